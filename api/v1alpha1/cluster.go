@@ -1,0 +1,209 @@
+package v1alpha1
+
+import (
+	"net"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Cluster is a Kubernetes cluster: its cloud resources, its control plane and its worker pools.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=slipway
+// +kubebuilder:printcolumn:name="Provider",type=string,JSONPath=".status.ledger.provider"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".spec.version"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.phase"
+// +kubebuilder:printcolumn:name="Machines",type=integer,JSONPath=".status.machines"
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=".status.readyMachines"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=".status.controlPlaneEndpoint.host",priority=1
+// +kubebuilder:printcolumn:name="Waiting",type=string,JSONPath=".status.waiting.message",priority=1
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$')",message="metadata.name must be at most 40 lower-case letters, digits and dashes"
+// +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) * 1000 + int(self.spec.version.split('.')[2]) >= int(oldSelf.status.version.split('.')[1]) * 1000 + int(oldSelf.status.version.split('.')[2])",message="Kubernetes cannot be downgraded; keep the running version or choose a newer one",fieldPath=".spec.version"
+// +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1]) + 1",message="an upgrade cannot skip a minor version; go to the one after the running version first",fieldPath=".spec.version"
+type Cluster struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// spec is the cluster that is wanted.
+	Spec ClusterSpec `json:"spec"`
+
+	// status is what was last seen of it.
+	// +optional
+	Status ClusterStatus `json:"status,omitzero"`
+}
+
+// ClusterSpec is the cluster that is wanted.
+// +kubebuilder:validation:XValidation:rule="!has(self.workers) || !self.version.matches('^v1([.][0-9]+){2}$') || self.workers.all(w, !has(w.version) || !w.version.matches('^v1([.][0-9]+){2}$') || (int(self.version.split('.')[1]) - int(w.version.split('.')[1])) in [0, 1, 2, 3])",message="a pool's version may not be newer than the cluster's, nor more than three minor versions older",fieldPath=".workers"
+type ClusterSpec struct {
+	// version is the Kubernetes release. A change upgrades the control plane, then the pools.
+	Version Version `json:"version"`
+
+	// provider chooses where the cluster runs.
+	Provider ClusterProvider `json:"provider"`
+
+	// clusterNetwork holds the address ranges inside the cluster.
+	// +optional
+	// +kubebuilder:default={}
+	ClusterNetwork ClusterNetwork `json:"clusterNetwork,omitzero"`
+
+	// controlPlane sets up the ControlPlane, which has the cluster's name. If
+	// it is left out, that object starts with one machine and is yours to edit.
+	// +optional
+	ControlPlane *ControlPlaneSettings `json:"controlPlane,omitempty"`
+
+	// workers lists the worker pools. Each becomes a MachineDeployment named CLUSTER-POOL.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	Workers []WorkerPool `json:"workers,omitempty"`
+
+	// paused stops all work on the cluster and its machines, deletes included.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+}
+
+// ClusterNetwork holds the address ranges inside a cluster.
+// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="self.pods.cidrBlocks.all(p, self.services.cidrBlocks.all(s, !isCIDR(p) || !isCIDR(s) || !(cidr(p).containsCIDR(s) || cidr(s).containsCIDR(p))))",message="overlaps the pods' range; choose ranges that are apart",fieldPath=".services.cidrBlocks"
+type ClusterNetwork struct {
+	// pods is the range that pods get their addresses from.
+	// +optional
+	// +kubebuilder:default={cidrBlocks: {"10.244.0.0/16"}}
+	// +kubebuilder:validation:XValidation:rule="self.cidrBlocks.all(c, !isCIDR(c) || (cidr(c).prefixLength() >= 8 && cidr(c).prefixLength() <= 20))",message="must be from a /8 to a /20, so that each node gets a part",fieldPath=".cidrBlocks"
+	Pods NetworkRanges `json:"pods,omitzero"`
+
+	// services is the range that Services get their addresses from.
+	// +optional
+	// +kubebuilder:default={cidrBlocks: {"10.96.0.0/12"}}
+	// +kubebuilder:validation:XValidation:rule="self.cidrBlocks.all(c, !isCIDR(c) || (cidr(c).prefixLength() >= 12 && cidr(c).prefixLength() <= 28))",message="must be from a /12 to a /28",fieldPath=".cidrBlocks"
+	Services NetworkRanges `json:"services,omitzero"`
+
+	// serviceDomain is the DNS suffix of Services.
+	// +optional
+	// +kubebuilder:default="cluster.local"
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')",message="must be a DNS name, such as cluster.local"
+	ServiceDomain string `json:"serviceDomain,omitempty"`
+
+	// cni is "default" for the provider's pod network, or "none" to bring your own.
+	// +optional
+	// +kubebuilder:default="default"
+	// +kubebuilder:validation:Enum=default;none
+	CNI string `json:"cni,omitempty"`
+}
+
+// NoCNI is the value of ClusterNetwork.CNI that installs no pod network.
+const NoCNI = "none"
+
+// NetworkRanges is a list of address ranges.
+type NetworkRanges struct {
+	// cidrBlocks has one IPv4 range.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1
+	// +kubebuilder:validation:items:MaxLength=43
+	// +kubebuilder:validation:items:XValidation:rule="isCIDR(self) && cidr(self).ip().family() == 4 && cidr(self) == cidr(self).masked()",message="must be an IPv4 range with no host bits set, such as 10.244.0.0/16"
+	CIDRBlocks []string `json:"cidrBlocks"`
+}
+
+// WorkerPool is a group of like worker machines.
+type WorkerPool struct {
+	// name tells the cluster's pools apart.
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="must be lower-case letters, digits and dashes"
+	Name string `json:"name"`
+
+	// replicas is the number of machines. If it is left out, the pool starts
+	// with one, and whoever scales its MachineDeployment owns the number.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=10000
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// version holds the pool at a release. By default it follows the control plane.
+	// +optional
+	Version Version `json:"version,omitempty"`
+
+	// strategy limits how many machines a rollout adds and takes away at once.
+	// +optional
+	// +kubebuilder:default={}
+	Strategy RollingUpdate `json:"strategy,omitzero"`
+
+	PoolPolicy      `json:",inline"`
+	MachineSettings `json:",inline"`
+}
+
+// ClusterStatus is what was last seen of a cluster.
+type ClusterStatus struct {
+	Progress `json:",inline"`
+
+	// phase is Provisioning, Ready, Updating, Paused or Deleting.
+	// +optional
+	Phase string `json:"phase,omitempty"`
+
+	// version is the oldest release that a control-plane machine runs.
+	// +optional
+	Version Version `json:"version,omitempty"`
+
+	// initialized is true once the control plane has run. Slipway then never starts an empty one.
+	// +optional
+	Initialized bool `json:"initialized,omitempty"`
+
+	// controlPlaneEndpoint is where the cluster's API answers.
+	// +optional
+	ControlPlaneEndpoint APIEndpoint `json:"controlPlaneEndpoint,omitzero"`
+
+	// failureDomains are the zones that machines are spread over.
+	// +optional
+	// +listType=atomic
+	FailureDomains []string `json:"failureDomains,omitempty"`
+
+	// machines counts the cluster's machines.
+	// +optional
+	Machines int32 `json:"machines"`
+
+	// readyMachines counts those that are ready.
+	// +optional
+	ReadyMachines int32 `json:"readyMachines"`
+
+	// ledger records the cluster's own cloud resources. Each Machine has another.
+	// +optional
+	Ledger Ledger `json:"ledger,omitzero"`
+}
+
+// APIEndpoint is the address of a Kubernetes API.
+type APIEndpoint struct {
+	// host is a DNS name or an IP address.
+	Host string `json:"host"`
+	// port is a TCP port.
+	Port int32 `json:"port"`
+}
+
+// String returns host:port.
+func (e APIEndpoint) String() string { return net.JoinHostPort(e.Host, strconv.Itoa(int(e.Port))) }
+
+// GetProgress implements Object.
+func (c *Cluster) GetProgress() *Progress { return &c.Status.Progress }
+
+// GetLedger returns the record of the cluster's own resources.
+func (c *Cluster) GetLedger() *Ledger { return &c.Status.Ledger }
+
+// Initialized reports whether the control plane has ever run. The annotation
+// survives a backup that drops the status, and does not count for a copy.
+func (c *Cluster) Initialized() bool {
+	id := c.Status.Ledger.Owner
+	return c.Status.Initialized || id != "" && c.Annotations[InitializedAnnotation] == id
+}
+
+// ClusterList is a list of Clusters.
+// +kubebuilder:object:root=true
+type ClusterList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []Cluster `json:"items"`
+}

@@ -1,0 +1,66 @@
+package v1alpha1
+
+// Finalizer holds an object until all that was made for it is gone.
+const Finalizer = "slipway.dev/teardown"
+
+// Labels.
+const (
+	// ClusterNameLabel names the Cluster, in the same namespace, that an object belongs to.
+	ClusterNameLabel = "slipway.dev/cluster-name"
+	// ControlPlaneLabel marks the Machines of a ControlPlane.
+	ControlPlaneLabel = "slipway.dev/control-plane"
+	// PoolLabel names the entry of Cluster.spec.workers that an object was made for.
+	PoolLabel = "slipway.dev/pool"
+	// DeploymentNameLabel names the MachineDeployment of a MachineSet or Machine.
+	DeploymentNameLabel = "slipway.dev/deployment-name"
+	// TemplateHashLabel tells the MachineSets of one MachineDeployment apart.
+	TemplateHashLabel = "slipway.dev/template-hash"
+	// MadeForLabel is on each Secret that Slipway made, and holds its owner's ID.
+	MadeForLabel = "slipway.dev/made-for"
+)
+
+// Annotations that users set.
+const (
+	// ProtectAnnotation, with any value but "false", refuses the delete of a Cluster or Machine.
+	ProtectAnnotation = "slipway.dev/protect"
+	// AbandonAnnotation, set to "true", lets a delete go on without the resources that block it.
+	AbandonAnnotation = "slipway.dev/abandon"
+	// DeleteMachineAnnotation makes a Machine the first to go at the next scale-down.
+	DeleteMachineAnnotation = "slipway.dev/delete-machine"
+	// PreDrainHookPrefix starts the annotations that hold a deleted Machine before its drain.
+	PreDrainHookPrefix = "pre-drain.delete.hook.machine."
+	// PreTerminateHookPrefix starts the annotations that hold a deleted Machine before its host goes.
+	PreTerminateHookPrefix = "pre-terminate.delete.hook.machine."
+)
+
+// Annotations that Slipway sets.
+const (
+	// IDAnnotation holds the ID that an object's cloud resources are tagged
+	// with, and the object that it was given to: ID/NAMESPACE/NAME/UID.
+	IDAnnotation = "slipway.dev/id"
+	// InitializedAnnotation holds a Cluster's ID once its control plane has run.
+	InitializedAnnotation = "slipway.dev/initialized"
+	// InitAnnotation marks the one Machine that runs kubeadm init.
+	InitAnnotation = "slipway.dev/init"
+	// LeaveAnnotation is a ControlPlane's consent that a deleted Machine goes: LeaveInOrder or LeaveAtOnce.
+	LeaveAnnotation = "slipway.dev/leave"
+	// RestoreAnnotation, on a ControlPlane, names the etcd snapshot to rebuild
+	// it from, and on a Machine the snapshot that its etcd cluster came from.
+	RestoreAnnotation = "slipway.dev/restore"
+	// RevisionAnnotation numbers the MachineSets of a MachineDeployment.
+	RevisionAnnotation = "slipway.dev/revision"
+)
+
+// Values of LeaveAnnotation.
+const (
+	// LeaveInOrder drains the node and removes its etcd member first.
+	LeaveInOrder = "InOrder"
+	// LeaveAtOnce is for a machine whose etcd cluster never ran, or was given up.
+	LeaveAtOnce = "AtOnce"
+)
+
+// Protected reports whether an object with these annotations may not be deleted.
+func Protected(annotations map[string]string) bool {
+	value, set := annotations[ProtectAnnotation]
+	return set && value != "false"
+}

@@ -1,0 +1,172 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Ledger is the write-ahead record of an object's cloud resources. An entry is
+// stored before the call that could create its resource, and holds all that
+// its delete needs.
+type Ledger struct {
+	// provider names the provider that the resources are made with.
+	// +optional
+	Provider string `json:"provider,omitempty"`
+
+	// owner is the ID that the resources are tagged with.
+	// +optional
+	Owner string `json:"owner,omitempty"`
+
+	// cluster is the ID of the cluster that the resources serve, if any.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+
+	// revision identifies the inputs of the latest tries. When they change, all that failed is tried again at once.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// unproven is true for an object that was restored or re-created, until its resources have been looked for.
+	// +optional
+	Unproven bool `json:"unproven,omitempty"`
+
+	// entries has one item for each resource, dependencies first.
+	// +optional
+	// +listType=atomic
+	Entries []LedgerEntry `json:"entries,omitempty"`
+}
+
+// Entry returns the entry with the key, or nil.
+func (l *Ledger) Entry(key string) *LedgerEntry {
+	for i := range l.Entries {
+		if l.Entries[i].Key == key {
+			return &l.Entries[i]
+		}
+	}
+	return nil
+}
+
+// Output returns one output of the entry with the key, or "".
+func (l *Ledger) Output(key, name string) string {
+	if entry := l.Entry(key); entry != nil {
+		return entry.Outputs[name]
+	}
+	return ""
+}
+
+// ID returns the cloud's ID for the entry with the key, or "".
+func (l *Ledger) ID(key string) string {
+	if entry := l.Entry(key); entry != nil {
+		return entry.ID
+	}
+	return ""
+}
+
+// EntryState says what is known of a resource.
+// +kubebuilder:validation:Enum=Planned;Intended;Refused;Created;Borrowed;Deleting;Gone;Abandoned
+type EntryState string
+
+// The states of a ledger entry.
+const (
+	// Planned resources were never asked for.
+	Planned EntryState = "Planned"
+	// Intended resources may have been asked for, with an unknown outcome.
+	Intended EntryState = "Intended"
+	// Refused resources were asked for, and certainly not made.
+	Refused EntryState = "Refused"
+	// Created resources exist, and are Slipway's.
+	Created EntryState = "Created"
+	// Borrowed resources are the user's own. They are never deleted.
+	Borrowed EntryState = "Borrowed"
+	// Deleting resources were created, and the cloud has accepted their delete.
+	Deleting EntryState = "Deleting"
+	// Gone resources were seen to be absent.
+	Gone EntryState = "Gone"
+	// Abandoned resources could not be deleted, and the user let them go.
+	Abandoned EntryState = "Abandoned"
+)
+
+// MayExist reports whether a delete has to deal with a resource in this state.
+func (s EntryState) MayExist() bool { return s == Intended || s == Created || s == Deleting }
+
+// LedgerEntry records one resource.
+type LedgerEntry struct {
+	// key is unique in the ledger, and is the resource's second tag.
+	Key string `json:"key"`
+
+	// type is the provider's name for this kind of resource.
+	Type string `json:"type"`
+
+	// name is for people. It never identifies the resource.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// state says what is known of the resource.
+	State EntryState `json:"state"`
+
+	// id is the cloud's ID for the resource.
+	// +optional
+	ID string `json:"id,omitempty"`
+
+	// dependsOn has the keys of the resources that must outlive this one.
+	// +optional
+	// +listType=atomic
+	DependsOn []string `json:"dependsOn,omitempty"`
+
+	// location says where to look for the resource, such as a region or a folder.
+	// +optional
+	Location string `json:"location,omitempty"`
+
+	// outputs are what other resources need to know of this one, such as its address.
+	// +optional
+	Outputs map[string]string `json:"outputs,omitempty"`
+
+	// deadline is the time after which no call to create the resource is sent.
+	// +optional
+	Deadline *metav1.MicroTime `json:"deadline,omitempty"`
+
+	// problem says why the resource is not ready, or not gone.
+	// +optional
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// ProblemClass decides how a problem is retried and what is advised.
+// +kubebuilder:validation:Enum=NotFound;Denied;CredentialsInvalid;Throttled;Quota;InUse;Invalid;Unknown;Pending;Lost
+type ProblemClass string
+
+// The classes of a provider's errors, and two that the engine finds by looking.
+const (
+	NotFound           ProblemClass = "NotFound"
+	Denied             ProblemClass = "Denied"
+	CredentialsInvalid ProblemClass = "CredentialsInvalid"
+	Throttled          ProblemClass = "Throttled"
+	Quota              ProblemClass = "Quota"
+	InUse              ProblemClass = "InUse"
+	Invalid            ProblemClass = "Invalid"
+	// Unknown is any failure after which the call may still have had its effect.
+	Unknown ProblemClass = "Unknown"
+	// Pending is no failure: the cloud is at work.
+	Pending ProblemClass = "Pending"
+	// Lost is a resource that vanished or broke, and cannot be made again.
+	Lost ProblemClass = "Lost"
+)
+
+// Problem is the latest obstacle of a resource.
+type Problem struct {
+	// class decides the retry and the advice.
+	Class ProblemClass `json:"class"`
+
+	// message says what happened.
+	Message string `json:"message"`
+
+	// fix says what the user can do.
+	// +optional
+	Fix string `json:"fix,omitempty"`
+
+	// since is when the trouble began.
+	Since metav1.Time `json:"since"`
+
+	// tries counts the failed calls.
+	// +optional
+	Tries int32 `json:"tries,omitempty"`
+
+	// nextTry is when the call is made again.
+	// +optional
+	NextTry *metav1.MicroTime `json:"nextTry,omitempty"`
+}

@@ -1,0 +1,102 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Condition types.
+const (
+	// ReadyCondition is true when an object is as its spec asks. Every kind has it.
+	ReadyCondition = "Ready"
+	// InfrastructureReadyCondition is true when the cloud resources of a Cluster or Machine are ready.
+	InfrastructureReadyCondition = "InfrastructureReady"
+	// ControlPlaneReadyCondition mirrors the Ready condition of a Cluster's ControlPlane.
+	ControlPlaneReadyCondition = "ControlPlaneReady"
+	// WorkersReadyCondition is true when all pools of a Cluster are ready.
+	WorkersReadyCondition = "WorkersReady"
+	// NodeReadyCondition mirrors a Machine's Node. It is unknown while the cluster's API does not answer.
+	NodeReadyCondition = "NodeReady"
+	// HealthyCondition is false on a Machine that should be replaced.
+	HealthyCondition = "Healthy"
+)
+
+// Progress is the part of the status that every kind has.
+type Progress struct {
+	// observedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions always include Ready.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// waiting says what keeps the object from being ready, or from being gone.
+	// +optional
+	Waiting *Wait `json:"waiting,omitempty"`
+
+	// membership is recorded before anything is made for a Machine, MachineSet
+	// or MachineDeployment, and never changes.
+	// +optional
+	Membership *Membership `json:"membership,omitempty"`
+}
+
+// Wait says what an object waits for, since when, and what the user can do.
+type Wait struct {
+	// reason is a CamelCase word for programs.
+	Reason string `json:"reason"`
+
+	// message says what is waited for.
+	Message string `json:"message"`
+
+	// fix says what the user can do. It is empty when waiting is all that it takes.
+	// +optional
+	Fix string `json:"fix,omitempty"`
+
+	// log is the end of the machine's log, where that explains the wait.
+	// +optional
+	Log string `json:"log,omitempty"`
+
+	// since is when the object began to wait for this reason.
+	// +optional
+	Since metav1.Time `json:"since,omitzero"`
+}
+
+// Membership pins an object to a cluster, or to none.
+type Membership struct {
+	// clusterName is empty for an object that belongs to no cluster.
+	// +optional
+	ClusterName string `json:"clusterName,omitempty"`
+}
+
+// IsReady reports whether obj is as its present spec asks.
+func IsReady(obj Object) bool {
+	progress := obj.GetProgress()
+	return obj.GetDeletionTimestamp() == nil && progress.ObservedGeneration == obj.GetGeneration() &&
+		meta.IsStatusConditionTrue(progress.Conditions, ReadyCondition)
+}
+
+// ReplicaCounts counts the Machines of a ControlPlane, MachineDeployment or MachineSet.
+type ReplicaCounts struct {
+	// replicas counts the machines that are not being deleted.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// readyReplicas counts those that are ready.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// upToDateReplicas counts those that match the present spec.
+	// +optional
+	UpToDateReplicas int32 `json:"upToDateReplicas"`
+
+	// terminatingReplicas counts the machines that are being deleted.
+	// +optional
+	TerminatingReplicas int32 `json:"terminatingReplicas,omitempty"`
+
+	// selector finds the machines, for the scale subresource.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+}

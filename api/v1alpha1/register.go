@@ -1,0 +1,33 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of every kind in this package.
+var GroupVersion = schema.GroupVersion{Group: "slipway.dev", Version: "v1alpha1"}
+
+// AddToScheme registers the kinds with a scheme.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion,
+		&Cluster{}, &ClusterList{},
+		&ControlPlane{}, &ControlPlaneList{},
+		&MachineDeployment{}, &MachineDeploymentList{},
+		&MachineSet{}, &MachineSetList{},
+		&Machine{}, &MachineList{},
+	)
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
+
+// Object is what all of Slipway's kinds have in common.
+//
+// +kubebuilder:object:generate=false
+type Object interface {
+	metav1.Object
+	runtime.Object
+	// GetProgress returns the part of the status that every kind has.
+	GetProgress() *Progress
+}

@@ -1,0 +1,631 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: machinedeployments.slipway.dev
+spec:
+  group: slipway.dev
+  names:
+    categories:
+    - slipway
+    kind: MachineDeployment
+    listKind: MachineDeploymentList
+    plural: machinedeployments
+    shortNames:
+    - md
+    singular: machinedeployment
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.slipway\.dev/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .spec.template.spec.version
+      name: Version
+      type: string
+    - jsonPath: .spec.replicas
+      name: Desired
+      type: integer
+    - jsonPath: .status.readyReplicas
+      name: Ready
+      type: integer
+    - jsonPath: .status.upToDateReplicas
+      name: Up-to-date
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.waiting.message
+      name: Waiting
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: MachineDeployment rolls a pool of Machines from one template
+          to the next.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the pool that is wanted.
+            properties:
+              deletePolicy:
+                default: Newest
+                description: deletePolicy picks the machines to go at a scale-down,
+                  after those that are marked or unhealthy.
+                enum:
+                - Newest
+                - Oldest
+                - Random
+                type: string
+              paused:
+                description: paused holds a rollout where it is. Scaling and healing
+                  go on.
+                type: boolean
+              remediation:
+                default: {}
+                description: remediation limits the replacement of unhealthy machines.
+                properties:
+                  maxInFlight:
+                    default: 1
+                    description: maxInFlight is how many are replaced at once. Zero
+                      turns healing off.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+              replicas:
+                default: 1
+                description: replicas is the number of machines.
+                format: int32
+                maximum: 10000
+                minimum: 0
+                type: integer
+              restartedAt:
+                description: restartedAt replaces every machine whenever it changes.
+                format: date-time
+                type: string
+              selector:
+                description: selector picks the machines, among those of the same
+                  cluster. It must match the template's labels.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              strategy:
+                default: {}
+                description: strategy limits how many machines a rollout adds and
+                  takes away at once.
+                properties:
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 1
+                    description: 'maxSurge is how many machines there may be above
+                      replicas: a number or a percentage.'
+                    maxLength: 4
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number from 0, or a percentage such as 25%
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    default: 0
+                    description: 'maxUnavailable is how many ready machines there
+                      may be below replicas: a number or a percentage.'
+                    maxLength: 4
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number from 0, or a percentage such as 25%
+                      rule: 'type(self) == int ? self >= 0 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                type: object
+                x-kubernetes-validations:
+                - message: maxSurge and maxUnavailable cannot both be 0, or no rollout
+                    could start
+                  rule: '!(string(self.maxSurge) in [''0'', ''0%''] && string(self.maxUnavailable)
+                    in [''0'', ''0%''])'
+              template:
+                description: template describes the machines.
+                properties:
+                  metadata:
+                    description: metadata is put on each Machine.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: annotations are put on each Machine when it is
+                          made.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: labels are put on each Machine.
+                        type: object
+                    type: object
+                  spec:
+                    default: {}
+                    description: spec is the spec of each Machine.
+                    properties:
+                      bootstrap:
+                        description: bootstrap says how the machine is set up at its
+                          first boot.
+                        properties:
+                          dataSecretName:
+                            description: |-
+                              dataSecretName names a Secret of yours whose key "value" is run in place
+                              of Slipway's kubeadm script. A machine with no cluster needs one.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          files:
+                            description: files are written before any command runs.
+                            items:
+                              description: File is a file to write on a machine.
+                              properties:
+                                content:
+                                  description: content is the file's text. It travels
+                                    in user data, so it should hold no secret.
+                                  type: string
+                                path:
+                                  description: path is absolute.
+                                  pattern: ^/[^\x00]*[^/\x00]$
+                                  type: string
+                                permissions:
+                                  description: permissions are in octal, and "0644"
+                                    by default.
+                                  pattern: ^0?[0-7]{3}$
+                                  type: string
+                              required:
+                              - content
+                              - path
+                              type: object
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - path
+                            x-kubernetes-list-type: map
+                          kubeletConfiguration:
+                            description: kubeletConfiguration is merged into the kubelet's
+                              configuration file.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          kubeletExtraArgs:
+                            description: kubeletExtraArgs are added to the kubelet's
+                              command line.
+                            items:
+                              description: Arg is a command-line flag.
+                              properties:
+                                name:
+                                  description: name has no leading dashes.
+                                  pattern: ^[a-zA-Z0-9][-a-zA-Z0-9_.]*$
+                                  type: string
+                                value:
+                                  description: value is the flag's value.
+                                  type: string
+                              required:
+                              - name
+                              - value
+                              type: object
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          postKubeadmCommands:
+                            description: postKubeadmCommands are run by bash, as root,
+                              after kubeadm.
+                            items:
+                              type: string
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          preKubeadmCommands:
+                            description: preKubeadmCommands are run by bash, as root,
+                              before kubeadm.
+                            items:
+                              type: string
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          proxy:
+                            description: proxy is used to download Kubernetes and
+                              to pull images.
+                            properties:
+                              httpProxy:
+                                description: httpProxy is a URL.
+                                pattern: ^(https?|socks5)://[!-~]+$
+                                type: string
+                              httpsProxy:
+                                description: httpsProxy is a URL.
+                                pattern: ^(https?|socks5)://[!-~]+$
+                                type: string
+                              noProxy:
+                                description: noProxy lists hosts, domains and ranges
+                                  to reach directly. The cluster's own are added.
+                                items:
+                                  pattern: ^[-a-zA-Z0-9.:/*_]+$
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            type: object
+                          registryMirrors:
+                            description: registryMirrors are tried before the registries
+                              that they stand for.
+                            items:
+                              description: RegistryMirror names the mirrors of one
+                                image registry.
+                              properties:
+                                endpoints:
+                                  description: endpoints are URLs, tried in order.
+                                  items:
+                                    pattern: ^https?://[!-~]+$
+                                    type: string
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                registry:
+                                  description: registry is a host name, with a port
+                                    if it has one.
+                                  pattern: ^[a-z0-9][-a-z0-9.]*(:[0-9]+)?$
+                                  type: string
+                              required:
+                              - endpoints
+                              - registry
+                              type: object
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - registry
+                            x-kubernetes-list-type: map
+                        type: object
+                      deletion:
+                        default: {}
+                        description: deletion limits the waits of a delete.
+                        properties:
+                          apiUnreachableTimeoutSeconds:
+                            default: 120
+                            description: apiUnreachableTimeoutSeconds is how long
+                              the cluster's API may not answer before a drain is given
+                              up.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          nodeDeletionTimeoutSeconds:
+                            default: 10
+                            description: nodeDeletionTimeoutSeconds limits the tries
+                              to delete the Node, once the host is gone.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          nodeDrainTimeoutSeconds:
+                            description: |-
+                              nodeDrainTimeoutSeconds limits the eviction of pods. By default a
+                              PodDisruptionBudget is respected for as long as it takes.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          nodeVolumeDetachTimeoutSeconds:
+                            default: 300
+                            description: nodeVolumeDetachTimeoutSeconds limits the
+                              wait for volumes to detach.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                        type: object
+                      failureDomain:
+                        description: failureDomain is the zone to run in. By default
+                          machines are spread over the cluster's.
+                        maxLength: 63
+                        type: string
+                      healthCheck:
+                        default: {}
+                        description: healthCheck says when the machine counts as unhealthy.
+                        properties:
+                          nodeNotReadyTimeoutSeconds:
+                            default: 300
+                            description: nodeNotReadyTimeoutSeconds is how long a
+                              Node that has joined may stay not ready.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          nodeStartupTimeoutSeconds:
+                            default: 600
+                            description: nodeStartupTimeoutSeconds is how long the
+                              Node may take to join.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                        type: object
+                      nodeLabels:
+                        additionalProperties:
+                          description: LabelValue is the value of a label or a taint.
+                          maxLength: 63
+                          pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                          type: string
+                        description: nodeLabels are kept on the Node.
+                        maxProperties: 64
+                        type: object
+                      provider:
+                        description: provider holds the provider's settings.
+                        properties:
+                          local:
+                            description: local is an isolated host on the Linux machine
+                              that runs the controllers.
+                            type: object
+                          sim:
+                            description: sim is a simulated instance.
+                            properties:
+                              instanceType:
+                                description: instanceType is any text. A change replaces
+                                  the machines, as on a real cloud.
+                                maxLength: 63
+                                type: string
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'set exactly one provider, such as local: {} or
+                            sim: {}'
+                          rule: '[has(self.local), has(self.sim)].exists_one(set,
+                            set)'
+                      providerID:
+                        description: providerID is the provider's name for the host,
+                          as its Node has it. Slipway sets it.
+                        maxLength: 512
+                        type: string
+                      taints:
+                        description: taints are kept on the Node.
+                        items:
+                          description: Taint is a taint of a Node.
+                          properties:
+                            effect:
+                              description: effect is what happens to pods that do
+                                not tolerate the taint.
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                            key:
+                              description: key is a label key.
+                              maxLength: 317
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-zA-Z0-9]([-a-zA-Z0-9_.]{0,61}[a-zA-Z0-9])?$
+                              type: string
+                            value:
+                              description: value may be empty.
+                              maxLength: 63
+                              pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                              type: string
+                          required:
+                          - effect
+                          - key
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - key
+                        - effect
+                        x-kubernetes-list-type: map
+                      version:
+                        description: version is the Kubernetes release. By default
+                          it is the control plane's, when the machine is made.
+                        maxLength: 10
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a Kubernetes release from v1.31.0 on, written
+                            like v1.34.3
+                          rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .providerID
+                      message: each machine gets its own; remove this field
+                      rule: '!has(self.providerID)'
+                type: object
+            required:
+            - selector
+            - template
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .selector
+              message: cannot change; create a new MachineDeployment
+              rule: '!has(oldSelf.selector.matchLabels) || (has(self.selector.matchLabels)
+                && self.selector.matchLabels == oldSelf.selector.matchLabels)'
+          status:
+            description: status is what was last seen of it.
+            properties:
+              conditions:
+                description: conditions always include Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              membership:
+                description: |-
+                  membership is recorded before anything is made for a Machine, MachineSet
+                  or MachineDeployment, and never changes.
+                properties:
+                  clusterName:
+                    description: clusterName is empty for an object that belongs to
+                      no cluster.
+                    type: string
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: readyReplicas counts those that are ready.
+                format: int32
+                type: integer
+              replicas:
+                description: replicas counts the machines that are not being deleted.
+                format: int32
+                type: integer
+              selector:
+                description: selector finds the machines, for the scale subresource.
+                type: string
+              terminatingReplicas:
+                description: terminatingReplicas counts the machines that are being
+                  deleted.
+                format: int32
+                type: integer
+              upToDateReplicas:
+                description: upToDateReplicas counts those that match the present
+                  spec.
+                format: int32
+                type: integer
+              waiting:
+                description: waiting says what keeps the object from being ready,
+                  or from being gone.
+                properties:
+                  fix:
+                    description: fix says what the user can do. It is empty when waiting
+                      is all that it takes.
+                    type: string
+                  log:
+                    description: log is the end of the machine's log, where that explains
+                      the wait.
+                    type: string
+                  message:
+                    description: message says what is waited for.
+                    type: string
+                  reason:
+                    description: reason is a CamelCase word for programs.
+                    type: string
+                  since:
+                    description: since is when the object began to wait for this reason.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 57 lower-case letters, digits and
+            dashes
+          rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,55}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

@@ -1,0 +1,631 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: machines.slipway.dev
+spec:
+  group: slipway.dev
+  names:
+    categories:
+    - slipway
+    kind: Machine
+    listKind: MachineList
+    plural: machines
+    singular: machine
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.slipway\.dev/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.ledger.provider
+      name: Provider
+      type: string
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.addresses[0].address
+      name: Address
+      priority: 1
+      type: string
+    - jsonPath: .spec.failureDomain
+      name: Zone
+      priority: 1
+      type: string
+    - jsonPath: .status.waiting.message
+      name: Waiting
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Machine is one host, and the Node that it becomes.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is the machine that is wanted.
+            properties:
+              bootstrap:
+                description: bootstrap says how the machine is set up at its first
+                  boot.
+                properties:
+                  dataSecretName:
+                    description: |-
+                      dataSecretName names a Secret of yours whose key "value" is run in place
+                      of Slipway's kubeadm script. A machine with no cluster needs one.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  files:
+                    description: files are written before any command runs.
+                    items:
+                      description: File is a file to write on a machine.
+                      properties:
+                        content:
+                          description: content is the file's text. It travels in user
+                            data, so it should hold no secret.
+                          type: string
+                        path:
+                          description: path is absolute.
+                          pattern: ^/[^\x00]*[^/\x00]$
+                          type: string
+                        permissions:
+                          description: permissions are in octal, and "0644" by default.
+                          pattern: ^0?[0-7]{3}$
+                          type: string
+                      required:
+                      - content
+                      - path
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - path
+                    x-kubernetes-list-type: map
+                  kubeletConfiguration:
+                    description: kubeletConfiguration is merged into the kubelet's
+                      configuration file.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  kubeletExtraArgs:
+                    description: kubeletExtraArgs are added to the kubelet's command
+                      line.
+                    items:
+                      description: Arg is a command-line flag.
+                      properties:
+                        name:
+                          description: name has no leading dashes.
+                          pattern: ^[a-zA-Z0-9][-a-zA-Z0-9_.]*$
+                          type: string
+                        value:
+                          description: value is the flag's value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  postKubeadmCommands:
+                    description: postKubeadmCommands are run by bash, as root, after
+                      kubeadm.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  preKubeadmCommands:
+                    description: preKubeadmCommands are run by bash, as root, before
+                      kubeadm.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  proxy:
+                    description: proxy is used to download Kubernetes and to pull
+                      images.
+                    properties:
+                      httpProxy:
+                        description: httpProxy is a URL.
+                        pattern: ^(https?|socks5)://[!-~]+$
+                        type: string
+                      httpsProxy:
+                        description: httpsProxy is a URL.
+                        pattern: ^(https?|socks5)://[!-~]+$
+                        type: string
+                      noProxy:
+                        description: noProxy lists hosts, domains and ranges to reach
+                          directly. The cluster's own are added.
+                        items:
+                          pattern: ^[-a-zA-Z0-9.:/*_]+$
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  registryMirrors:
+                    description: registryMirrors are tried before the registries that
+                      they stand for.
+                    items:
+                      description: RegistryMirror names the mirrors of one image registry.
+                      properties:
+                        endpoints:
+                          description: endpoints are URLs, tried in order.
+                          items:
+                            pattern: ^https?://[!-~]+$
+                            type: string
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        registry:
+                          description: registry is a host name, with a port if it
+                            has one.
+                          pattern: ^[a-z0-9][-a-z0-9.]*(:[0-9]+)?$
+                          type: string
+                      required:
+                      - endpoints
+                      - registry
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - registry
+                    x-kubernetes-list-type: map
+                type: object
+              deletion:
+                default: {}
+                description: deletion limits the waits of a delete.
+                properties:
+                  apiUnreachableTimeoutSeconds:
+                    default: 120
+                    description: apiUnreachableTimeoutSeconds is how long the cluster's
+                      API may not answer before a drain is given up.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  nodeDeletionTimeoutSeconds:
+                    default: 10
+                    description: nodeDeletionTimeoutSeconds limits the tries to delete
+                      the Node, once the host is gone.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  nodeDrainTimeoutSeconds:
+                    description: |-
+                      nodeDrainTimeoutSeconds limits the eviction of pods. By default a
+                      PodDisruptionBudget is respected for as long as it takes.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  nodeVolumeDetachTimeoutSeconds:
+                    default: 300
+                    description: nodeVolumeDetachTimeoutSeconds limits the wait for
+                      volumes to detach.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+              failureDomain:
+                description: failureDomain is the zone to run in. By default machines
+                  are spread over the cluster's.
+                maxLength: 63
+                type: string
+              healthCheck:
+                default: {}
+                description: healthCheck says when the machine counts as unhealthy.
+                properties:
+                  nodeNotReadyTimeoutSeconds:
+                    default: 300
+                    description: nodeNotReadyTimeoutSeconds is how long a Node that
+                      has joined may stay not ready.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  nodeStartupTimeoutSeconds:
+                    default: 600
+                    description: nodeStartupTimeoutSeconds is how long the Node may
+                      take to join.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+              nodeLabels:
+                additionalProperties:
+                  description: LabelValue is the value of a label or a taint.
+                  maxLength: 63
+                  pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                  type: string
+                description: nodeLabels are kept on the Node.
+                maxProperties: 64
+                type: object
+              provider:
+                description: provider holds the provider's settings.
+                properties:
+                  local:
+                    description: local is an isolated host on the Linux machine that
+                      runs the controllers.
+                    type: object
+                  sim:
+                    description: sim is a simulated instance.
+                    properties:
+                      instanceType:
+                        description: instanceType is any text. A change replaces the
+                          machines, as on a real cloud.
+                        maxLength: 63
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: 'set exactly one provider, such as local: {} or sim: {}'
+                  rule: '[has(self.local), has(self.sim)].exists_one(set, set)'
+              providerID:
+                description: providerID is the provider's name for the host, as its
+                  Node has it. Slipway sets it.
+                maxLength: 512
+                type: string
+              taints:
+                description: taints are kept on the Node.
+                items:
+                  description: Taint is a taint of a Node.
+                  properties:
+                    effect:
+                      description: effect is what happens to pods that do not tolerate
+                        the taint.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: key is a label key.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-zA-Z0-9]([-a-zA-Z0-9_.]{0,61}[a-zA-Z0-9])?$
+                      type: string
+                    value:
+                      description: value may be empty.
+                      maxLength: 63
+                      pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - key
+                - effect
+                x-kubernetes-list-type: map
+              version:
+                description: version is the Kubernetes release. By default it is the
+                  control plane's, when the machine is made.
+                maxLength: 10
+                type: string
+                x-kubernetes-validations:
+                - message: must be a Kubernetes release from v1.31.0 on, written like
+                    v1.34.3
+                  rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
+            type: object
+          status:
+            description: status is what was last seen of it.
+            properties:
+              addresses:
+                description: addresses are the host's.
+                items:
+                  description: NodeAddress contains information for the node's address.
+                  properties:
+                    address:
+                      description: The node address.
+                      type: string
+                    type:
+                      description: Node address type, one of Hostname, ExternalIP
+                        or InternalIP.
+                      type: string
+                  required:
+                  - address
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              conditions:
+                description: conditions always include Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletion:
+                description: deletion is the step that a delete has reached.
+                properties:
+                  name:
+                    description: name is the step's name.
+                    type: string
+                  since:
+                    description: since is when it began. Its timeout counts from here.
+                    format: date-time
+                    type: string
+                required:
+                - name
+                - since
+                type: object
+              ledger:
+                description: ledger records the machine's cloud resources.
+                properties:
+                  cluster:
+                    description: cluster is the ID of the cluster that the resources
+                      serve, if any.
+                    type: string
+                  entries:
+                    description: entries has one item for each resource, dependencies
+                      first.
+                    items:
+                      description: LedgerEntry records one resource.
+                      properties:
+                        deadline:
+                          description: deadline is the time after which no call to
+                            create the resource is sent.
+                          format: date-time
+                          type: string
+                        dependsOn:
+                          description: dependsOn has the keys of the resources that
+                            must outlive this one.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        id:
+                          description: id is the cloud's ID for the resource.
+                          type: string
+                        key:
+                          description: key is unique in the ledger, and is the resource's
+                            second tag.
+                          type: string
+                        location:
+                          description: location says where to look for the resource,
+                            such as a region or a folder.
+                          type: string
+                        name:
+                          description: name is for people. It never identifies the
+                            resource.
+                          type: string
+                        outputs:
+                          additionalProperties:
+                            type: string
+                          description: outputs are what other resources need to know
+                            of this one, such as its address.
+                          type: object
+                        problem:
+                          description: problem says why the resource is not ready,
+                            or not gone.
+                          properties:
+                            class:
+                              description: class decides the retry and the advice.
+                              enum:
+                              - NotFound
+                              - Denied
+                              - CredentialsInvalid
+                              - Throttled
+                              - Quota
+                              - InUse
+                              - Invalid
+                              - Unknown
+                              - Pending
+                              - Lost
+                              type: string
+                            fix:
+                              description: fix says what the user can do.
+                              type: string
+                            message:
+                              description: message says what happened.
+                              type: string
+                            nextTry:
+                              description: nextTry is when the call is made again.
+                              format: date-time
+                              type: string
+                            since:
+                              description: since is when the trouble began.
+                              format: date-time
+                              type: string
+                            tries:
+                              description: tries counts the failed calls.
+                              format: int32
+                              type: integer
+                          required:
+                          - class
+                          - message
+                          - since
+                          type: object
+                        state:
+                          description: state says what is known of the resource.
+                          enum:
+                          - Planned
+                          - Intended
+                          - Refused
+                          - Created
+                          - Borrowed
+                          - Deleting
+                          - Gone
+                          - Abandoned
+                          type: string
+                        type:
+                          description: type is the provider's name for this kind of
+                            resource.
+                          type: string
+                      required:
+                      - key
+                      - state
+                      - type
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  owner:
+                    description: owner is the ID that the resources are tagged with.
+                    type: string
+                  provider:
+                    description: provider names the provider that the resources are
+                      made with.
+                    type: string
+                  revision:
+                    description: revision identifies the inputs of the latest tries.
+                      When they change, all that failed is tried again at once.
+                    type: string
+                  unproven:
+                    description: unproven is true for an object that was restored
+                      or re-created, until its resources have been looked for.
+                    type: boolean
+                type: object
+              membership:
+                description: |-
+                  membership is recorded before anything is made for a Machine, MachineSet
+                  or MachineDeployment, and never changes.
+                properties:
+                  clusterName:
+                    description: clusterName is empty for an object that belongs to
+                      no cluster.
+                    type: string
+                type: object
+              nodeRef:
+                description: nodeRef names the Node, once it has joined.
+                properties:
+                  name:
+                    description: name is the Node's name.
+                    type: string
+                required:
+                - name
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              phase:
+                description: phase is Pending, Provisioning, Provisioned, Running,
+                  Failed or Deleting.
+                type: string
+              waiting:
+                description: waiting says what keeps the object from being ready,
+                  or from being gone.
+                properties:
+                  fix:
+                    description: fix says what the user can do. It is empty when waiting
+                      is all that it takes.
+                    type: string
+                  log:
+                    description: log is the end of the machine's log, where that explains
+                      the wait.
+                    type: string
+                  message:
+                    description: message says what is waited for.
+                    type: string
+                  reason:
+                    description: reason is a CamelCase word for programs.
+                    type: string
+                  since:
+                    description: since is when the object began to wait for this reason.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name becomes a host name, so it must be at most 63 lower-case
+            letters, digits and dashes
+          rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+        - fieldPath: .spec.version
+          message: a machine is upgraded by replacing it; change its pool or its cluster
+          rule: '!has(oldSelf.spec.version) || (has(self.spec.version) && self.spec.version
+            == oldSelf.spec.version)'
+        - fieldPath: .spec.bootstrap.dataSecretName
+          message: cannot change; create a new Machine
+          rule: '!has(oldSelf.spec.bootstrap) || !has(oldSelf.spec.bootstrap.dataSecretName)
+            || (has(self.spec.bootstrap) && has(self.spec.bootstrap.dataSecretName)
+            && self.spec.bootstrap.dataSecretName == oldSelf.spec.bootstrap.dataSecretName)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
