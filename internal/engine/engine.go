@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Engine works on the ledger of one object.
+type Engine struct {
+	Cloud  Cloud
+	Clock  clock.PassiveClock
+	Ledger *v1alpha1.Ledger
+	// WriteAhead stores the ledger. It must fail if the object has changed
+	// since it was read, so that a stale view can never lead to a create.
+	WriteAhead func(context.Context) error
+	// Revision identifies the inputs, such as the spec and the credentials.
+	// When it changes, no backoff is waited for.
+	Revision string
+	// Serial makes one call at a time, so that a simulation can be replayed.
+	Serial bool
+}
+
+// Result is the outcome of a pass. What went wrong is in the ledger's entries.
+type Result struct {
+	Done bool
+	// RetryAfter is when another pass is worth making.
+	RetryAfter time.Duration
+}
+
+// entry is a ledger entry. During a wave, each is touched by one goroutine only.
+type entry = v1alpha1.LedgerEntry
+
+// begin ends every backoff if the inputs have changed, and forgets the troubles
+// of the build when the teardown starts.
+func (e *Engine) begin(direction string) {
+	revision := direction + "/" + e.Revision
+	if e.Ledger.Revision == revision {
+		return
+	}
+	turned := !strings.HasPrefix(e.Ledger.Revision, direction)
+	e.Ledger.Revision = revision
+	for i := range e.Ledger.Entries {
+		if en := &e.Ledger.Entries[i]; turned && en.State.MayExist() {
+			en.Problem = nil
+		} else if en.Problem != nil {
+			en.Problem.NextTry = nil
+		}
+	}
+}
+
+// nextWave returns the entries that have not been visited and are now ready to be.
+func (e *Engine) nextWave(visited map[string]bool, ready func(*entry) bool) (wave []*entry) {
+	for i := range e.Ledger.Entries {
+		if en := &e.Ledger.Entries[i]; !visited[en.Key] && ready(en) {
+			visited[en.Key] = true
+			wave = append(wave, en)
+		}
+	}
+	return wave
+}
+
+func (e *Engine) inParallel(wave []*entry, visit func(*entry)) {
+	var group sync.WaitGroup
+	for _, en := range wave {
+		if e.Serial || len(wave) == 1 {
+			visit(en)
+		} else {
+			group.Go(func() { visit(en) })
+		}
+	}
+	group.Wait()
+}
+
+func (e *Engine) result(done bool) Result {
+	if done {
+		return Result{Done: true}
+	}
+	return Result{RetryAfter: e.retryAfter()}
+}
+
+func (e *Engine) ref(en *entry) Ref {
+	return Ref{
+		Owner: e.Ledger.Owner, Cluster: e.Ledger.Cluster, Key: en.Key,
+		ID: en.ID, Name: en.Name, Location: en.Location,
+	}
+}
+
+func (e *Engine) observe(ctx context.Context, resourceType string, ref Ref) ([]Found, error) {
+	driver, known := e.Cloud.Drivers[resourceType]
+	if !known {
+		return nil, Errorf(v1alpha1.Invalid, "this Slipway does not know the resource type %q", resourceType).
+			WithFix("run the Slipway release that made it, or a later one.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
+	defer cancel()
+	return driver.Observe(ctx, ref)
+}
+
+func (e *Engine) delete(ctx context.Context, en *entry, found Found) error {
+	if found.Status == Deleting {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
+	defer cancel()
+	return e.Cloud.Drivers[en.Type].Delete(ctx, e.ref(en), found.ID)
+}
+
+// settledBy reports whether a look that began at a time can prove absence: no
+// create call can be sent any more, and all that were sent have had their effect.
+func (e *Engine) settledBy(en *entry, looked time.Time) bool {
+	return en.Deadline == nil || !looked.Before(en.Deadline.Add(e.Cloud.Settle))
+}
+
+// microTime rounds up to what the API stores, so that a stored deadline is never early.
+func microTime(t time.Time) *metav1.MicroTime {
+	return &metav1.MicroTime{Time: t.Add(time.Microsecond - 1).Truncate(time.Microsecond)}
+}

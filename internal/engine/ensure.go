@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Ensure makes one pass over the resources, dependencies first. Each wave of
+// the graph is observed, then intended in one write, then created.
+func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, error) {
+	e.begin("ensure")
+	declared, err := e.Declare(resources)
+	if err != nil {
+		return Result{}, err
+	}
+	visited, ready := map[string]bool{}, map[string]bool{}
+	dependenciesReady := func(en *entry) bool {
+		return declared[en.Key] != nil && !slices.ContainsFunc(en.DependsOn, func(key string) bool { return !ready[key] })
+	}
+	for {
+		wave := e.nextWave(visited, dependenciesReady)
+		if len(wave) == 0 {
+			return e.result(len(ready) == len(resources)), nil
+		}
+		view := e.Ledger.DeepCopy()
+		missing := make([]bool, len(wave))
+		e.inParallel(wave, func(en *entry) {
+			missing[slices.Index(wave, en)] = e.due(en) && e.inspect(ctx, declared[en.Key], en, view)
+		})
+		var toCreate []*entry
+		for i, en := range wave {
+			if missing[i] {
+				toCreate = append(toCreate, en)
+			}
+		}
+		if err := e.intend(ctx, toCreate); err != nil {
+			return Result{}, err
+		}
+		e.inParallel(toCreate, func(en *entry) { e.create(ctx, declared[en.Key], en, view) })
+		for _, en := range wave {
+			if en.Problem == nil {
+				ready[en.Key] = true
+			}
+		}
+	}
+}
+
+// Declare gives each resource an entry, and indexes the resources by key. An
+// unproven ledger cannot say that one was never made, so each is marked to be
+// looked for. Only such a ledger needs Declare before its Teardown.
+func (e *Engine) Declare(resources []Resource) (map[string]*Resource, error) {
+	declared := make(map[string]*Resource, len(resources))
+	for i := range resources {
+		resource := &resources[i]
+		for _, key := range resource.DependsOn {
+			if declared[key] == nil {
+				return nil, fmt.Errorf("resource %q depends on %q, which is not declared before it", resource.Key, key)
+			}
+		}
+		if declared[resource.Key] != nil {
+			return nil, fmt.Errorf("resource %q is declared twice", resource.Key)
+		}
+		declared[resource.Key] = resource
+		if e.Ledger.Entry(resource.Key) == nil {
+			e.Ledger.Entries = append(e.Ledger.Entries, entry{Key: resource.Key, State: v1alpha1.Planned})
+		}
+		// Once a resource may exist, its entry describes that one, whatever the spec says now.
+		if en := e.Ledger.Entry(resource.Key); !en.State.MayExist() {
+			en.Type, en.Name, en.Location, en.DependsOn = resource.Type, resource.Name, resource.Location, resource.DependsOn
+			if e.Ledger.Unproven && resource.Borrow == "" {
+				en.State, en.Deadline = v1alpha1.Intended, microTime(e.Clock.Now())
+			}
+		}
+	}
+	e.Ledger.Unproven = false
+	return declared, nil
+}
+
+// inspect looks for a resource, and reports whether it has to be created.
+func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, view *v1alpha1.Ledger) (missing bool) {
+	if resource.Borrow != "" && !en.State.MayExist() {
+		e.borrow(ctx, resource, en)
+		return false
+	}
+	looked := e.Clock.Now()
+	matches, err := e.observe(ctx, en.Type, e.ref(en))
+	switch {
+	case err != nil:
+		e.failed(en, err)
+	case len(matches) > 0:
+		e.keepOne(ctx, resource, en, matches, view)
+	case !e.settledBy(en, looked):
+		// No call is sent while an earlier one may still land, so there are no twins.
+		e.awaitSettling(en)
+	case resource.Irreplaceable && en.ID != "":
+		e.report(en, v1alpha1.Lost, en.ID+" no longer exists")
+	default:
+		return true
+	}
+	return false
+}
+
+func (e *Engine) borrow(ctx context.Context, resource *Resource, en *entry) {
+	ref := e.ref(en)
+	ref.ID, ref.Borrowed = resource.Borrow, true
+	matches, err := e.observe(ctx, en.Type, ref)
+	if err == nil && len(matches) == 0 {
+		err = Errorf(v1alpha1.NotFound, "there is no %s %s", en.Type, resource.Borrow)
+	}
+	if err != nil {
+		e.failed(en, err)
+		return
+	}
+	e.accept(en, v1alpha1.Borrowed, matches[0])
+}
+
+// keepOne adopts the match that the ledger knows, or else the first, and deletes any others.
+func (e *Engine) keepOne(ctx context.Context, resource *Resource, en *entry, matches []Found, view *v1alpha1.Ledger) {
+	kept := matches[max(0, slices.IndexFunc(matches, func(f Found) bool { return f.ID == en.ID }))]
+	var errs []error
+	for _, extra := range matches {
+		if extra.ID != kept.ID {
+			errs = append(errs, e.delete(ctx, en, extra))
+		}
+	}
+	if resource.Update != nil && kept.Status != Deleting {
+		ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
+		defer cancel()
+		if updated, err := resource.Update(ctx, kept, view); err != nil {
+			errs = append(errs, err)
+		} else {
+			kept = updated
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		en.State, en.ID = v1alpha1.Created, kept.ID
+		e.failed(en, err)
+		return
+	}
+	e.accept(en, v1alpha1.Created, kept)
+}
+
+// intend writes ahead that the resources may come to exist before a deadline.
+func (e *Engine) intend(ctx context.Context, wave []*entry) error {
+	if len(wave) == 0 {
+		return nil
+	}
+	before := make([]entry, len(wave))
+	deadline := microTime(e.Clock.Now().Add(e.Cloud.CallTimeout))
+	for i, en := range wave {
+		before[i] = *en
+		en.State, en.Deadline, en.ID, en.Outputs = v1alpha1.Intended, deadline, "", nil
+	}
+	if err := e.WriteAhead(ctx); err != nil {
+		for i, en := range wave {
+			*en = before[i]
+		}
+		return fmt.Errorf("writing intent to the ledger: %w", err)
+	}
+	return nil
+}
+
+func (e *Engine) create(ctx context.Context, resource *Resource, en *entry, view *v1alpha1.Ledger) {
+	remaining := en.Deadline.Sub(e.Clock.Now())
+	if remaining <= 0 {
+		// Whoever reads this intent now may already count the resource as absent.
+		e.failed(en, errors.New("the ledger was too slow to write, so the call was not sent"))
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, remaining)
+	defer cancel()
+	found, err := resource.Create(ctx, e.ref(en), view)
+	en.Deadline = microTime(e.Clock.Now())
+	if err == nil {
+		e.accept(en, v1alpha1.Created, found)
+		return
+	}
+	if IsRefusal(err) {
+		en.State, en.Deadline = v1alpha1.Refused, nil
+	}
+	e.failed(en, err)
+}
+
+func (e *Engine) accept(en *entry, state v1alpha1.EntryState, found Found) {
+	en.State, en.ID, en.Outputs = state, found.ID, found.Outputs
+	switch found.Status {
+	case Ready:
+		en.Problem = nil
+	case Starting:
+		e.report(en, v1alpha1.Pending, found.Detail)
+	case Broken, Deleting:
+		e.report(en, v1alpha1.Lost, found.Detail)
+	}
+}

@@ -1,0 +1,96 @@
+// Package engine builds a graph of cloud resources forwards and tears it down
+// backwards. It knows no cloud and no controller.
+//
+// It rests on one rule: a resource's ledger entry is stored before the call
+// that could create it. A teardown can therefore run from the ledger alone,
+// skip what was never made, and find what was made without its knowledge.
+//
+// Ensure and Teardown each make one pass and never sleep. The caller stores the
+// ledger after each pass, and calls again until the Result says that it is
+// done. Losing that write loses nothing: the next pass looks again.
+package engine
+
+import (
+	"context"
+	"time"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Resource declares one thing that should exist.
+type Resource struct {
+	// Key is unique in its ledger. Type picks the Driver. Name is for people.
+	Key, Type, Name string
+	// DependsOn has the keys of the resources that are made before this one
+	// and deleted after it. They are declared before it, too.
+	DependsOn []string
+	// Location is stored in the ledger, and tells the Driver where to look.
+	Location string
+	// Borrow is the ID of a resource of the user's own, to use in place of making one.
+	Borrow string
+	// Irreplaceable resources are reported as lost if they vanish. Others are made again.
+	Irreplaceable bool
+
+	// Create makes the resource, tagged with ref's owner and key from its
+	// first instant. It reads the IDs and outputs of its dependencies from the
+	// ledger. It makes at most one resource, whatever its SDK retries, and an
+	// error that IsRefusal accepts promises that it made none.
+	Create func(ctx context.Context, ref Ref, ledger *v1alpha1.Ledger) (Found, error)
+	// Update, if set, brings an existing resource in line. It is called on
+	// every pass, so it must write nothing when nothing differs.
+	Update func(ctx context.Context, found Found, ledger *v1alpha1.Ledger) (Found, error)
+}
+
+// Driver finds and deletes the resources of one type. It gets nothing from the
+// spec, which may be invalid or changed by the time of the delete.
+type Driver interface {
+	// Observe returns every resource that is tagged with ref's owner and key,
+	// or for a borrowed ref the one with its ID. It checks the tags of each
+	// item that it returns, and never reports a failed read as no match.
+	Observe(ctx context.Context, ref Ref) ([]Found, error)
+	// Delete starts the delete of a resource that Observe returned. It is not
+	// called again while Observe reports the resource as Deleting.
+	Delete(ctx context.Context, ref Ref, id string) error
+}
+
+// Ref identifies a resource to its Driver.
+type Ref struct {
+	// Owner and Key are the resource's identity. Cluster is the ID of the cluster that it serves.
+	Owner, Key, Cluster string
+	// ID is empty until the resource has been seen.
+	ID             string
+	Name, Location string
+	Borrowed       bool
+}
+
+// Found is a resource as the cloud reports it.
+type Found struct {
+	ID     string
+	Status Status
+	// Detail explains any status but Ready.
+	Detail  string
+	Outputs map[string]string
+}
+
+// Status is the state of a resource that exists.
+type Status int
+
+// The states of a resource that exists.
+const (
+	Ready Status = iota
+	Starting
+	Broken
+	Deleting
+)
+
+// Cloud is what the engine needs to know of a provider.
+type Cloud struct {
+	// Drivers has one Driver for each resource type.
+	Drivers map[string]Driver
+	// CallTimeout limits every call, and is how long an intent stays good.
+	CallTimeout time.Duration
+	// Settle is how long after a call its effect may first be seen.
+	Settle time.Duration
+	// Poll is how often to look at a resource that is starting or deleting.
+	Poll time.Duration
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+const (
+	firstBackoff = 250 * time.Millisecond
+	// maxBackoff is how soon a granted permission is noticed. No error is terminal.
+	maxBackoff = 20 * time.Second
+	// inUsePatience outlasts the interfaces and ports that linger after their owner is deleted.
+	inUsePatience = 2 * time.Minute
+)
+
+// due reports whether an entry's backoff is over.
+func (e *Engine) due(en *entry) bool {
+	return en.Problem == nil || en.Problem.NextTry == nil || !e.Clock.Now().Before(en.Problem.NextTry.Time)
+}
+
+// failed records a failed call, and when to make it again.
+func (e *Engine) failed(en *entry, err error) {
+	problem := v1alpha1.Problem{Class: ClassOf(err), Message: err.Error(), Fix: FixFor(err), Since: e.now(), Tries: 1}
+	if last := en.Problem; last != nil && last.Tries > 0 {
+		problem.Since, problem.Tries = last.Since, last.Tries+1
+	}
+	backoff := min(firstBackoff<<min(problem.Tries-1, 10), maxBackoff)
+	problem.NextTry = microTime(e.Clock.Now().Add(backoff))
+	en.Problem = &problem
+}
+
+// report records what a look found. Finding the same again changes nothing, so polling costs no writes.
+func (e *Engine) report(en *entry, class v1alpha1.ProblemClass, message string) {
+	problem := v1alpha1.Problem{Class: class, Message: message, Since: e.now()}
+	if last := en.Problem; last != nil && last.Class == class {
+		problem.Since = last.Since
+	}
+	en.Problem = &problem
+}
+
+// awaitSettling keeps the error of the call in doubt, if there was one, since that is the better explanation.
+func (e *Engine) awaitSettling(en *entry) {
+	if en.Problem == nil || en.Problem.Class != v1alpha1.Unknown {
+		e.report(en, v1alpha1.Pending, "not seen, but a call to create it may still take effect")
+	}
+}
+
+func (e *Engine) retryAfter() time.Duration {
+	soonest := maxBackoff
+	for i := range e.Ledger.Entries {
+		switch en := &e.Ledger.Entries[i]; {
+		case en.Problem == nil || en.Problem.Class == v1alpha1.Lost:
+		case !e.due(en):
+			soonest = min(soonest, en.Problem.NextTry.Sub(e.Clock.Now()))
+		case en.State.MayExist():
+			soonest = min(soonest, e.Cloud.Poll)
+		}
+	}
+	return max(soonest, time.Millisecond)
+}
+
+// hopeless reports whether a delete has failed in a way that waiting is not likely to mend.
+func (e *Engine) hopeless(en *entry) bool {
+	if en.Problem == nil || !en.State.MayExist() {
+		return false
+	}
+	switch en.Problem.Class {
+	case v1alpha1.Denied, v1alpha1.CredentialsInvalid, v1alpha1.Invalid:
+		return en.Problem.Tries >= 2
+	case v1alpha1.InUse:
+		abandoned := func(state v1alpha1.EntryState) bool { return state == v1alpha1.Abandoned }
+		return e.heldBy(en, abandoned) || e.Clock.Since(en.Problem.Since.Time) >= inUsePatience
+	default:
+		return en.Problem.Tries >= 6
+	}
+}
+
+func (e *Engine) now() metav1.Time { return metav1.NewTime(e.Clock.Now().Truncate(time.Second)) }
