@@ -1,0 +1,159 @@
+package bootstrap
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// These types are the parts of kubeadm's v1beta4 configuration that Slipway
+// sets. The originals are in k8s.io/kubernetes, which is not meant to be imported.
+
+type clusterConfiguration struct {
+	metav1.TypeMeta
+	ClusterName          string             `json:"clusterName"`
+	KubernetesVersion    v1alpha1.Version   `json:"kubernetesVersion"`
+	ControlPlaneEndpoint string             `json:"controlPlaneEndpoint"`
+	EncryptionAlgorithm  string             `json:"encryptionAlgorithm"`
+	Networking           networking         `json:"networking"`
+	APIServer            v1alpha1.APIServer `json:"apiServer"`
+	ControllerManager    v1alpha1.Component `json:"controllerManager"`
+	Scheduler            v1alpha1.Component `json:"scheduler"`
+	Etcd                 struct {
+		Local v1alpha1.Etcd `json:"local"`
+	} `json:"etcd"`
+}
+
+type networking struct {
+	PodSubnet     string `json:"podSubnet"`
+	ServiceSubnet string `json:"serviceSubnet"`
+	DNSDomain     string `json:"dnsDomain"`
+}
+
+// nodeConfiguration is an InitConfiguration or a JoinConfiguration.
+type nodeConfiguration struct {
+	metav1.TypeMeta
+	NodeRegistration nodeRegistration `json:"nodeRegistration"`
+	Patches          struct {
+		Directory string `json:"directory"`
+	} `json:"patches"`
+	BootstrapTokens []bootstrapToken `json:"bootstrapTokens,omitempty"`
+	Discovery       discovery        `json:"discovery,omitzero"`
+	ControlPlane    *struct{}        `json:"controlPlane,omitempty"`
+}
+
+type nodeRegistration struct {
+	Name                  string           `json:"name"`
+	Taints                []v1alpha1.Taint `json:"taints"`
+	KubeletExtraArgs      []v1alpha1.Arg   `json:"kubeletExtraArgs,omitempty"`
+	IgnorePreflightErrors []string         `json:"ignorePreflightErrors,omitempty"`
+}
+
+type bootstrapToken struct {
+	Token string `json:"token"`
+	TTL   string `json:"ttl"`
+}
+
+type discovery struct {
+	File struct {
+		KubeConfigPath string `json:"kubeConfigPath"`
+	} `json:"file"`
+}
+
+const (
+	kubeadmAPI    = "kubeadm.k8s.io/v1beta4"
+	configPath    = "/var/lib/slipway/kubeadm.yaml"
+	discoveryPath = "/var/lib/slipway/discovery.conf"
+	patchesDir    = "/var/lib/slipway/patches"
+)
+
+// sharedKernelComponents keep the kubelet and kube-proxy from acting on what a host shares with others.
+const sharedKernelComponents = `apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+failSwapOn: false
+failCgroupV1: false
+imageGCHighThresholdPercent: 100
+evictionHard: {nodefs.available: "0%", nodefs.inodesFree: "0%", imagefs.available: "0%"}
+---
+apiVersion: kubeproxy.config.k8s.io/v1alpha1
+kind: KubeProxyConfiguration
+conntrack: {maxPerCore: 0}
+`
+
+// KubeadmConfiguration returns the cluster's kubeadm ClusterConfiguration. A
+// joining control-plane machine reads it from the kubeadm-config ConfigMap.
+func (c Cluster) KubeadmConfiguration() ([]byte, error) {
+	config := clusterConfiguration{
+		TypeMeta:    metav1.TypeMeta{APIVersion: kubeadmAPI, Kind: "ClusterConfiguration"},
+		ClusterName: c.Name, KubernetesVersion: c.Version, ControlPlaneEndpoint: c.Endpoint.String(),
+		EncryptionAlgorithm: "ECDSA-P256",
+		Networking:          networking{c.Network.Pods.CIDRBlocks[0], c.Network.Services.CIDRBlocks[0], c.Network.ServiceDomain},
+		APIServer:           c.Configuration.APIServer,
+		ControllerManager:   c.Configuration.ControllerManager,
+		Scheduler:           c.Configuration.Scheduler,
+	}
+	config.Etcd.Local = c.Configuration.Etcd
+	if c.Platform.OwnPodRanges {
+		config.ControllerManager.ExtraArgs = slices.Concat(
+			[]v1alpha1.Arg{{Name: "allocate-node-cidrs", Value: "false"}}, config.ControllerManager.ExtraArgs)
+	}
+	return json.Marshal(config)
+}
+
+// kubeadmFiles returns kubeadm's configuration for the node, and what it refers to.
+func (n Node) kubeadmFiles() ([]File, error) {
+	config := nodeConfiguration{NodeRegistration: n.registration()}
+	config.APIVersion, config.Patches.Directory = kubeadmAPI, patchesDir
+	var files []File
+	if patch := n.Settings.Bootstrap.KubeletConfiguration; patch != nil {
+		files = append(files, File{Path: patchesDir + "/kubeletconfiguration+merge.json", Mode: 0o600, Content: patch.Raw})
+	}
+
+	if n.Role.Joins() {
+		config.Kind, config.Discovery.File.KubeConfigPath = "JoinConfiguration", discoveryPath
+		if n.Role == JoinControlPlane {
+			config.ControlPlane = &struct{}{}
+		}
+		// Discovery by file trusts the CA outright, and need not wait for the cluster to sign anything.
+		kubeconfig, kubeconfigErr := Kubeconfig(n.Name, "https://"+n.Endpoint.String(), n.CACert, clientcmdv1.AuthInfo{Token: n.Token})
+		join, err := json.Marshal(config)
+		return append(files, File{discoveryPath, 0o600, kubeconfig}, File{configPath, 0o600, join}), errors.Join(kubeconfigErr, err)
+	}
+
+	// Left to itself, kubeadm would make a token that lasts a day.
+	config.Kind, config.BootstrapTokens = "InitConfiguration", []bootstrapToken{{n.Token, TokenLifetime.String()}}
+	init, initErr := json.Marshal(config)
+	cluster, err := n.KubeadmConfiguration()
+	documents := [][]byte{init, cluster}
+	if n.Platform.SharedKernel {
+		documents = append(documents, []byte(sharedKernelComponents))
+	}
+	return append(files, File{configPath, 0o600, bytes.Join(documents, []byte("\n---\n"))}), errors.Join(initErr, err)
+}
+
+func (n Node) registration() nodeRegistration {
+	// The node registers with its taints, so that no pod lands on it before they are set.
+	registration := nodeRegistration{Name: n.NodeName, Taints: append([]v1alpha1.Taint{}, n.Settings.Taints...)}
+	if n.Role != JoinWorker {
+		registration.Taints = append(registration.Taints, v1alpha1.Taint{Key: ControlPlaneTaint, Effect: corev1.TaintEffectNoSchedule})
+	}
+	registration.KubeletExtraArgs = slices.Concat(
+		[]v1alpha1.Arg{{Name: "provider-id", Value: n.Platform.ProviderID}}, n.Settings.Bootstrap.KubeletExtraArgs)
+	if n.Platform.SharedKernel {
+		registration.IgnorePreflightErrors = []string{"SystemVerification", "Swap", "NumCPU"}
+	}
+	if n.Role == Restore {
+		registration.IgnorePreflightErrors = append(registration.IgnorePreflightErrors, "DirAvailable--var-lib-etcd")
+	}
+	return registration
+}
+
+// ControlPlaneTaint keeps ordinary pods off the control plane.
+const ControlPlaneTaint = "node-role.kubernetes.io/control-plane"

@@ -1,0 +1,145 @@
+// Package bootstrap makes what turns a bare host into a node: the cluster's
+// keys, a join token, and one script that runs kubeadm.
+package bootstrap
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
+)
+
+const (
+	authorityLifetime = 10 * 365 * 24 * time.Hour
+	// CertificateLifetime is how long a client certificate lasts, and kubeadm's own too.
+	CertificateLifetime = 365 * 24 * time.Hour
+	// clockSkew backdates certificates for hosts whose clock is behind.
+	clockSkew = 5 * time.Minute
+)
+
+// KeyPair is a certificate, or a bare public key, and its private key, in PEM.
+type KeyPair struct{ Cert, Key []byte }
+
+// Purpose names one of a cluster's key pairs. It is the suffix of the pair's
+// Secret, as in Cluster API.
+type Purpose string
+
+// The key pairs of a cluster.
+const (
+	ClusterCA      Purpose = "ca"
+	EtcdCA         Purpose = "etcd"
+	FrontProxyCA   Purpose = "proxy"
+	ServiceAccount Purpose = "sa"
+)
+
+// Purposes lists the key pairs of a cluster.
+var Purposes = []Purpose{ClusterCA, EtcdCA, FrontProxyCA, ServiceAccount}
+
+// PKI is the key pairs that all control-plane machines share.
+type PKI map[Purpose]KeyPair
+
+// files returns the key pairs where kubeadm looks for them.
+func (p PKI) files() (files []File) {
+	paths := map[Purpose][2]string{
+		ClusterCA:      {"ca.crt", "ca.key"},
+		EtcdCA:         {"etcd/ca.crt", "etcd/ca.key"},
+		FrontProxyCA:   {"front-proxy-ca.crt", "front-proxy-ca.key"},
+		ServiceAccount: {"sa.pub", "sa.key"},
+	}
+	const dir = "/etc/kubernetes/pki/"
+	for _, purpose := range Purposes {
+		files = append(files,
+			File{Path: dir + paths[purpose][0], Mode: 0o644, Content: p[purpose].Cert},
+			File{Path: dir + paths[purpose][1], Mode: 0o600, Content: p[purpose].Key})
+	}
+	return files
+}
+
+// Generate makes a key pair. Keys are ECDSA: they take microseconds to make,
+// so hundreds of new clusters do not queue for them.
+func (p Purpose) Generate(now time.Time) (KeyPair, error) {
+	if p != ServiceAccount {
+		return NewAuthority("slipway-"+string(p), now)
+	}
+	key, keyPEM, err := newKey()
+	if err != nil {
+		return KeyPair{}, err
+	}
+	public, err := x509.MarshalPKIXPublicKey(key.Public())
+	return KeyPair{Cert: pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public}), Key: keyPEM}, err
+}
+
+// Check reports why a pair that a user supplied cannot serve the purpose.
+func (p Purpose) Check(pair KeyPair) error {
+	if p == ServiceAccount {
+		_, publicErr := keyutil.ParsePublicKeysPEM(pair.Cert)
+		_, privateErr := keyutil.ParsePrivateKeyPEM(pair.Key)
+		return errors.Join(publicErr, privateErr)
+	}
+	parsed, err := tls.X509KeyPair(pair.Cert, pair.Key)
+	if err == nil && !parsed.Leaf.IsCA {
+		return errors.New("the certificate is not a CA")
+	}
+	return err
+}
+
+// NewAuthority makes a self-signed certificate authority.
+func NewAuthority(name string, now time.Time) (KeyPair, error) {
+	return sign(&x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
+		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(authorityLifetime),
+		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		IsCA:     true, BasicConstraintsValid: true,
+	}, nil)
+}
+
+// IssueClient makes a client certificate, with p as its authority.
+func (p KeyPair) IssueClient(user, group string, now time.Time) (KeyPair, error) {
+	return p.Issue(&x509.Certificate{
+		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	}, now)
+}
+
+// Issue makes a certificate with the template's names and uses, with p as its authority.
+func (p KeyPair) Issue(template *x509.Certificate, now time.Time) (KeyPair, error) {
+	authority, err := tls.X509KeyPair(p.Cert, p.Key)
+	if err != nil {
+		return KeyPair{}, fmt.Errorf("reading the certificate authority: %w", err)
+	}
+	template.NotBefore, template.NotAfter = now.Add(-clockSkew), now.Add(CertificateLifetime)
+	template.KeyUsage = x509.KeyUsageDigitalSignature
+	return sign(template, &authority)
+}
+
+// sign gives the template a new key, and signs it by the authority, or by itself if that is nil.
+func sign(template *x509.Certificate, authority *tls.Certificate) (KeyPair, error) {
+	key, keyPEM, err := newKey()
+	if err != nil {
+		return KeyPair{}, err
+	}
+	parent, signer := template, crypto.PrivateKey(key)
+	if authority != nil {
+		parent, signer = authority.Leaf, authority.PrivateKey
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
+	return KeyPair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), Key: keyPEM}, err
+}
+
+func newKey() (*ecdsa.PrivateKey, []byte, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
+	return key, keyPEM, err
+}

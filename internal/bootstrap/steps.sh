@@ -1,0 +1,160 @@
+#!/bin/bash
+# Turns a Debian or Ubuntu host into a Kubernetes node. It is safe to run again.
+set -euo pipefail
+umask 022
+export PATH="${PATH}:/usr/local/bin:/usr/sbin:/sbin"
+state=/var/lib/slipway
+step=start
+
+say() {
+  step=$1
+  echo "slipway-bootstrap: ${step}"
+}
+
+begin() {
+  if [[ -e ${state}/done ]]; then exit 0; fi
+  mkdir -p "${state}/patches"
+  trap 'echo "slipway-bootstrap: failed with status $? at: ${step}"' EXIT
+  say "write files"
+}
+
+finish() {
+  touch "${state}/done"
+  trap - EXIT
+  say "done"
+}
+
+write_file() { # path mode content
+  install -D -m "$2" /dev/null "$1"
+  printf %s "$3" >"$1"
+}
+
+write_encoded_file() { # path mode base64
+  install -D -m "$2" /dev/null "$1"
+  printf %s "$3" | base64 -d >"$1"
+}
+
+load_proxy() {
+  if [[ -e ${state}/proxy.env ]]; then
+    set -a
+    # shellcheck source=/dev/null
+    . "${state}/proxy.env"
+    set +a
+  fi
+}
+
+run_command() {
+  say "run a command from the spec"
+  (set +u && eval "$1")
+}
+
+install_runtime() {
+  if command -v containerd >/dev/null; then return; fi
+  say "install containerd"
+  apt-get update -q
+  DEBIAN_FRONTEND=noninteractive apt-get install -qy containerd runc iptables conntrack curl ca-certificates
+}
+
+install_kubernetes() { # version release-url folder
+  if [[ -x $3/kubeadm && $("$3/kubeadm" version -o short) == "$1" ]]; then return; fi
+  say "download Kubernetes $1"
+  local name url
+  # kubeadm comes last, so that its presence proves the rest.
+  for name in kubelet kubectl kubeadm; do
+    url=$2/$1/bin/linux/$(dpkg --print-architecture)/${name}
+    curl -fsSL --retry 5 -o "$3/${name}.part" "${url}"
+    echo "$(curl -fsSL --retry 5 "${url}.sha256")  $3/${name}.part" | sha256sum --check --quiet
+    chmod 755 "$3/${name}.part"
+    mv "$3/${name}.part" "$3/${name}"
+  done
+}
+
+prepare_kernel() {
+  say "prepare the kernel"
+  write_file /etc/modules-load.d/kubernetes.conf 644 $'overlay\nbr_netfilter\n'
+  write_file /etc/sysctl.d/90-kubernetes.conf 644 $'net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n'
+  modprobe -a overlay br_netfilter
+  sysctl -q -p /etc/sysctl.d/90-kubernetes.conf
+  swapoff -a
+}
+
+image() { # version name
+  kubeadm config images list --kubernetes-version "$1" | grep "/$2:"
+}
+
+start_runtime() { # version shared-kernel mirror
+  say "start containerd"
+  local pause hosts
+  pause=$(image "$1" pause)
+  hosts=/etc/containerd/certs.d/${pause%%/*}/hosts.toml
+  if [[ -n $3 && ! -e ${hosts} ]]; then
+    write_file "${hosts}" 644 "[host.\"$3\"]"$'\n  capabilities = ["pull", "resolve"]\n'
+  fi
+  write_file /etc/containerd/config.toml 644 "version = 2
+[plugins.\"io.containerd.grpc.v1.cri\"]
+  sandbox_image = \"${pause}\"
+  restrict_oom_score_adj = $2
+  [plugins.\"io.containerd.grpc.v1.cri\".registry]
+    config_path = \"/etc/containerd/certs.d\"
+  [plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]
+    runtime_type = \"io.containerd.runc.v2\"
+    options = { SystemdCgroup = true }
+"
+  # shellcheck disable=SC2016 # systemd expands the variable.
+  write_file /etc/systemd/system/kubelet.service 644 '[Unit]
+After=containerd.service
+StartLimitIntervalSec=0
+[Service]
+EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart=/usr/local/bin/kubelet --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf --config=/var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS
+Restart=always
+RestartSec=1
+[Install]
+WantedBy=multi-user.target
+'
+  systemctl daemon-reload
+  systemctl enable --quiet containerd kubelet
+  systemctl restart containerd
+}
+
+restore_etcd() { # version node snapshot
+  if [[ -e /var/lib/etcd/member ]]; then return; fi
+  say "restore etcd"
+  local device address
+  device=$(ip -4 route show default | sed -n '1s/.* dev \([^ ]*\).*/\1/p')
+  address=$(ip -4 -o address show dev "${device}" | sed -n '1s/.* inet \([0-9.]*\).*/\1/p')
+  gunzip <"$3" >"${state}/snapshot.db"
+  rm -rf "${state}/etcd" /var/lib/etcd
+  kubeadm config images pull --kubernetes-version "$1"
+  # The revision jumps ahead and is compacted, so that every watcher lists again.
+  ctr -n k8s.io run --rm --cgroup '' --mount "type=bind,src=${state},dst=/restore,options=rbind:rw" "$(image "$1" etcd)" restore \
+    etcdutl snapshot restore /restore/snapshot.db --data-dir /restore/etcd --name "$2" \
+    --initial-cluster "$2=https://${address}:2380" --initial-advertise-peer-urls "https://${address}:2380" \
+    --bump-revision 1000000000 --mark-compacted </dev/null
+  mv "${state}/etcd" /var/lib/etcd
+  rm "$3" "${state}/snapshot.db"
+}
+
+run_kubeadm() { # init|join flags...
+  if [[ -e ${state}/kubeadm-done ]]; then return; fi
+  say "kubeadm $1"
+  # After an interrupted run, kubeadm goes on from what is there. A reset could erase etcd.
+  if [[ -e ${state}/kubeadm-started ]]; then
+    sed -i 's/,"ignorePreflightErrors":\[[^]]*\]//' "${state}/kubeadm.yaml"
+    set -- "$@" --ignore-preflight-errors=all
+  fi
+  touch "${state}/kubeadm-started"
+  kubeadm "$@" --config "${state}/kubeadm.yaml"
+  touch "${state}/kubeadm-done"
+}
+
+publish_coredns_image() { # version node annotation
+  say "annotate the node"
+  local image _
+  image=$(image "$1" coredns)
+  for _ in {1..30}; do
+    if kubectl --kubeconfig /etc/kubernetes/admin.conf annotate --overwrite node "$2" "$3=${image}"; then return; fi
+    sleep 2
+  done
+  return 1
+}

@@ -1,0 +1,80 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Member is an etcd member.
+type Member struct {
+	ID uint64
+	// Name is the node's name. It is empty until the member has started.
+	Name string
+	// PeerHost is the address that the other members reach it at.
+	PeerHost        string
+	Learner, Leader bool
+	// Healthy members answer, have a leader, raise no alarm and are not behind.
+	Healthy bool
+}
+
+func (m Member) String() string { return cmp.Or(m.Name, m.PeerHost) }
+
+// Serving reports whether the member counts towards the quorum right now.
+func (m *Member) Serving() bool { return m != nil && m.Healthy && !m.Learner }
+
+// Members is an etcd cluster.
+type Members []Member
+
+// Of returns the machine's member, or nil. One that never started has no name, and is known by its address.
+func (ms Members) Of(machine *v1alpha1.Machine) *Member {
+	for i, member := range ms {
+		atAddress := slices.ContainsFunc(machine.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == member.PeerHost })
+		if member.Name == machine.Name || member.Name == "" && atAddress {
+			return &ms[i]
+		}
+	}
+	return nil
+}
+
+// Voters counts the members that are not learners, and the healthy among them.
+func (ms Members) Voters() (all, healthy int) {
+	for _, member := range ms {
+		if !member.Learner {
+			all++
+		}
+		if member.Serving() {
+			healthy++
+		}
+	}
+	return all, healthy
+}
+
+// CheckRemoval says why a member may not be removed now. Removing one that is
+// not serving costs no vote; one that is goes only when all others serve too.
+func (ms Members) CheckRemoval(leaving *Member) error {
+	voters, healthy := ms.Voters()
+	if healthy <= voters/2 {
+		return fmt.Errorf("only %d of %d etcd members are healthy", healthy, voters)
+	}
+	if !leaving.Serving() {
+		return nil
+	}
+	for _, other := range ms {
+		switch {
+		case other.Learner:
+			return fmt.Errorf("etcd member %s is still a learner", other)
+		case !other.Healthy:
+			return fmt.Errorf("etcd member %s is unhealthy or behind", other)
+		}
+	}
+	if voters == 1 {
+		return errors.New("it is the only etcd member")
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+)
+
+// requestTimeout keeps a cluster that hangs from holding a worker for long.
+const requestTimeout = 8 * time.Second
+
+// remote is a real cluster.
+type remote struct {
+	config  *rest.Config
+	client  kubernetes.Interface
+	etcdTLS *tls.Config
+}
+
+// Connect returns the cluster at an endpoint. It signs its own credentials, so
+// it does not depend on the kubeconfig Secret.
+func Connect(endpoint v1alpha1.APIEndpoint, pki bootstrap.PKI, now time.Time) (Cluster, error) {
+	admin, err := pki[bootstrap.ClusterCA].IssueClient("slipway", "system:masters", now)
+	if err != nil {
+		return nil, err
+	}
+	etcdClient, err := pki[bootstrap.EtcdCA].IssueClient("slipway", "slipway", now)
+	if err != nil {
+		return nil, err
+	}
+	etcdCert, err := tls.X509KeyPair(etcdClient.Cert, etcdClient.Key)
+	if err != nil {
+		return nil, err
+	}
+	etcdRoots := x509.NewCertPool()
+	etcdRoots.AppendCertsFromPEM(pki[bootstrap.EtcdCA].Cert)
+
+	config := &rest.Config{
+		Host:            "https://" + endpoint.String(),
+		TLSClientConfig: rest.TLSClientConfig{CAData: pki[bootstrap.ClusterCA].Cert, CertData: admin.Cert, KeyData: admin.Key},
+		Timeout:         requestTimeout,
+		QPS:             -1, // The server's priority and fairness does this better.
+		UserAgent:       "slipway",
+		WarningHandler:  rest.NoWarnings{},
+		Proxy:           proxyUnlessPrivate,
+	}
+	client, err := kubernetes.NewForConfig(config)
+	return &remote{config: config, client: client, etcdTLS: &tls.Config{
+		Certificates: []tls.Certificate{etcdCert}, RootCAs: etcdRoots, ServerName: "localhost", MinVersion: tls.VersionTLS12,
+	}}, err
+}
+
+// proxyUnlessPrivate follows the proxy variables, save for addresses that no outside proxy could reach.
+func proxyUnlessPrivate(request *http.Request) (*url.URL, error) {
+	if net.ParseIP(request.URL.Hostname()).IsPrivate() {
+		return nil, nil
+	}
+	return http.ProxyFromEnvironment(request)
+}
+
+func (r *remote) Ping(ctx context.Context) error {
+	_, err := r.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	return err
+}
+
+func (r *remote) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	node, err := r.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, ignoreNotFound(err)
+	}
+	return node, nil
+}
+
+func (r *remote) UpdateNode(ctx context.Context, node *corev1.Node) error {
+	_, err := r.client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+	return err
+}
+
+func (r *remote) DeleteNode(ctx context.Context, name string) error {
+	return ignoreNotFound(r.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
