@@ -193,6 +193,9 @@ func (c *Cluster) GetProgress() *Progress { return &c.Status.Progress }
 // GetLedger returns the record of the cluster's own resources.
 func (c *Cluster) GetLedger() *Ledger { return &c.Status.Ledger }
 
+// PoolName returns the name of the MachineDeployment of one of the cluster's pools.
+func (c *Cluster) PoolName(pool string) string { return c.Name + "-" + pool }
+
 // Initialized reports whether the control plane has ever run. The annotation
 // survives a backup that drops the status, and does not count for a copy.
 func (c *Cluster) Initialized() bool {

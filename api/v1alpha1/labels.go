@@ -59,8 +59,9 @@ const (
 	LeaveAtOnce = "AtOnce"
 )
 
-// Protected reports whether an object with these annotations may not be deleted.
-func Protected(annotations map[string]string) bool {
-	value, set := annotations[ProtectAnnotation]
-	return set && value != "false"
+// Protected reports whether obj is a Cluster or Machine that may not be deleted.
+func Protected(obj Object) bool {
+	value, set := obj.GetAnnotations()[ProtectAnnotation]
+	kind := KindOf(obj)
+	return set && value != "false" && (kind == "Cluster" || kind == "Machine")
 }

@@ -147,6 +147,9 @@ const (
 	Lost ProblemClass = "Lost"
 )
 
+// Blocks reports whether the class is a failure. The others pass by themselves, as a rule.
+func (c ProblemClass) Blocks() bool { return c != Pending && c != InUse && c != Throttled }
+
 // Problem is the latest obstacle of a resource.
 type Problem struct {
 	// class decides the retry and the advice.

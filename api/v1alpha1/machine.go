@@ -133,6 +133,11 @@ type MachineDeletion struct {
 	// +kubebuilder:validation:Minimum=0
 	NodeDeletionTimeoutSeconds *int32 `json:"nodeDeletionTimeoutSeconds,omitempty"`
 
+	// hookTimeoutSeconds limits the wait for pre-drain hooks, and that for pre-terminate hooks.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	HookTimeoutSeconds int32 `json:"hookTimeoutSeconds,omitempty"`
+
 	// apiUnreachableTimeoutSeconds is how long the cluster's API may not answer before a drain is given up.
 	// +optional
 	// +kubebuilder:default=120

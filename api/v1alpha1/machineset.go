@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // MachineSet keeps a number of like Machines running.
 //
@@ -101,6 +105,12 @@ type PoolStatus struct {
 
 // GetProgress implements Object.
 func (s *MachineSet) GetProgress() *Progress { return &s.Status.Progress }
+
+// Revision returns the set's place in its MachineDeployment's history, or 0.
+func (s *MachineSet) Revision() int {
+	revision, _ := strconv.Atoi(s.Annotations[RevisionAnnotation]) // A set with none is the oldest.
+	return revision
+}
 
 // MachineSetList is a list of MachineSets.
 // +kubebuilder:object:root=true

@@ -17,6 +17,8 @@ const (
 	WorkersReadyCondition = "WorkersReady"
 	// NodeReadyCondition mirrors a Machine's Node. It is unknown while the cluster's API does not answer.
 	NodeReadyCondition = "NodeReady"
+	// BootstrappedCondition is true once a Machine's script has ended well, and false if it failed.
+	BootstrappedCondition = "Bootstrapped"
 	// HealthyCondition is false on a Machine that should be replaced.
 	HealthyCondition = "Healthy"
 )

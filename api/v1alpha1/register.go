@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"reflect"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,3 +33,6 @@ type Object interface {
 	// GetProgress returns the part of the status that every kind has.
 	GetProgress() *Progress
 }
+
+// KindOf returns obj's kind, which a typed client leaves out of the object itself.
+func KindOf(obj Object) string { return reflect.TypeOf(obj).Elem().Name() }

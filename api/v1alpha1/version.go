@@ -27,3 +27,6 @@ func (v Version) part(i int) int {
 	n, _ := strconv.Atoi(parts[i]) // The schema admits only numbers.
 	return n
 }
+
+// MaxKubeletSkew is how many minor versions a kubelet may be behind the API server.
+const MaxKubeletSkew = 3

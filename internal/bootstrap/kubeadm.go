@@ -142,7 +142,7 @@ func (n Node) registration() nodeRegistration {
 	// The node registers with its taints, so that no pod lands on it before they are set.
 	registration := nodeRegistration{Name: n.NodeName, Taints: append([]v1alpha1.Taint{}, n.Settings.Taints...)}
 	if n.Role != JoinWorker {
-		registration.Taints = append(registration.Taints, v1alpha1.Taint{Key: ControlPlaneTaint, Effect: corev1.TaintEffectNoSchedule})
+		registration.Taints = append(registration.Taints, v1alpha1.Taint{Key: ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule})
 	}
 	registration.KubeletExtraArgs = slices.Concat(
 		[]v1alpha1.Arg{{Name: "provider-id", Value: n.Platform.ProviderID}}, n.Settings.Bootstrap.KubeletExtraArgs)
@@ -155,5 +155,5 @@ func (n Node) registration() nodeRegistration {
 	return registration
 }
 
-// ControlPlaneTaint keeps ordinary pods off the control plane.
-const ControlPlaneTaint = "node-role.kubernetes.io/control-plane"
+// ControlPlaneRole is the label and the taint of a control-plane node.
+const ControlPlaneRole = "node-role.kubernetes.io/control-plane"

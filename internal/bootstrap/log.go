@@ -2,8 +2,17 @@ package bootstrap
 
 import "strings"
 
+// marker starts each line that the script prints of its own progress.
+const marker = "slipway-bootstrap: "
+
 // FailureMarker starts the last line that a failed script prints.
-const FailureMarker = "slipway-bootstrap: failed"
+const FailureMarker = marker + "failed"
+
+// Running reports whether a machine's log ends in a script that is still at work.
+func Running(log string) bool {
+	at := strings.LastIndex(log, marker)
+	return at >= 0 && !strings.HasPrefix(log[at:], marker+"done") && !strings.HasPrefix(log[at:], FailureMarker)
+}
 
 const (
 	tailLines     = 12
@@ -12,12 +21,12 @@ const (
 
 // Failure reports whether a machine's log ends in a failed script, and returns the lines that led up to it.
 func Failure(log string) (tail string, failed bool) {
-	at := strings.LastIndex(log, "slipway-bootstrap: ")
+	at := strings.LastIndex(log, marker)
 	if at < 0 || !strings.HasPrefix(log[at:], FailureMarker) {
 		return "", false
 	}
-	marker, _, _ := strings.Cut(log[at:], "\n")
-	lines := strings.FieldsFunc(Redact(log[:at]+marker), func(r rune) bool { return r == '\n' || r == '\r' })
+	last, _, _ := strings.Cut(log[at:], "\n")
+	lines := strings.FieldsFunc(Redact(log[:at]+last), func(r rune) bool { return r == '\n' || r == '\r' })
 	lines = lines[max(0, len(lines)-tailLines):]
 	for i, line := range lines {
 		lines[i] = strings.ToValidUTF8(line[:min(len(line), tailLineBytes)], "")

@@ -92,6 +92,12 @@ func (r *remote) DeleteNode(ctx context.Context, name string) error {
 	return ignoreNotFound(r.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
 }
 
+func (r *remote) DropControlPlaneNodes(ctx context.Context, except string) error {
+	return r.client.CoreV1().Nodes().DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{
+		LabelSelector: bootstrap.ControlPlaneRole, FieldSelector: "metadata.name!=" + except,
+	})
+}
+
 func ignoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {
 		return nil

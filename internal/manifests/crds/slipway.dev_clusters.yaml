@@ -479,6 +479,12 @@ spec:
                         format: int32
                         minimum: 0
                         type: integer
+                      hookTimeoutSeconds:
+                        description: hookTimeoutSeconds limits the wait for pre-drain
+                          hooks, and that for pre-terminate hooks.
+                        format: int32
+                        minimum: 0
+                        type: integer
                       nodeDeletionTimeoutSeconds:
                         default: 10
                         description: nodeDeletionTimeoutSeconds limits the tries to
@@ -805,6 +811,12 @@ spec:
                           default: 120
                           description: apiUnreachableTimeoutSeconds is how long the
                             cluster's API may not answer before a drain is given up.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        hookTimeoutSeconds:
+                          description: hookTimeoutSeconds limits the wait for pre-drain
+                            hooks, and that for pre-terminate hooks.
                           format: int32
                           minimum: 0
                           type: integer

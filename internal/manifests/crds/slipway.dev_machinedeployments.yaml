@@ -349,6 +349,12 @@ spec:
                             format: int32
                             minimum: 0
                             type: integer
+                          hookTimeoutSeconds:
+                            description: hookTimeoutSeconds limits the wait for pre-drain
+                              hooks, and that for pre-terminate hooks.
+                            format: int32
+                            minimum: 0
+                            type: integer
                           nodeDeletionTimeoutSeconds:
                             default: 10
                             description: nodeDeletionTimeoutSeconds limits the tries

@@ -76,6 +76,11 @@ func (k *kubernetes) DeleteNode(ctx context.Context, name string) error {
 	})
 }
 
+// DropControlPlaneNodes has none to drop, since a simulated snapshot holds no objects.
+func (k *kubernetes) DropControlPlaneNodes(ctx context.Context, except string) error {
+	return k.request(ctx, "drop-nodes", except, nothing)
+}
+
 func (k *kubernetes) Evict(ctx context.Context, node *corev1.Node) ([]workload.StayingPod, error) {
 	return nil, k.request(ctx, "evict", node.Name, nothing)
 }

@@ -1,0 +1,97 @@
+// Package cluster builds a Cluster's keys, cloud resources, control plane and
+// pools, and deletes them in the opposite order.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+type pass = lifecycle.Pass[*v1alpha1.Cluster]
+
+// New returns the Cluster controller.
+func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
+	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
+		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
+		Build: build, Teardown: teardown, Summarize: summarize,
+	}
+}
+
+func build(ctx context.Context, p *pass) error {
+	cluster := p.Object
+	cluster.Status.Ledger.Provider, cluster.Status.Ledger.Cluster = cluster.Spec.Provider.Name(), cluster.Status.Ledger.Owner
+	machines, err := countMachines(ctx, p)
+	if err != nil {
+		return err
+	}
+	ca, err := ensureKeys(ctx, p, machines)
+	if err != nil {
+		return err
+	}
+	cluster.Status.Initialized = cluster.Initialized()
+
+	// Once the cluster has an endpoint, trouble with one part does not stop the work on the others.
+	infrastructure := ensureInfrastructure(ctx, p)
+	if _, waiting := errors.AsType[*lifecycle.Wait](infrastructure); infrastructure != nil && (!waiting || cluster.Status.ControlPlaneEndpoint.Host == "") {
+		return infrastructure
+	}
+	kubeconfig := ensureKubeconfig(ctx, p, ca)
+	poolVersion, controlPlane := ensureControlPlane(ctx, p)
+	report(p, v1alpha1.ControlPlaneReadyCondition, controlPlane)
+	if poolVersion == "" {
+		return cmp.Or(infrastructure, controlPlane)
+	}
+	workers := ensurePools(ctx, p, poolVersion)
+	report(p, v1alpha1.WorkersReadyCondition, workers)
+	return cmp.Or(infrastructure, kubeconfig, controlPlane, workers)
+}
+
+// report sets a condition from a step's outcome. An error says nothing either way.
+func report(p *pass, conditionType string, outcome error) {
+	if wait, waiting := errors.AsType[*lifecycle.Wait](outcome); waiting || outcome == nil {
+		p.Report(p.Object, conditionType, wait)
+	}
+}
+
+func ensureInfrastructure(ctx context.Context, p *pass) error {
+	cluster := p.Object
+	chosen, err := p.Providers.Get(cluster.Spec.Provider.Name())
+	if err != nil {
+		return err
+	}
+	if err := p.Ensure(ctx, chosen.ClusterResources(cluster)); err != nil {
+		return err
+	}
+	site := chosen.Site(cluster)
+	cluster.Status.ControlPlaneEndpoint, cluster.Status.FailureDomains = site.Endpoint, site.FailureDomains
+	return nil
+}
+
+func countMachines(ctx context.Context, p *pass) (int, error) {
+	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Cached, p.Object)
+	counts := family.Count(machines, family.Ready)
+	p.Object.Status.Machines, p.Object.Status.ReadyMachines = counts.Replicas+counts.TerminatingReplicas, counts.ReadyReplicas
+	return len(machines), err
+}
+
+func summarize(cluster *v1alpha1.Cluster) {
+	switch status := &cluster.Status; {
+	case cluster.DeletionTimestamp != nil:
+		status.Phase = "Deleting"
+	case cluster.Spec.Paused:
+		status.Phase = "Paused"
+	case meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ReadyCondition):
+		status.Phase = "Ready"
+	case status.Phase == "" || status.Phase == "Provisioning" || !status.Initialized:
+		status.Phase = "Provisioning"
+	default:
+		status.Phase = "Updating"
+	}
+}

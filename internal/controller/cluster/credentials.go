@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
+)
+
+// renewAnnotation says when a kubeconfig is half way through its life.
+const renewAnnotation = "slipway.dev/renew-at"
+
+// ensureKeys makes the key pairs that the user has not supplied, holds them
+// all, and returns the cluster's CA. It runs before anything is made that costs
+// money, so a Secret that is in the way stops the create there.
+func ensureKeys(ctx context.Context, p *pass, machines int) (ca bootstrap.KeyPair, _ error) {
+	cluster := p.Object
+	if cluster.Status.ControlPlaneEndpoint.Host == "" {
+		if _, err := ownKubeconfig(ctx, p); err != nil {
+			return ca, err
+		}
+	}
+	for _, purpose := range bootstrap.Purposes {
+		name := secrets.KeyPairName(cluster, purpose)
+		secret, err := secrets.Get(ctx, p.Live, cluster, name)
+		switch {
+		case err != nil:
+		case secret == nil:
+			secret, err = generateKeys(ctx, p, purpose, machines)
+		case !secrets.MadeFor(secret, cluster):
+			err = borrowKeys(ctx, p, purpose, secret)
+		default:
+			err = secrets.Hold(ctx, p.Client, cluster, secret)
+		}
+		if err != nil {
+			return ca, err
+		}
+		if purpose == bootstrap.ClusterCA {
+			ca = secrets.KeyPairIn(secret)
+		}
+	}
+	return ca, nil
+}
+
+func generateKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, machines int) (*corev1.Secret, error) {
+	cluster := p.Object
+	name := secrets.KeyPairName(cluster, purpose)
+	if cluster.Status.Initialized || cluster.Initialized() && machines > 0 {
+		return nil, lifecycle.Waitf("KeysLost", "Secret %s is gone, and the running cluster would not trust new keys", name).
+			WithFix("restore it from a backup, or from /etc/kubernetes/pki on a control-plane machine.")
+	}
+	// With neither keys nor machines, this is the saved manifest of a cluster that was deleted.
+	if cluster.Initialized() {
+		if err := p.Edit(ctx, func() { delete(cluster.Annotations, v1alpha1.InitializedAnnotation) }); err != nil {
+			return nil, err
+		}
+	}
+	pair, err := purpose.Generate(p.Clock.Now())
+	if err != nil {
+		return nil, err
+	}
+	return create(ctx, p, secrets.New(cluster, name, map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key}))
+}
+
+func borrowKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, secret *corev1.Secret) error {
+	if secret.Labels[v1alpha1.MadeForLabel] != "" || metav1.GetControllerOfNoCopy(secret) != nil {
+		return inTheWay(secret, "belongs to something else")
+	}
+	if err := purpose.Check(secrets.KeyPairIn(secret)); err != nil {
+		return inTheWay(secret, "holds no usable tls.crt and tls.key ("+err.Error()+")")
+	}
+	return secrets.Hold(ctx, p.Client, p.Object, secret)
+}
+
+func inTheWay(secret *corev1.Secret, why string) error {
+	return lifecycle.Waitf("SecretInTheWay", "Secret %s %s, and Slipway never overwrites a Secret that it did not make", secret.Name, why).
+		WithFix("delete that Secret, or give the cluster another name.").Poll(2 * lifecycle.Soon)
+}
+
+// create stores a Secret that is held from its first instant.
+func create(ctx context.Context, p *pass, secret *corev1.Secret) (*corev1.Secret, error) {
+	secret.Finalizers = []string{secrets.HoldFinalizer(p.Object)}
+	return secret, p.Client.Create(ctx, secret)
+}
+
+// ownKubeconfig returns the kubeconfig Secret, or nil if there is none yet.
+func ownKubeconfig(ctx context.Context, p *pass) (*corev1.Secret, error) {
+	secret, err := secrets.Get(ctx, p.Live, p.Object, secrets.KubeconfigName(p.Object))
+	if secret != nil && !secrets.MadeFor(secret, p.Object) {
+		return nil, inTheWay(secret, "already exists")
+	}
+	return secret, err
+}
+
+// ensureKubeconfig makes the kubeconfig, and renews it half way through its life.
+// It is not held: deleting it is the way to get a new one.
+func ensureKubeconfig(ctx context.Context, p *pass, ca bootstrap.KeyPair) error {
+	cluster, now := p.Object, p.Clock.Now()
+	secret, err := ownKubeconfig(ctx, p)
+	if err != nil {
+		return err
+	}
+	if secret != nil {
+		if renewAt, err := time.Parse(time.RFC3339, secret.Annotations[renewAnnotation]); err == nil && now.Before(renewAt) {
+			return nil
+		}
+	}
+	kubeconfig, err := bootstrap.AdminKubeconfig(cluster.Name, "https://"+cluster.Status.ControlPlaneEndpoint.String(), ca, now)
+	if err != nil {
+		return err
+	}
+	exists := secret != nil
+	if !exists {
+		secret = secrets.New(cluster, secrets.KubeconfigName(cluster), nil)
+	}
+	secret.Data = map[string][]byte{secrets.ValueKey: kubeconfig}
+	lifecycle.SetAnnotation(secret, renewAnnotation, now.Add(bootstrap.CertificateLifetime/2).UTC().Format(time.RFC3339))
+	if exists {
+		return p.Client.Update(ctx, secret)
+	}
+	return p.Client.Create(ctx, secret)
+}
+
+// releaseCredentials deletes the Secrets that Slipway made, and lets go of the user's.
+func releaseCredentials(ctx context.Context, p *pass) error {
+	cluster := p.Object
+	names := []string{secrets.KubeconfigName(cluster)}
+	for _, purpose := range bootstrap.Purposes {
+		names = append(names, secrets.KeyPairName(cluster, purpose))
+	}
+	for _, name := range names {
+		if err := secrets.Release(ctx, p.Live, p.Client, cluster, name); err != nil {
+			return err
+		}
+	}
+	return secrets.DropSnapshots(ctx, p.Live, p.Client, cluster)
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+// teardown goes by membership, not by owner references, so the order is the
+// same under every propagation policy, with or without a garbage collector.
+func teardown(ctx context.Context, p *pass) error {
+	if err := family.Guard(p.Object); err != nil {
+		return err
+	}
+	if _, err := countMachines(ctx, p); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context, *pass) error{deleteWorkers, deleteControlPlane, deleteInfrastructure, releaseCredentials} {
+		if err := step(ctx, p); err != nil {
+			return err
+		}
+	}
+	p.Disconnect(p.Object)
+	return nil
+}
+
+func all[T any](T) bool { return true }
+
+// deleteWorkers looks at parents before children: once a parent is gone, it can add no child that the next look would miss.
+func deleteWorkers(ctx context.Context, p *pass) error {
+	const reason = "DeletingWorkers"
+	deployments := family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.MachineDeployment])
+	sets := family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.MachineSet])
+	machines := family.DeleteAll(ctx, p.Env, p.Object, reason, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() })
+	return cmp.Or(machines, sets, deployments)
+}
+
+func deleteControlPlane(ctx context.Context, p *pass) error {
+	const reason = "DeletingControlPlane"
+	var controlPlane v1alpha1.ControlPlane
+	outcome := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), &controlPlane)
+	if outcome == nil {
+		outcome = cmp.Or(p.Delete(ctx, &controlPlane), error(lifecycle.Waitf(reason, "ControlPlane %s must go first", controlPlane.Name)))
+	}
+	return cmp.Or(family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.Machine]), client.IgnoreNotFound(outcome))
+}
+
+func deleteInfrastructure(ctx context.Context, p *pass) error {
+	cluster := p.Object
+	if ledger := &cluster.Status.Ledger; ledger.Unproven {
+		ledger.Provider, ledger.Cluster = cluster.Spec.Provider.Name(), ledger.Owner
+		chosen, err := p.Providers.Get(ledger.Provider)
+		if err != nil {
+			return err
+		}
+		if err := p.Doubt(chosen.ClusterResources(cluster)); err != nil {
+			return err
+		}
+	}
+	if err := p.Dismantle(ctx, lifecycle.Abandoning(cluster)); err != nil {
+		return err
+	}
+	// The ledger must say that all is gone before the credentials that could check it are.
+	return p.Save(ctx)
+}

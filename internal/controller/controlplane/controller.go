@@ -1,0 +1,165 @@
+// Package controlplane runs a cluster's API servers and stacked etcd. It
+// changes one member at a time, and takes no step that could lose the quorum.
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/workload"
+)
+
+type pass = lifecycle.Pass[*v1alpha1.ControlPlane]
+
+// New returns the ControlPlane controller.
+func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.ControlPlane] {
+	return &lifecycle.Reconciler[*v1alpha1.ControlPlane]{
+		Env: env, New: func() *v1alpha1.ControlPlane { return &v1alpha1.ControlPlane{} }, Build: build, Teardown: teardown,
+	}
+}
+
+// work is one pass over a control plane whose cluster is alive.
+type work struct {
+	*pass
+	situation
+	cluster *v1alpha1.Cluster
+	api     workload.Cluster
+}
+
+func build(ctx context.Context, p *pass) error {
+	w := &work{pass: p}
+	if err := w.look(ctx, family.Cached); err != nil {
+		return err
+	}
+	if w.atRest() {
+		return w.checkAPI(ctx)
+	}
+	// Every step from here on is hard to undo, so none is decided on a cache.
+	if err := family.Admit(ctx, p); err != nil {
+		return err
+	}
+	if err := w.look(ctx, family.Live); err != nil {
+		return err
+	}
+	if snapshot := p.Object.Annotations[v1alpha1.RestoreAnnotation]; snapshot != "" {
+		return w.restore(ctx, snapshot)
+	}
+	if !w.cluster.Initialized() {
+		if err := w.initialize(ctx); err != nil {
+			return err
+		}
+	}
+	return w.operate(ctx)
+}
+
+// look reads the cluster and the machines, and brings the status and the machines' settings up to date.
+func (w *work) look(ctx context.Context, from family.Freshness) (err error) {
+	controlPlane := w.Object
+	if w.cluster, err = family.FindCluster(ctx, w.Env, from, controlPlane); err != nil {
+		return err
+	}
+	if w.cluster == nil {
+		return lifecycle.Waitf("ClusterNotFound", "namespace %s has no cluster %s", controlPlane.Namespace, controlPlane.Name).
+			WithFix("create that cluster: a ControlPlane has its cluster's name.")
+	}
+	if w.cluster.Status.ControlPlaneEndpoint.Host == "" || controlPlane.Spec.Version == "" {
+		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+	}
+	machines, err := family.Members[*v1alpha1.Machine](ctx, w.Env, from, controlPlane)
+	if err != nil {
+		return err
+	}
+	w.situation = situation{wanted: int(ptr.Deref(controlPlane.Spec.Replicas, 1)), hash: templateHash(controlPlane), now: w.Clock.Now()}
+	for _, machine := range machines {
+		if machine.IsControlPlane() {
+			w.machines = append(w.machines, machine)
+			err = cmp.Or(err, family.Adopt(ctx, w.Env, controlPlane, machine))
+		} else if machine.Status.NodeRef != nil {
+			w.workers = append(w.workers, machine)
+		}
+	}
+
+	status := &controlPlane.Status
+	status.ReplicaCounts = family.Count(w.machines, w.upToDate)
+	status.Selector = labels.Set{v1alpha1.ClusterNameLabel: w.cluster.Name, v1alpha1.ControlPlaneLabel: ""}.String()
+	if joined := w.joined(); joined != nil {
+		status.Version = slices.MinFunc(joined, byVersion).Spec.Version
+		status.AddonsVersion = cmp.Or(status.AddonsVersion, status.Version) // kubeadm init installed them.
+	}
+	return cmp.Or(err, family.SyncInPlace(ctx, w.Env, w.machines, template(controlPlane)))
+}
+
+func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spec.Version) }
+
+// atRest is true if the last pass found nothing to do, and nothing has changed since.
+func (w *work) atRest() bool {
+	status := &w.Object.Status
+	return v1alpha1.IsReady(w.Object) && w.Object.Annotations[v1alpha1.RestoreAnnotation] == "" && len(w.machines) == w.wanted &&
+		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, family.Unhealthy)
+}
+
+func (w *work) checkAPI(ctx context.Context) (err error) {
+	if w.api, err = w.Workload(ctx, w.cluster); err == nil {
+		err = w.api.Ping(ctx)
+	}
+	if err != nil {
+		return w.unreachable(err)
+	}
+	return nil
+}
+
+func template(controlPlane *v1alpha1.ControlPlane) *v1alpha1.MachineTemplate {
+	return &v1alpha1.MachineTemplate{
+		Metadata: v1alpha1.TemplateMetadata{Labels: map[string]string{v1alpha1.ControlPlaneLabel: ""}},
+		Spec:     v1alpha1.MachineSpec{Version: controlPlane.Spec.Version, MachineSettings: controlPlane.Spec.MachineSettings},
+	}
+}
+
+func templateHash(controlPlane *v1alpha1.ControlPlane) string {
+	blueprint := family.BlueprintOf(&template(controlPlane).Spec)
+	blueprint.ClusterConfiguration, blueprint.RestartedAt = controlPlane.Spec.ClusterConfiguration, controlPlane.Spec.RestartedAt
+	return blueprint.Hash()
+}
+
+// addMachine creates a machine. It spreads over the machines that stay, so that a rollout ends evenly.
+func (w *work) addMachine(ctx context.Context, annotations map[string]string) error {
+	staying := slices.DeleteFunc(slices.Clone(w.machines), func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil || !w.upToDate(m) })
+	machine := family.NewMachine(w.Env, w.Object, w.Object.Name+"-cp", template(w.Object), w.cluster, staying)
+	machine.Labels[v1alpha1.TemplateHashLabel], machine.Annotations = w.hash, annotations
+	// With its finalizer from the start, even a machine that is deleted at once asks before it goes.
+	machine.Finalizers = []string{v1alpha1.Finalizer}
+	if err := w.Client.Create(ctx, machine); err != nil {
+		return err
+	}
+	w.Note(w.Object, "AddedMachine", "Added machine %s.", machine.Name)
+	return joining(machine)
+}
+
+func joining(machine *v1alpha1.Machine) *lifecycle.Wait {
+	return lifecycle.Waitf("MachineJoining", "Machine %s has not joined yet", machine.Name).Poll(2 * lifecycle.Soon)
+}
+
+func teardown(ctx context.Context, p *pass) error {
+	controlPlane := p.Object
+	ending, cluster, err := family.Ending(ctx, p.Env, controlPlane)
+	if err != nil {
+		return err
+	}
+	if !ending {
+		return lifecycle.Waitf("ClusterAlive", "its cluster is alive, so the control plane is not destroyed").
+			WithFix("slipway delete cluster %s%s", controlPlane.Name, lifecycle.NamespaceFlag(controlPlane))
+	}
+	if cluster != nil {
+		if err := family.Guard(cluster); err != nil {
+			return err
+		}
+	}
+	return family.DeleteAll(ctx, p.Env, controlPlane, "DeletingChildren", (*v1alpha1.Machine).IsControlPlane)
+}

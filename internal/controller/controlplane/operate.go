@@ -1,0 +1,105 @@
+package controlplane
+
+import (
+	"context"
+	"slices"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// operate takes the next step for a control plane that has run.
+func (w *work) operate(ctx context.Context) (err error) {
+	if err := w.checkAPI(ctx); err != nil {
+		return err
+	}
+	if w.members, err = w.api.Members(ctx); err != nil {
+		return lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2 * lifecycle.Soon)
+	}
+
+	switch next := w.decide(); {
+	case next.wait != nil:
+		return next.wait
+	case next.consent != nil:
+		return w.consent(ctx, next.consent)
+	case next.stray != nil:
+		w.Warn(w.Object, "RemovingMember", "etcd member %s has no machine, and does not answer.", next.stray)
+		if err := w.api.RemoveMember(ctx, w.members, next.stray.ID); err != nil {
+			return err
+		}
+		return lifecycle.Waitf("EtcdUnhealthy", "etcd member %s was removed", next.stray).Poll(lifecycle.Soon)
+	case next.remove != nil:
+		if err := family.Guard(next.remove); err != nil {
+			return err
+		}
+		w.Note(w.Object, "RemovingMachine", "Removing machine %s: %s.", next.remove.Name, next.because)
+		if err := w.Delete(ctx, next.remove); err != nil {
+			return err
+		}
+		return leaving(next.remove)
+	case next.add:
+		return w.join(ctx)
+	}
+	return w.upgradeAddons(ctx)
+}
+
+func (w *work) consent(ctx context.Context, machine *v1alpha1.Machine) error {
+	if err := w.Annotate(ctx, machine, v1alpha1.LeaveAnnotation, v1alpha1.LeaveInOrder); err != nil {
+		return err
+	}
+	return leaving(machine)
+}
+
+func (w *work) join(ctx context.Context) error {
+	spec := &w.Object.Spec
+	if wait := w.checkSkew(spec.Version); wait != nil {
+		return wait
+	}
+	shared, err := w.BootstrapCluster(w.cluster, spec.Version, spec.ClusterConfiguration)
+	if err != nil {
+		return err
+	}
+	configuration, err := shared.KubeadmConfiguration()
+	if err != nil {
+		return err
+	}
+	if err := w.api.SetKubeadmConfiguration(ctx, configuration); err != nil {
+		return err
+	}
+	return w.addMachine(ctx, nil)
+}
+
+// upgradeAddons runs once every API server has the new release, since kube-proxy may not be newer than any.
+func (w *work) upgradeAddons(ctx context.Context) error {
+	controlPlane := w.Object
+	if version := controlPlane.Spec.Version; controlPlane.Status.AddonsVersion != version {
+		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].Name); err != nil {
+			return lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2 * lifecycle.Soon)
+		}
+		controlPlane.Status.AddonsVersion = version
+		w.Note(controlPlane, "Upgraded", "The control plane, kube-proxy and CoreDNS are at %s.", version)
+	}
+	return family.AwaitMachines(w.machines, w.wanted)
+}
+
+// unreachable explains an API that does not answer. Nothing is replaced then,
+// and above all no empty cluster is started in this one's place.
+func (w *work) unreachable(cause error) error {
+	restore := "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
+	joined := w.joined()
+	lost := family.Names(joined, func(m *v1alpha1.Machine) bool {
+		host := m.Status.Ledger.Entry(provider.HostKey)
+		return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
+	})
+	if len(joined)-len(lost) <= len(joined)/2 {
+		return lifecycle.Waitf("QuorumLost", "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
+			WithFix("rebuild the control plane from a snapshot: %s", restore)
+	}
+	wait := lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.Soon)
+	if slices.ContainsFunc(joined, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {
+		return wait // Connections break for a moment when a machine leaves.
+	}
+	return wait.WithFix("check the network and the control-plane hosts. If most of them are lost for good: %s", restore)
+}

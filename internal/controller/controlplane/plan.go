@@ -1,0 +1,186 @@
+package controlplane
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/workload"
+)
+
+// maxAge replaces a machine three months before its certificates expire.
+const maxAge = bootstrap.CertificateLifetime - 90*24*time.Hour
+
+// situation is all that the next step depends on.
+type situation struct {
+	wanted   int
+	hash     string
+	now      time.Time
+	machines []*v1alpha1.Machine
+	workers  []*v1alpha1.Machine
+	members  workload.Members
+}
+
+// step is one thing to do, or to wait for. The zero step says that the machines are as they should be.
+type step struct {
+	// consent lets a deleted machine go.
+	consent *v1alpha1.Machine
+	// remove deletes a machine.
+	remove  *v1alpha1.Machine
+	because string
+	// stray removes an etcd member that has no machine.
+	stray *workload.Member
+	add   bool
+	wait  *lifecycle.Wait
+}
+
+func (s situation) upToDate(machine *v1alpha1.Machine) bool {
+	return machine.Labels[v1alpha1.TemplateHashLabel] == s.hash && s.now.Sub(machine.CreationTimestamp.Time) < maxAge
+}
+
+func (s situation) joined() (joined []*v1alpha1.Machine) {
+	for _, machine := range s.machines {
+		if machine.Status.NodeRef != nil {
+			joined = append(joined, machine)
+		}
+	}
+	return joined
+}
+
+func (s situation) serving(machine *v1alpha1.Machine) bool { return s.members.Of(machine).Serving() }
+
+func consented(machine *v1alpha1.Machine) bool {
+	return machine.Annotations[v1alpha1.LeaveAnnotation] != ""
+}
+
+func find(machines []*v1alpha1.Machine, chosen func(*v1alpha1.Machine) bool) *v1alpha1.Machine {
+	if i := slices.IndexFunc(machines, chosen); i >= 0 {
+		return machines[i]
+	}
+	return nil
+}
+
+// decide first clears away what holds no vote, which is always safe. It changes
+// the voters only when all of them are healthy, and then by one.
+func (s situation) decide() step {
+	voters, healthy := s.members.Voters()
+	if healthy <= voters/2 {
+		return waitFor("EtcdUnhealthy", "only %d of %d etcd members are healthy", healthy, voters)
+	}
+	if next := s.clearAway(); next != (step{}) {
+		return next
+	}
+
+	active, deleted := family.Split(s.machines)
+	if machine := find(deleted, consented); machine != nil {
+		return step{wait: leaving(machine)}
+	}
+	// A machine that got no host holds up no delete, or a full quota would block it for ever.
+	unsettled := func(m *v1alpha1.Machine) bool { return !s.serving(m) || m.Status.NodeRef == nil }
+	if machine := find(active, func(m *v1alpha1.Machine) bool { return unsettled(m) && provider.HostAttempted(&m.Status.Ledger) }); machine != nil {
+		return s.awaitMember(machine)
+	}
+	for _, member := range s.members {
+		if !member.Serving() {
+			return waitFor("EtcdUnhealthy", "etcd member %s is not healthy", member)
+		}
+	}
+	// A voter goes before its replacement comes only if at least two are left.
+	if len(deleted) > 0 && voters >= max(2, min(s.wanted, 3)) {
+		return step{consent: slices.MinFunc(deleted, func(a, b *v1alpha1.Machine) int { return family.TrueFirst(family.Unhealthy(a), family.Unhealthy(b)) })}
+	}
+	if machine := find(active, unsettled); machine != nil {
+		return s.awaitMember(machine)
+	}
+	if machine := find(active, family.Unhealthy); machine != nil && len(deleted) == 0 {
+		return step{remove: machine, because: "it is unhealthy"}
+	}
+
+	// An old machine makes way only for one that is ready.
+	if machine := find(active, func(m *v1alpha1.Machine) bool { return s.upToDate(m) && !family.Ready(m) && !family.Unhealthy(m) }); machine != nil {
+		return waitFor("MachinesNotReady", "Machine %s is not ready", machine.Name)
+	}
+	switch {
+	case len(active) > s.wanted:
+		return step{remove: s.firstToGo(active), because: "it is outdated, or one too many"}
+	case len(active) < s.wanted || len(deleted) > 0 || find(active, func(m *v1alpha1.Machine) bool { return !s.upToDate(m) }) != nil:
+		return step{add: true}
+	}
+	return step{}
+}
+
+// clearAway deals with the machines and members that do not count towards the quorum.
+func (s situation) clearAway() step {
+	active, deleted := family.Split(s.machines)
+	if machine := find(deleted, func(m *v1alpha1.Machine) bool { return !consented(m) && !s.serving(m) }); machine != nil {
+		return step{consent: machine}
+	}
+	for _, machine := range active {
+		switch joined := machine.Status.NodeRef != nil; {
+		case s.serving(machine):
+		case family.Unhealthy(machine):
+			return step{remove: machine, because: "it is unhealthy"}
+		case joined && s.members.Of(machine) == nil && family.Ready(machine) && s.now.Sub(machine.CreationTimestamp.Time) > joinPatience:
+			return step{remove: machine, because: "it has no etcd member"}
+		case !joined && (!s.upToDate(machine) || len(active) > s.wanted && find(active, func(m *v1alpha1.Machine) bool { return !s.upToDate(m) }) == nil):
+			return step{remove: machine, because: "it is no longer wanted, and never joined"}
+		}
+	}
+	for i, member := range s.members {
+		if !member.Healthy && find(s.machines, func(m *v1alpha1.Machine) bool { return s.members.Of(m) == &s.members[i] }) == nil {
+			return step{stray: &s.members[i]}
+		}
+	}
+	return step{}
+}
+
+// joinPatience is how long after its creation a machine may have a Node but no member. kubeadm registers the Node first.
+const joinPatience = 20 * time.Minute
+
+func (s situation) awaitMember(machine *v1alpha1.Machine) step {
+	if member := s.members.Of(machine); member == nil || member.Learner || machine.Status.NodeRef == nil {
+		return step{wait: joining(machine)}
+	}
+	next := waitFor("EtcdUnhealthy", "the etcd member of Machine %s is unhealthy or behind", machine.Name)
+	next.wait.WithFix("if it does not recover, replace it: slipway delete machine %s%s", machine.Name, lifecycle.NamespaceFlag(machine))
+	return next
+}
+
+// firstToGo picks the outdated before the others, and among them the marked, then the oldest of the most crowded failure domain.
+func (s situation) firstToGo(active []*v1alpha1.Machine) *v1alpha1.Machine {
+	crowding := family.Crowding(active)
+	return slices.MinFunc(active, func(a, b *v1alpha1.Machine) int {
+		return cmp.Or(
+			family.TrueFirst(!s.upToDate(a), !s.upToDate(b)),
+			family.TrueFirst(!v1alpha1.Protected(a), !v1alpha1.Protected(b)),
+			family.TrueFirst(family.Marked(a), family.Marked(b)),
+			cmp.Compare(crowding[b.Spec.FailureDomain], crowding[a.Spec.FailureDomain]),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	})
+}
+
+// checkSkew holds back a machine of a release that Kubernetes does not allow beside the running ones.
+func (s situation) checkSkew(version v1alpha1.Version) *lifecycle.Wait {
+	for _, machine := range s.joined() {
+		if gap := version.Minor() - machine.Spec.Version.Minor(); gap < 0 || gap > 1 {
+			return lifecycle.Waitf("VersionSkew", "Machine %s runs %s, and an API server of %s may not join it", machine.Name, machine.Spec.Version, version).
+				WithFix("set the cluster's version to %s, and then go one minor version at a time.", slices.MaxFunc(s.joined(), byVersion).Spec.Version)
+		}
+	}
+	for _, worker := range s.workers {
+		if version.Minor()-worker.Spec.Version.Minor() > v1alpha1.MaxKubeletSkew {
+			return lifecycle.Waitf("VersionSkew", "Machine %s runs %s, which is too old for an API server of %s", worker.Name, worker.Spec.Version, version).
+				WithFix("upgrade or delete that machine's pool.")
+		}
+	}
+	return nil
+}
+
+func waitFor(reason, format string, args ...any) step {
+	return step{wait: lifecycle.Waitf(reason, format, args...).Poll(2 * lifecycle.Soon)}
+}

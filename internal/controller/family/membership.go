@@ -1,0 +1,155 @@
+// Package family finds who belongs to whom: the members of a Cluster, and the
+// children of a MachineDeployment or MachineSet.
+package family
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+// ClusterIndex is the cache's index of objects by the cluster that they belong to.
+const ClusterIndex = "slipway.dev/cluster"
+
+// IndexByCluster returns an object's value in ClusterIndex. Those with no cluster are under "".
+func IndexByCluster(obj client.Object) []string {
+	if member, ok := obj.(v1alpha1.Object); ok {
+		return []string{v1alpha1.ClusterOf(member)}
+	}
+	return nil
+}
+
+// Freshness says where to read from.
+type Freshness bool
+
+// A decision is worked out from the cache, and again from the API server before it is acted on.
+const (
+	Cached Freshness = false
+	Live   Freshness = true
+)
+
+func (f Freshness) reader(env *lifecycle.Env) client.Reader {
+	if f == Live {
+		return env.Live
+	}
+	return env.Client
+}
+
+// Members lists, by name, the objects of kind T that belong to the same cluster as obj, or like it to none.
+func Members[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, from Freshness, obj v1alpha1.Object, options ...client.ListOption) (members []T, _ error) {
+	cluster := v1alpha1.ClusterOf(obj)
+	options = append(options, client.InNamespace(obj.GetNamespace()))
+	if from == Cached {
+		options = append(options, client.MatchingFields{ClusterIndex: cluster})
+	}
+	var kind T
+	list := listOf(kind)
+	if err := from.reader(env).List(ctx, list, options...); err != nil {
+		return nil, err
+	}
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		if member, ok := item.(T); ok && v1alpha1.ClusterOf(member) == cluster {
+			members = append(members, member)
+		}
+		return nil
+	})
+	slices.SortFunc(members, func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return members, err
+}
+
+func listOf(kind v1alpha1.Object) client.ObjectList {
+	switch kind.(type) {
+	case *v1alpha1.MachineDeployment:
+		return &v1alpha1.MachineDeploymentList{}
+	case *v1alpha1.MachineSet:
+		return &v1alpha1.MachineSetList{}
+	default:
+		return &v1alpha1.MachineList{}
+	}
+}
+
+// FindCluster returns the Cluster that obj belongs to, or nil if it names none or that one does not exist.
+func FindCluster(ctx context.Context, env *lifecycle.Env, from Freshness, obj v1alpha1.Object) (*v1alpha1.Cluster, error) {
+	name := v1alpha1.ClusterOf(obj)
+	if name == "" {
+		return nil, nil
+	}
+	var cluster v1alpha1.Cluster
+	if err := from.reader(env).Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}, &cluster); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &cluster, nil
+}
+
+// Resolve returns the Cluster that obj belongs to, or nil if it names none. It
+// waits if that is unclear, or if the cluster is missing.
+func Resolve(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (*v1alpha1.Cluster, error) {
+	labelled, err := v1alpha1.LabelledCluster(obj.GetLabels())
+	if err != nil {
+		return nil, lifecycle.Waitf("LabelsDisagree", "%v", err).WithFix("make the labels agree, or keep only one.")
+	}
+	name := v1alpha1.ClusterOf(obj)
+	if pinned := obj.GetProgress().Membership; pinned != nil && pinned.ClusterName != labelled {
+		return nil, lifecycle.Waitf("MembershipChanged", "it was made for cluster %q, but its labels now name %q", name, labelled).
+			WithFix("put label %s back as it was: nothing can move between clusters.", v1alpha1.ClusterNameLabel)
+	}
+	cluster, err := FindCluster(ctx, env, Cached, obj)
+	if err == nil && cluster == nil && name != "" {
+		return nil, lifecycle.Waitf("ClusterNotFound", "namespace %s has no cluster %s", obj.GetNamespace(), name).
+			WithFix("create that cluster, or delete this object.")
+	}
+	return cluster, err
+}
+
+// Ending reports whether obj's cluster or namespace is being deleted, or gone,
+// as the API server has it now. It returns the cluster too, if that exists.
+func Ending(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (bool, *v1alpha1.Cluster, error) {
+	cluster, err := FindCluster(ctx, env, Live, obj)
+	if err != nil {
+		return false, nil, err
+	}
+	if cluster == nil && v1alpha1.ClusterOf(obj) != "" || cluster != nil && cluster.DeletionTimestamp != nil {
+		return true, cluster, nil
+	}
+	var namespace corev1.Namespace
+	err = env.Live.Get(ctx, client.ObjectKey{Name: obj.GetNamespace()}, &namespace)
+	return namespace.DeletionTimestamp != nil, cluster, err
+}
+
+// Admit is called before anything is made for a member. It waits if the cluster
+// is ending. Otherwise the member existed before the cluster's delete was asked
+// for, so that delete is sure to find it, and wait for it.
+func Admit[T v1alpha1.Object](ctx context.Context, pass *lifecycle.Pass[T]) error {
+	ending, _, err := Ending(ctx, pass.Env, pass.Object)
+	if err != nil {
+		return err
+	}
+	if ending {
+		return lifecycle.Waitf("ClusterDeleting", "its cluster or namespace is being deleted, so nothing more is made")
+	}
+	if _, named := v1alpha1.Object(pass.Object).(*v1alpha1.ControlPlane); named || pass.Object.GetProgress().Membership != nil {
+		return nil
+	}
+	pass.Object.GetProgress().Membership = &v1alpha1.Membership{ClusterName: v1alpha1.ClusterOf(pass.Object)}
+	return pass.Save(ctx)
+}
+
+// Guard waits while a protected object is being deleted. The delete should have
+// been refused; where that guard is missing, this one destroys nothing either.
+func Guard(obj v1alpha1.Object) error {
+	if !v1alpha1.Protected(obj) {
+		return nil
+	}
+	kind := strings.ToLower(v1alpha1.KindOf(obj))
+	return lifecycle.Waitf("Protected", "%s %s is protected, so it is not destroyed", kind, obj.GetName()).
+		WithFix("to let the delete go on: kubectl annotate %s.slipway.dev %s%s %s-", kind, obj.GetName(), lifecycle.NamespaceFlag(obj), v1alpha1.ProtectAnnotation)
+}

@@ -1,0 +1,106 @@
+// Package lifecycle is what the controllers of all kinds share: the finalizer,
+// pausing, status, and the way to say what is waited for. A controller supplies
+// only the steps that build its kind and the steps that tear it down.
+package lifecycle
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// Env is everything outside of a controller, so that a simulation can own all of it.
+type Env struct {
+	// Client reads Slipway's kinds from a cache, which may be stale.
+	Client client.Client
+	// Live reads from the API server. Whatever cannot be undone is decided on what it says.
+	Live      client.Reader
+	Events    record.EventRecorder
+	Providers provider.Registry
+	Clock     clock.PassiveClock
+	Random    io.Reader
+	// Serial makes one cloud call at a time.
+	Serial bool
+
+	// connections holds a connection by cluster ID.
+	connections sync.Map
+}
+
+// RandomText returns n characters that are safe in names, tags and tokens, and spell no words.
+func (e *Env) RandomText(n int) string {
+	const alphabet = "bcdfghjklmnpqrstvwxz0123456789"
+	text := make([]byte, n)
+	if _, err := io.ReadFull(e.Random, text); err != nil {
+		panic(err) // Neither crypto/rand nor a seeded source can fail.
+	}
+	for i, b := range text {
+		text[i] = alphabet[int(b)%len(alphabet)]
+	}
+	return string(text)
+}
+
+// Patch stores an edit of obj's metadata or spec, unless obj has changed since it was read.
+func (e *Env) Patch(ctx context.Context, obj client.Object, edit func()) error {
+	before := Copy(obj)
+	edit()
+	// The answer would overwrite what the caller has worked out for the status.
+	sent := Copy(obj)
+	if err := e.Client.Patch(ctx, sent, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return err
+	}
+	obj.SetResourceVersion(sent.GetResourceVersion())
+	obj.SetGeneration(sent.GetGeneration())
+	return nil
+}
+
+// Annotate sets one annotation of obj, or removes it if the value is empty.
+func (e *Env) Annotate(ctx context.Context, obj client.Object, key, value string) error {
+	if obj.GetAnnotations()[key] == value {
+		return nil
+	}
+	return e.Patch(ctx, obj, func() { SetAnnotation(obj, key, value) })
+}
+
+// SetAnnotation sets one annotation in memory, or removes it if the value is empty.
+func SetAnnotation(obj client.Object, key, value string) {
+	annotations := obj.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	if annotations[key] = value; value == "" {
+		delete(annotations, key)
+	}
+	obj.SetAnnotations(annotations)
+}
+
+// Delete asks for the delete of obj, and never of a successor that has its name.
+func (e *Env) Delete(ctx context.Context, obj client.Object) error {
+	if obj.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	return client.IgnoreNotFound(e.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
+}
+
+// Note records an event about something that went as it should.
+func (e *Env) Note(obj v1alpha1.Object, reason, format string, args ...any) {
+	e.Events.Eventf(obj, corev1.EventTypeNormal, reason, format, args...)
+}
+
+// Warn records an event about something that the user should know of.
+func (e *Env) Warn(obj v1alpha1.Object, reason, format string, args ...any) {
+	e.Events.Eventf(obj, corev1.EventTypeWarning, reason, format, args...)
+}
+
+// Copy returns a deep copy of obj.
+func Copy[T client.Object](obj T) T {
+	copied, _ := obj.DeepCopyObject().(T) // A copy has its original's type.
+	return copied
+}

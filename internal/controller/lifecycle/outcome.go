@@ -1,0 +1,76 @@
+package lifecycle
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+const (
+	// Resync is how often the cloud and the cluster are looked at when all is well.
+	Resync = 10 * time.Second
+	// Soon is how often something is looked at that is about to happen, and sends no event.
+	Soon = time.Second
+)
+
+// Wait is why a pass ended before its work was done. A step returns it as an
+// error, so that the steps after it are not taken.
+type Wait struct {
+	v1alpha1.Wait
+	// After is when to look again, if no event comes first.
+	After time.Duration
+}
+
+func (w *Wait) Error() string { return w.Message }
+
+// Waitf returns a wait that needs nothing from the user.
+func Waitf(reason, format string, args ...any) *Wait {
+	return &Wait{Wait: v1alpha1.Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}, After: Resync}
+}
+
+// WithFix says what the user can do.
+func (w *Wait) WithFix(format string, args ...any) *Wait {
+	w.Fix = fmt.Sprintf(format, args...)
+	return w
+}
+
+// Poll says when to look again.
+func (w *Wait) Poll(after time.Duration) *Wait {
+	w.After = after
+	return w
+}
+
+// Listing joins the first few of some names.
+func Listing(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Now returns the time as the API stores it.
+func (e *Env) Now() metav1.Time { return metav1.NewTime(e.Clock.Now().Truncate(time.Second)) }
+
+// SetCondition sets a condition of obj in memory.
+func (e *Env) SetCondition(obj v1alpha1.Object, conditionType string, status metav1.ConditionStatus, reason, message string) {
+	const maxMessage = 4096
+	meta.SetStatusCondition(&obj.GetProgress().Conditions, metav1.Condition{
+		Type: conditionType, Status: status, Reason: reason, Message: strings.ToValidUTF8(message[:min(len(message), maxMessage)], ""),
+		ObservedGeneration: obj.GetGeneration(), LastTransitionTime: e.Now(),
+	})
+}
+
+// Report sets a condition to true, or to false for the reason of a wait.
+func (e *Env) Report(obj v1alpha1.Object, conditionType string, wait *Wait) {
+	if wait == nil {
+		e.SetCondition(obj, conditionType, metav1.ConditionTrue, "Ready", "")
+	} else {
+		e.SetCondition(obj, conditionType, metav1.ConditionFalse, wait.Reason, wait.Message)
+	}
+}

@@ -1,0 +1,196 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Reconciler takes the objects of one kind through their life.
+type Reconciler[T v1alpha1.Object] struct {
+	Env *Env
+	// New returns an empty object of the kind.
+	New func() T
+	// Build returns nil once the object is as its spec asks, and Teardown once
+	// all that was made for it is gone. Until then they return a *Wait.
+	Build, Teardown func(context.Context, *Pass[T]) error
+	// Summarize, if set, derives what remains of the status.
+	Summarize func(T)
+}
+
+// Pass is one look at one object. Steps change the status in memory, and the pass stores it once.
+type Pass[T v1alpha1.Object] struct {
+	*Env
+	Object T
+	// stored is the object as the API had it at the last read or write.
+	stored T
+}
+
+// staleRetry gives the cache time to catch up after a conflict.
+const staleRetry = 50 * time.Millisecond
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	obj := r.New()
+	if err := r.Env.Client.Get(ctx, request.NamespacedName, obj); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	deleting := obj.GetDeletionTimestamp() != nil
+	if deleting && !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
+		return reconcile.Result{}, nil
+	}
+	pass := &Pass[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
+	err := r.step(ctx, pass)
+	if err == nil && deleting {
+		if err = client.IgnoreNotFound(pass.Edit(ctx, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) })); err == nil {
+			return reconcile.Result{}, nil
+		}
+	}
+
+	wait, waiting := errors.AsType[*Wait](err)
+	stale := !waiting && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err))
+	after := Resync
+	switch {
+	case stale:
+		after, err = staleRetry, nil
+	case waiting:
+		after, err = wait.After, nil
+	case err != nil:
+		wait = Waitf("Error", "%v", err)
+	}
+	if !stale {
+		pass.describe(wait)
+		if r.Summarize != nil {
+			r.Summarize(obj)
+		}
+	}
+	if saveErr := pass.finish(ctx); apierrors.IsConflict(saveErr) {
+		after = staleRetry
+	} else {
+		err = errors.Join(err, client.IgnoreNotFound(saveErr))
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: after}, nil
+}
+
+func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T]) error {
+	obj := pass.Object
+	if name := v1alpha1.ClusterOf(obj); name != "" {
+		var cluster v1alpha1.Cluster
+		if err := r.Env.Client.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}, &cluster); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if cluster.Spec.Paused {
+			return Waitf(PausedReason, "cluster %s is paused", name).WithFix("slipway resume cluster %s%s", name, NamespaceFlag(obj))
+		}
+	}
+	if err := pass.claim(ctx); err != nil {
+		return err
+	}
+	if obj.GetDeletionTimestamp() != nil {
+		return r.Teardown(ctx, pass)
+	}
+	return r.Build(ctx, pass)
+}
+
+// PausedReason is the wait of every object of a paused cluster.
+const PausedReason = "Paused"
+
+// NamespaceFlag returns what a command needs to reach obj's namespace.
+func NamespaceFlag(obj client.Object) string {
+	if obj.GetNamespace() == "default" {
+		return ""
+	}
+	return " -n " + obj.GetNamespace()
+}
+
+// describe puts a wait, or the lack of one, in the status.
+func (p *Pass[T]) describe(wait *Wait) {
+	progress := p.Object.GetProgress()
+	progress.ObservedGeneration = p.Object.GetGeneration()
+	// Pausing makes nothing less ready than it was.
+	if wait == nil || wait.Reason != PausedReason || p.Object.GetDeletionTimestamp() != nil ||
+		!meta.IsStatusConditionTrue(progress.Conditions, v1alpha1.ReadyCondition) {
+		p.Report(p.Object, v1alpha1.ReadyCondition, wait)
+	}
+	last := progress.Waiting
+	if wait == nil {
+		progress.Waiting = nil
+		if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); last != nil && !isMachine {
+			p.Note(p.Object, "Ready", "It is as its spec asks.")
+		}
+		return
+	}
+	progress.Waiting = new(wait.Wait)
+	progress.Waiting.Since = p.Now()
+	if last != nil && last.Reason == wait.Reason {
+		progress.Waiting.Since = last.Since
+	} else if wait.Fix != "" && wait.Reason != PausedReason {
+		p.Warn(p.Object, wait.Reason, "%s", wait.Message)
+	}
+}
+
+// Edit stores an edit of the object's metadata or spec.
+func (p *Pass[T]) Edit(ctx context.Context, edit func()) error {
+	unsaved := !equality.Semantic.DeepEqual(p.stored, p.Object)
+	if err := p.Patch(ctx, p.Object, edit); err != nil {
+		return err
+	}
+	if !unsaved {
+		p.stored = Copy(p.Object)
+	}
+	return nil
+}
+
+// Save stores the status now, unless the object has changed since it was read.
+func (p *Pass[T]) Save(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(p.stored, p.Object) {
+		return nil
+	}
+	// The answer would replace the ledger entries that the engine is working on.
+	sent := Copy(p.Object)
+	if err := p.Client.Status().Update(ctx, sent); err != nil {
+		return err
+	}
+	p.Object.SetResourceVersion(sent.GetResourceVersion())
+	p.stored = Copy(p.Object)
+	return nil
+}
+
+// finish stores the status. On a conflict most of it can be worked out again,
+// but a refusal cannot, so the ledger is carried over to the newer object.
+func (p *Pass[T]) finish(ctx context.Context) error {
+	saveErr := p.Save(ctx)
+	ledger, before := ledgerOf(p.Object), ledgerOf(p.stored)
+	if !apierrors.IsConflict(saveErr) || equality.Semantic.DeepEqual(ledger, before) {
+		return saveErr
+	}
+	const tries = 5
+	for range tries {
+		live := Empty(p.Object)
+		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), live); err != nil {
+			return err
+		}
+		if live.GetUID() != p.Object.GetUID() || !equality.Semantic.DeepEqual(ledgerOf(live), before) {
+			break
+		}
+		ledger.DeepCopyInto(ledgerOf(live))
+		if err := p.Client.Status().Update(ctx, live); err == nil {
+			break
+		} else if !apierrors.IsConflict(err) {
+			return err
+		}
+	}
+	return saveErr
+}

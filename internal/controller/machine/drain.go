@@ -1,0 +1,115 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/workload"
+)
+
+// withNode calls use with the machine's Node. A machine that never joined, or whose Node was deleted, is through.
+func (d *departure) withNode(ctx context.Context, use func(workload.Cluster, *corev1.Node) error) error {
+	api, err := d.Workload(ctx, d.cluster)
+	if err != nil {
+		return err
+	}
+	node, err := nodeOf(ctx, api, d.machine)
+	if node == nil {
+		return err
+	}
+	return use(api, node)
+}
+
+// tolerateOutage turns a failed call into a wait, and gives that up once the API has been silent for too long.
+func (d *departure) tolerateOutage(err error) error {
+	if apierrors.IsConflict(err) || err == nil {
+		return err
+	}
+	if d.machine.Status.NodeRef == nil {
+		return nil // It was never seen to join, so nothing ran on it that is worth a wait.
+	}
+	if last := d.machine.Status.Waiting; last != nil && last.Reason == drainUnreachable &&
+		d.outlasted(last.Since.Time, ptr.Deref(d.machine.Spec.Deletion.APIUnreachableTimeoutSeconds, 0), "the cluster's API") {
+		return nil
+	}
+	wait := apiUnreachable(err).WithFix("bring the API back. Otherwise the delete goes on after deletion.apiUnreachableTimeoutSeconds.")
+	wait.Reason = drainUnreachable
+	return wait
+}
+
+const drainUnreachable = "DrainAPIUnreachable"
+
+func (d *departure) drain(ctx context.Context) error {
+	var staying []workload.StayingPod
+	err := d.withNode(ctx, func(api workload.Cluster, node *corev1.Node) (err error) {
+		if !node.Spec.Unschedulable {
+			node.Spec.Unschedulable = true
+			if err := api.UpdateNode(ctx, node); err != nil {
+				return err
+			}
+		}
+		staying, err = api.Evict(ctx, node)
+		return err
+	})
+	if err == nil && staying == nil || d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, "the drain") {
+		return nil
+	}
+	if err != nil {
+		return d.tolerateOutage(err)
+	}
+
+	var refused, stopping []string
+	for _, pod := range staying {
+		if pod.Refusal == "" {
+			stopping = append(stopping, pod.Name)
+		} else {
+			refused = append(refused, fmt.Sprintf("%s (%s)", pod.Name, strings.TrimSuffix(pod.Refusal, ".")))
+		}
+	}
+	if refused == nil {
+		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.Soon)
+	}
+	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.Soon).
+		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
+}
+
+func (d *departure) awaitVolumes(ctx context.Context) error {
+	var attached []string
+	err := d.withNode(ctx, func(api workload.Cluster, node *corev1.Node) (err error) {
+		// A dead kubelet unmounts nothing. Its volumes come free when the host goes.
+		if workload.ReadyCondition(node).Status != corev1.ConditionUnknown {
+			attached, err = api.AttachedVolumes(ctx, node)
+		}
+		return err
+	})
+	if err == nil && attached == nil || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeVolumeDetachTimeoutSeconds, 0), "volumes to detach") {
+		return nil
+	}
+	if err != nil {
+		return d.tolerateOutage(err)
+	}
+	return lifecycle.Waitf("VolumesAttached", "PersistentVolume %s must detach first", lifecycle.Listing(attached)).Poll(2 * lifecycle.Soon).
+		WithFix("check the CSI driver. Otherwise the delete goes on after deletion.nodeVolumeDetachTimeoutSeconds.")
+}
+
+// deleteNode comes after the host is gone, or its kubelet would register the Node again.
+func (d *departure) deleteNode(ctx context.Context) error {
+	api, err := d.Workload(ctx, d.cluster)
+	if err == nil && !bootstrapped(d.machine) {
+		err = api.RevokeToken(ctx, bootstrap.TokenID(d.machine.Status.Ledger.Owner))
+	}
+	if err == nil {
+		err = d.withNode(ctx, func(api workload.Cluster, node *corev1.Node) error { return api.DeleteNode(ctx, node.Name) })
+	}
+	if err == nil || d.machine.Status.NodeRef == nil || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeDeletionTimeoutSeconds, 0), "its Node to be deleted") {
+		return nil
+	}
+	return lifecycle.Waitf("DeletingNode", "its Node could not be deleted: %v", err).Poll(lifecycle.Soon)
+}

@@ -1,0 +1,97 @@
+package machine
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// launched reports whether the machine's host was ever seen. It is never made a second time.
+func launched(machine *v1alpha1.Machine) bool {
+	return machine.Status.Ledger.ID(provider.HostKey) != ""
+}
+
+// launch makes the machine's resources, and from then on checks that they are still there.
+func (l *life) launch(ctx context.Context) (err error) {
+	var data bootstrap.Data
+	if !launched(l.machine) && !lost(l.machine) {
+		if data, err = l.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	resources := l.provider.MachineResources(l.cluster, l.machine, data)
+	// A first machine that comes back without its ledger may find its host, but not make another.
+	if data.Role == bootstrap.Init && l.cluster.Initialized() {
+		resources[slices.IndexFunc(resources, func(r engine.Resource) bool { return r.Key == provider.HostKey })].Create = refuseSecondInit
+	}
+	err = l.Ensure(ctx, resources)
+	l.machine.Status.Addresses = provider.Addresses(&l.machine.Status.Ledger)
+	return err
+}
+
+func refuseSecondInit(context.Context, engine.Ref, *v1alpha1.Ledger) (engine.Found, error) {
+	return engine.Found{}, engine.Errorf(v1alpha1.Invalid, "it would start an empty cluster in place of one that has run").WithFix("delete this machine.")
+}
+
+// prepare waits until the host can be made, and returns what it will boot with.
+func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
+	machine, ledger := l.machine, &l.machine.Status.Ledger
+	version := machine.Spec.Version
+	if l.cluster != nil {
+		if err := l.awaitCluster(); err != nil {
+			return data, err
+		}
+		if version == "" {
+			version = l.cluster.Status.Version
+		}
+	}
+	if wait := l.provider.Prepare(version); wait != nil {
+		return data, &lifecycle.Wait{Wait: *wait, After: lifecycle.Soon}
+	}
+	if providerID := l.provider.ProviderID(machine); machine.Spec.ProviderID != providerID || machine.Spec.Version != version {
+		if err := l.Edit(ctx, func() { machine.Spec.ProviderID, machine.Spec.Version = providerID, version }); err != nil {
+			return data, err
+		}
+	}
+	if l.cluster != nil {
+		ledger.Provider, ledger.Cluster = l.cluster.Spec.Provider.Name(), l.cluster.Status.Ledger.Owner
+	} else if ledger.Provider == "" {
+		ledger.Provider = machine.Spec.Provider.Name()
+		log.FromContext(ctx).Info("The machine belongs to no cluster, and uses its own settings")
+	}
+	if err := family.Admit(ctx, l.pass); err != nil {
+		return data, err
+	}
+	return l.userData(ctx)
+}
+
+func (l *life) awaitCluster() error {
+	cluster, machine := l.cluster, l.machine
+	domain, domains := machine.Spec.FailureDomain, cluster.Status.FailureDomains
+	switch {
+	case cluster.DeletionTimestamp != nil:
+		return lifecycle.Waitf("ClusterDeleting", "its cluster is being deleted, so nothing is made")
+	case cluster.Status.ControlPlaneEndpoint.Host == "":
+		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+	case domain != "" && !slices.Contains(domains, domain):
+		return lifecycle.Waitf("UnknownFailureDomain", "the cluster has no failure domain %q", domain).
+			WithFix("leave out failureDomain, or choose from the cluster's: [%s].", lifecycle.Listing(domains))
+	case machine.IsControlPlane():
+		return nil
+	case !cluster.Initialized() || cluster.Status.Version == "":
+		return lifecycle.Waitf("ControlPlaneNotInitialized", "the control plane comes first")
+	}
+	if gap := cluster.Status.Version.Minor() - machine.Spec.Version.Minor(); machine.Spec.Version != "" && (gap < 0 || gap > v1alpha1.MaxKubeletSkew) {
+		return lifecycle.Waitf("VersionSkew", "a node of %s may not join a control plane of %s", machine.Spec.Version, cluster.Status.Version).
+			WithFix("use the control plane's minor version, or one of the %d before it.", v1alpha1.MaxKubeletSkew)
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/workload"
+)
+
+const (
+	bootstrapFailed      = "BootstrapFailed"
+	apiUnreachableReason = "APIUnreachable"
+)
+
+func apiUnreachable(cause error) *lifecycle.Wait {
+	return lifecycle.Waitf(apiUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.Soon)
+}
+
+// nodeOf returns the machine's Node, or nil. One of its name that another host registered is not it.
+func nodeOf(ctx context.Context, api workload.Cluster, machine *v1alpha1.Machine) (*corev1.Node, error) {
+	node, err := api.Node(ctx, machine.Name)
+	if node == nil || node.Spec.ProviderID != "" && node.Spec.ProviderID != machine.Spec.ProviderID {
+		return nil, err
+	}
+	return node, nil
+}
+
+// followNode waits for the Node to join and be ready, and keeps its labels and taints.
+func (l *life) followNode(ctx context.Context) error {
+	machine := l.machine
+	api, err := l.Workload(ctx, l.cluster)
+	var node *corev1.Node
+	if err == nil {
+		node, err = nodeOf(ctx, api, machine)
+	}
+	if err != nil {
+		wait := apiUnreachable(err)
+		if machine.Status.NodeRef == nil && !roleOf(machine).Joins() {
+			wait = l.joinWait("kubeadm is starting the control plane")
+		}
+		l.SetCondition(machine, v1alpha1.NodeReadyCondition, metav1.ConditionUnknown, apiUnreachableReason, "the cluster's API does not answer")
+		return cmp.Or(l.checkBootstrap(ctx), error(wait))
+	}
+
+	wait := l.nodeWait(node)
+	l.Report(machine, v1alpha1.NodeReadyCondition, wait)
+	if node == nil && machine.Status.NodeRef == nil {
+		return cmp.Or(l.checkBootstrap(ctx), l.extendToken(ctx), error(wait))
+	}
+	if node != nil {
+		if err := l.register(ctx, api, node); err != nil {
+			return err
+		}
+	}
+	if wait != nil {
+		return cmp.Or(l.checkBootstrap(ctx), error(wait))
+	}
+	return l.awaitBootstrap(ctx, api)
+}
+
+func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
+	if node == nil && l.machine.Status.NodeRef == nil {
+		return l.joinWait("its node has not joined yet")
+	}
+	if node == nil {
+		return lifecycle.Waitf("NodeDeleted", "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
+	}
+	ready := workload.ReadyCondition(node)
+	// Without a pod network, this is as ready as a node gets before the user installs one.
+	lacksOnlyNetwork := strings.HasPrefix(ready.Message, "container runtime network not ready")
+	if ready.Status == corev1.ConditionTrue || lacksOnlyNetwork && l.cluster.Spec.ClusterNetwork.CNI == v1alpha1.NoCNI {
+		return nil
+	}
+	return lifecycle.Waitf("NodeNotReady", "its node is not ready: %s", ready.Message).Poll(lifecycle.Soon)
+}
+
+// joinWait looks often at first, and less often at a host that is slow.
+func (l *life) joinWait(message string) *lifecycle.Wait {
+	var waited time.Duration
+	if last := l.machine.Status.Waiting; last != nil {
+		waited = l.Clock.Since(last.Since.Time)
+	}
+	return lifecycle.Waitf("NodeJoining", "%s", message).Poll(min(max(waited/20, lifecycle.Soon/4), lifecycle.Resync))
+}
+
+// register keeps the Node's labels and taints, and records that it has joined.
+func (l *life) register(ctx context.Context, api workload.Cluster, node *corev1.Node) error {
+	if synced := withSettings(node, &l.machine.Spec.MachineSettings); !equality.Semantic.DeepEqual(synced, node) {
+		if err := api.UpdateNode(ctx, synced); err != nil {
+			return err
+		}
+	}
+	l.machine.Status.NodeRef = &v1alpha1.NodeReference{Name: node.Name}
+	return nil
+}
+
+// checkBootstrap returns a wait with the end of the host's log, if its script has failed.
+func (l *life) checkBootstrap(ctx context.Context) error {
+	if bootstrapped(l.machine) {
+		return nil
+	}
+	log, _ := l.provider.Log(ctx, l.machine) // With no log, the wait that is already known stands.
+	return l.failureIn(log)
+}
+
+func (l *life) failureIn(log string) error {
+	tail, failed := bootstrap.Failure(log)
+	if !failed {
+		return nil
+	}
+	name := l.machine.Name + lifecycle.NamespaceFlag(l.machine)
+	wait := lifecycle.Waitf(bootstrapFailed, "its bootstrap script failed").
+		WithFix("read `slipway logs machine %s`. Then correct the spec, or try again with `slipway delete machine %s`.", name, name)
+	wait.Log = tail
+	l.Report(l.machine, v1alpha1.BootstrappedCondition, wait)
+	return wait
+}
+
+func bootstrapped(machine *v1alpha1.Machine) bool {
+	return meta.IsStatusConditionTrue(machine.Status.Conditions, v1alpha1.BootstrappedCondition)
+}
+
+// awaitBootstrap waits for the script to end, which is some time after its Node
+// is ready, and then revokes the token.
+func (l *life) awaitBootstrap(ctx context.Context, api workload.Cluster) error {
+	if bootstrapped(l.machine) {
+		return nil
+	}
+	if l.machine.Spec.Bootstrap.DataSecretName == "" {
+		log, err := l.provider.Log(ctx, l.machine)
+		if err := l.failureIn(log); err != nil {
+			return err
+		}
+		if err == nil && bootstrap.Running(log) {
+			return l.joinWait("its bootstrap script is still running")
+		}
+		if err := api.RevokeToken(ctx, bootstrap.TokenID(l.machine.Status.Ledger.Owner)); err != nil {
+			return fmt.Errorf("revoking the join token: %w", err)
+		}
+	}
+	l.Report(l.machine, v1alpha1.BootstrappedCondition, nil)
+	return nil
+}

@@ -1,0 +1,129 @@
+package machine
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
+)
+
+const tokenKey = "token"
+
+func bootstrapSecretName(machine *v1alpha1.Machine) string { return machine.Name + "-bootstrap" }
+
+// roleOf trusts the marks of a first machine only on one that a ControlPlane made.
+func roleOf(machine *v1alpha1.Machine) bootstrap.Role {
+	owner := metav1.GetControllerOfNoCopy(machine)
+	switch made := owner != nil && owner.Kind == "ControlPlane"; {
+	case !machine.IsControlPlane():
+		return bootstrap.JoinWorker
+	case made && machine.Annotations[v1alpha1.RestoreAnnotation] != "":
+		return bootstrap.Restore
+	case made && machine.Annotations[v1alpha1.InitAnnotation] != "":
+		return bootstrap.Init
+	}
+	return bootstrap.JoinControlPlane
+}
+
+// userData returns what the host boots with. The script is stored before the
+// first intent and never changes, so every try to make the host sends the same.
+func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
+	if name := l.machine.Spec.Bootstrap.DataSecretName; name != "" {
+		return l.suppliedUserData(ctx, name)
+	}
+	data := bootstrap.Data{Role: roleOf(l.machine)}
+	pki, err := secrets.LoadPKI(ctx, l.Live, l.cluster)
+	if err != nil {
+		return data, err
+	}
+	secret, err := l.ensureScript(ctx, data.Role, pki)
+	if err != nil {
+		return data, err
+	}
+	data.Script, data.Token = secret.Data[secrets.ValueKey], string(secret.Data[tokenKey])
+
+	var snapshot []byte
+	if data.Role == bootstrap.Restore {
+		if snapshot, err = secrets.LoadSnapshot(ctx, l.Live, l.cluster, l.machine.Annotations[v1alpha1.RestoreAnnotation]); err != nil {
+			return data, err
+		}
+	}
+	if data.Role != bootstrap.JoinWorker {
+		data.Private = bootstrap.PrivateFiles(pki, snapshot)
+	}
+	if data.Role.Joins() {
+		if err := l.keepToken(ctx, data.Token); err != nil {
+			return data, apiUnreachable(err)
+		}
+	}
+	return data, nil
+}
+
+func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Data, error) {
+	secret, err := secrets.Get(ctx, l.Live, l.machine, name)
+	if err != nil {
+		return bootstrap.Data{}, err
+	}
+	if secret == nil || len(secret.Data[secrets.ValueKey]) == 0 {
+		return bootstrap.Data{}, lifecycle.Waitf("UserDataMissing", "there is no Secret %s with the key %q", name, secrets.ValueKey).
+			WithFix("kubectl create secret generic %s%s --from-file=%s=SCRIPT", name, lifecycle.NamespaceFlag(l.machine), secrets.ValueKey).Poll(2 * lifecycle.Soon)
+	}
+	return bootstrap.Data{Script: secret.Data[secrets.ValueKey]}, secrets.Hold(ctx, l.Client, l.machine, secret)
+}
+
+func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootstrap.PKI) (*corev1.Secret, error) {
+	machine := l.machine
+	secret, err := secrets.Get(ctx, l.Live, machine, bootstrapSecretName(machine))
+	if secret != nil && !secrets.MadeFor(secret, machine) {
+		return nil, lifecycle.Waitf("SecretInTheWay", "Secret %s already exists, and Slipway never overwrites a Secret that it did not make", secret.Name).
+			WithFix("delete that Secret, or this machine.")
+	}
+	if secret != nil || err != nil {
+		return secret, err
+	}
+
+	var controlPlane v1alpha1.ControlPlane
+	if !role.Joins() {
+		if err := l.Live.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane); err != nil {
+			return nil, err
+		}
+	}
+	shared, err := l.BootstrapCluster(l.cluster, machine.Spec.Version, controlPlane.Spec.ClusterConfiguration)
+	if err != nil {
+		return nil, err
+	}
+	shared.Platform.ProviderID = machine.Spec.ProviderID
+	token := bootstrap.NewToken(machine.Status.Ledger.Owner)
+	script, err := bootstrap.Script(bootstrap.Node{
+		Cluster: shared, NodeName: machine.Name, Role: role, Token: token,
+		CACert: pki[bootstrap.ClusterCA].Cert, Settings: machine.Spec.MachineSettings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	secret = secrets.New(machine, bootstrapSecretName(machine), map[string][]byte{secrets.ValueKey: script, tokenKey: []byte(token)})
+	return secret, l.Client.Create(ctx, secret)
+}
+
+func (l *life) keepToken(ctx context.Context, token string) error {
+	api, err := l.Workload(ctx, l.cluster)
+	if err != nil {
+		return err
+	}
+	return api.KeepToken(ctx, token, bootstrap.TokenLifetime)
+}
+
+// extendToken keeps the token of a host that is slow to join from expiring.
+func (l *life) extendToken(ctx context.Context) error {
+	secret, err := secrets.Get(ctx, l.Live, l.machine, bootstrapSecretName(l.machine))
+	if secret == nil || !secrets.MadeFor(secret, l.machine) || !roleOf(l.machine).Joins() {
+		return err
+	}
+	return l.keepToken(ctx, string(secret.Data[tokenKey]))
+}

@@ -1,0 +1,113 @@
+// Package machinedeployment rolls a pool of Machines from one template to the
+// next, with one MachineSet for each template.
+package machinedeployment
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+type pass = lifecycle.Pass[*v1alpha1.MachineDeployment]
+
+// New returns the MachineDeployment controller.
+func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineDeployment] {
+	return &lifecycle.Reconciler[*v1alpha1.MachineDeployment]{
+		Env: env, New: func() *v1alpha1.MachineDeployment { return &v1alpha1.MachineDeployment{} }, Build: build,
+		Teardown: func(ctx context.Context, p *pass) error {
+			return family.DeleteChildren[*v1alpha1.MachineSet](ctx, env, p.Object)
+		},
+	}
+}
+
+func build(ctx context.Context, p *pass) error {
+	deployment := p.Object
+	if _, err := family.Resolve(ctx, p.Env, deployment); err != nil {
+		return err
+	}
+	selector, err := family.Selector(deployment, &deployment.Spec.MachineSetSpec)
+	if err != nil {
+		return err
+	}
+	var sets []*v1alpha1.MachineSet
+	var changes []change
+	// A stale cache may call for a change, but never decides one.
+	for _, from := range []family.Freshness{family.Cached, family.Live} {
+		if sets, err = family.Claim[*v1alpha1.MachineSet](ctx, p.Env, from, deployment, selector); err != nil {
+			return err
+		}
+		if changes = decide(deployment, sets); len(changes) == 0 {
+			break
+		}
+	}
+	count(deployment, sets, selector)
+	if len(changes) == 0 {
+		return await(deployment, sets)
+	}
+	if err := family.Admit(ctx, p); err != nil {
+		return err
+	}
+	for _, next := range changes {
+		if err := carryOut(ctx, p, next); err != nil {
+			return err
+		}
+	}
+	return lifecycle.Waitf("Scaling", "its machine sets are being scaled")
+}
+
+func carryOut(ctx context.Context, p *pass, next change) error {
+	switch {
+	case next.from == nil:
+		err := p.Client.Create(ctx, next.to)
+		if apierrors.IsAlreadyExists(err) {
+			return lifecycle.Waitf("NameTaken", "MachineSet %s exists, and is not this pool's or is being deleted", next.to.Name).
+				WithFix("delete that MachineSet.").Poll(lifecycle.Soon)
+		}
+		return err
+	case next.to == nil:
+		return p.Delete(ctx, next.from)
+	}
+	if !equality.Semantic.DeepEqual(next.from.Spec.Replicas, next.to.Spec.Replicas) {
+		p.Note(p.Object, "Scaled", "MachineSet %s goes from %d to %d machines.", next.to.Name, replicas(next.from), replicas(next.to))
+	}
+	return p.Patch(ctx, next.from, func() { next.from.Annotations, next.from.Spec = next.to.Annotations, next.to.Spec })
+}
+
+func count(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet, selector labels.Selector) {
+	counts, hash := v1alpha1.ReplicaCounts{Selector: selector.String()}, templateHash(deployment)
+	for _, set := range sets {
+		counts.Replicas += set.Status.Replicas
+		counts.ReadyReplicas += set.Status.ReadyReplicas
+		counts.TerminatingReplicas += set.Status.TerminatingReplicas
+		if set.Labels[v1alpha1.TemplateHashLabel] == hash {
+			counts.UpToDateReplicas += set.Status.Replicas
+		}
+	}
+	deployment.Status.ReplicaCounts = counts
+}
+
+func await(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet) error {
+	status, wanted := deployment.Status, ptr.Deref(deployment.Spec.Replicas, 1)
+	switch {
+	case status.UpToDateReplicas < status.Replicas && deployment.Spec.Paused:
+		return lifecycle.Waitf("RolloutPaused", "its rollout is paused with %d of %d machines up to date", status.UpToDateReplicas, wanted).
+			WithFix("slipway resume machinedeployment %s%s", deployment.Name, lifecycle.NamespaceFlag(deployment))
+	case status.UpToDateReplicas < status.Replicas:
+		return lifecycle.Waitf("RollingOut", "%d of %d machines are up to date", min(status.UpToDateReplicas, wanted), wanted)
+	case status.ReadyReplicas < wanted:
+		return lifecycle.Waitf("MachinesNotReady", "%d of %d machines are ready", status.ReadyReplicas, wanted)
+	}
+	for _, set := range sets {
+		if !v1alpha1.IsReady(set) {
+			return lifecycle.Waitf("Scaling", "MachineSet %s has not settled", set.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package machinedeployment
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+// history is how many empty sets are kept to roll back to.
+const history = 3
+
+// change creates a set if from is nil, deletes it if to is nil, and else edits it.
+type change struct{ from, to *v1alpha1.MachineSet }
+
+func templateHash(deployment *v1alpha1.MachineDeployment) string {
+	blueprint := family.BlueprintOf(&deployment.Spec.Template.Spec)
+	blueprint.RestartedAt = deployment.Spec.RestartedAt
+	return blueprint.Hash()
+}
+
+func replicas(set *v1alpha1.MachineSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }
+
+// decide returns the changes that take a deployment's sets one step towards its spec.
+func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet) (changes []change) {
+	// The sets are put in order of revision, with the one to grow last.
+	hash, latest := templateHash(deployment), 0
+	var sets []*v1alpha1.MachineSet
+	for _, set := range all {
+		latest = max(latest, set.Revision())
+		if set.DeletionTimestamp == nil {
+			sets = append(sets, set)
+		}
+	}
+	isCurrent := func(set *v1alpha1.MachineSet) bool {
+		return !deployment.Spec.Paused && set.Labels[v1alpha1.TemplateHashLabel] == hash
+	}
+	slices.SortStableFunc(sets, func(a, b *v1alpha1.MachineSet) int {
+		return cmp.Or(family.TrueFirst(isCurrent(b), isCurrent(a)), cmp.Compare(a.Revision(), b.Revision()))
+	})
+	next := make([]*v1alpha1.MachineSet, len(sets))
+	for i, set := range sets {
+		next[i] = withInPlaceSettings(set, deployment)
+	}
+	if len(sets) == 0 || !deployment.Spec.Paused && !isCurrent(sets[len(sets)-1]) {
+		sets, next = append(sets, nil), append(next, newSet(deployment, hash))
+	}
+	if newest := next[len(next)-1]; newest.Revision() < max(latest, 1) {
+		lifecycle.SetAnnotation(newest, v1alpha1.RevisionAnnotation, strconv.Itoa(latest+1))
+	}
+
+	// A set's counts are only believed once it has seen its last change.
+	if !slices.ContainsFunc(sets, func(set *v1alpha1.MachineSet) bool {
+		return set != nil && set.Status.ObservedGeneration != set.Generation
+	}) {
+		scale(&deployment.Spec, next)
+	}
+	for i, set := range next {
+		empty := replicas(set) == 0 && v1alpha1.IsReady(set) && set.Status.Replicas == 0
+		if empty && i < len(next)-1-history {
+			changes = append(changes, change{from: sets[i]})
+		} else if !equality.Semantic.DeepEqual(sets[i], set) {
+			changes = append(changes, change{from: sets[i], to: set})
+		}
+	}
+	return changes
+}
+
+func newSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.MachineSet {
+	own := map[string]string{v1alpha1.TemplateHashLabel: hash, v1alpha1.DeploymentNameLabel: deployment.Name}
+	set := &v1alpha1.MachineSet{
+		ObjectMeta: family.ChildMeta(deployment, deployment.Name+"-"+hash[:5], deployment.Spec.Template.Metadata.Labels, own),
+		Spec:       *deployment.Spec.MachineSetSpec.DeepCopy(),
+	}
+	set.Spec.Replicas = new(int32(0))
+	set.Spec.Template.Metadata.Labels = maps.Clone(set.Labels)
+	set.Spec.Selector.MatchLabels = labels.Merge(set.Spec.Selector.MatchLabels, own)
+	return set
+}
+
+// withInPlaceSettings returns a copy of a set with the deployment's settings that need no new machines.
+func withInPlaceSettings(set *v1alpha1.MachineSet, deployment *v1alpha1.MachineDeployment) *v1alpha1.MachineSet {
+	set = set.DeepCopy()
+	wanted, template := deployment.Spec.Template.DeepCopy(), &set.Spec.Template
+	family.CopyInPlaceSettings(&template.Spec.MachineSettings, &wanted.Spec.MachineSettings)
+	template.Metadata.Annotations = wanted.Metadata.Annotations
+	for key, value := range wanted.Metadata.Labels {
+		if _, selected := set.Spec.Selector.MatchLabels[key]; !selected && template.Metadata.Labels != nil {
+			template.Metadata.Labels[key] = value
+		}
+	}
+	set.Spec.PoolPolicy = deployment.Spec.PoolPolicy
+	return set
+}

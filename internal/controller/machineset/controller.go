@@ -1,0 +1,108 @@
+// Package machineset keeps a number of like Machines running, and replaces the unhealthy.
+package machineset
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+type pass = lifecycle.Pass[*v1alpha1.MachineSet]
+
+// New returns the MachineSet controller.
+func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineSet] {
+	return &lifecycle.Reconciler[*v1alpha1.MachineSet]{
+		Env: env, New: func() *v1alpha1.MachineSet { return &v1alpha1.MachineSet{} }, Build: build,
+		Teardown: func(ctx context.Context, p *pass) error {
+			return family.DeleteChildren[*v1alpha1.Machine](ctx, env, p.Object)
+		},
+	}
+}
+
+// maxBurst bounds a pass, so that it soon sees a scale-down or a delete that came meanwhile.
+const maxBurst = 250
+
+func build(ctx context.Context, p *pass) error {
+	set := p.Object
+	cluster, err := family.Resolve(ctx, p.Env, set)
+	if err != nil {
+		return err
+	}
+	selector, err := family.Selector(set, &set.Spec)
+	if err != nil {
+		return err
+	}
+	machines, err := family.Claim[*v1alpha1.Machine](ctx, p.Env, family.Cached, set, selector)
+	if err != nil {
+		return err
+	}
+	// A stale cache may call for a change, but never decides one.
+	if !decide(&set.Spec, machines).empty() {
+		if machines, err = family.Claim[*v1alpha1.Machine](ctx, p.Env, family.Live, set, selector); err != nil {
+			return err
+		}
+		if machines, err = carryOut(ctx, p, cluster, machines); err != nil {
+			return err
+		}
+	}
+	set.Status.ReplicaCounts = family.Count(machines, func(*v1alpha1.Machine) bool { return true })
+	set.Status.Selector = selector.String()
+	if err := family.SyncInPlace(ctx, p.Env, machines, &set.Spec.Template); err != nil {
+		return err
+	}
+	return family.AwaitMachines(machines, int(ptr.Deref(set.Spec.Replicas, 1)))
+}
+
+// carryOut makes and deletes machines, and returns them as they then are.
+func carryOut(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, machines []*v1alpha1.Machine) ([]*v1alpha1.Machine, error) {
+	set := p.Object
+	next := decide(&set.Spec, machines)
+	if next.empty() {
+		return machines, nil
+	}
+	if err := family.Admit(ctx, p); err != nil {
+		return nil, err
+	}
+	if cluster != nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
+		return nil, lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+	}
+	if len(next.unhealthy) > 0 && !reachable(ctx, p, cluster) {
+		next.unhealthy = nil
+	}
+	for _, machine := range next.unhealthy {
+		why := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.HealthyCondition).Message
+		p.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, why)
+	}
+	for _, machine := range append(next.surplus, next.unhealthy...) {
+		if err := p.Delete(ctx, machine); err != nil {
+			return nil, err
+		}
+		machine.DeletionTimestamp = new(p.Now())
+	}
+	active, _ := family.Split(machines)
+	for range min(next.missing+len(next.unhealthy), maxBurst) {
+		machine := family.NewMachine(p.Env, set, set.Name, &set.Spec.Template, cluster, active)
+		if err := p.Client.Create(ctx, machine); err != nil {
+			return nil, err
+		}
+		machines, active = append(machines, machine), append(active, machine)
+	}
+	if next.missing+len(next.surplus) > 0 {
+		p.Note(set, "Scaled", "It now has %d machines.", len(active))
+	}
+	return machines, nil
+}
+
+// reachable is asked just before healing: a verdict from before the API went down is not acted on.
+func reachable(ctx context.Context, p *pass, cluster *v1alpha1.Cluster) bool {
+	if cluster == nil {
+		return true
+	}
+	api, err := p.Workload(ctx, cluster)
+	return err == nil && api.Ping(ctx) == nil
+}

@@ -1,0 +1,69 @@
+// Package controller runs Slipway's controllers against any Kubernetes API.
+package controller
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// Options say what the controllers work with.
+type Options struct {
+	Providers provider.Registry
+	// LeaseNamespace, if set, is where the controllers elect one of themselves to act.
+	LeaseNamespace string
+}
+
+// NewManager returns a manager with all of Slipway's controllers. Its events stop when ctx ends.
+func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (manager.Manager, error) {
+	restConfig = rest.CopyConfig(restConfig)
+	restConfig.QPS = -1 // A limit here would put hundreds of clusters in single file.
+	mgr, err := manager.New(restConfig, manager.Options{
+		Scheme: kinds.Scheme, MapperProvider: kinds.MapperProvider,
+		Cache:          cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Client:         client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}, FieldOwner: "slipway-controller"},
+		Metrics:        metricsserver.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
+		LeaderElection: options.LeaseNamespace != "", LeaderElectionNamespace: options.LeaseNamespace,
+		LeaderElectionID: "slipway", LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}} {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, member, family.ClusterIndex, family.IndexByCluster); err != nil {
+			return nil, fmt.Errorf("indexing by cluster: %w", err)
+		}
+	}
+
+	// Core events, since the embedded plane serves no other group.
+	core, err := typedcorev1.NewForConfig(restConfig)
+	if err != nil {
+		return nil, err
+	}
+	events := record.NewBroadcaster(record.WithContext(ctx))
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
+
+	return mgr, watch(mgr, &lifecycle.Env{
+		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Providers: options.Providers,
+		Events: events.NewRecorder(kinds.Scheme, corev1.EventSource{Component: "slipway"}),
+		Clock:  clock.RealClock{}, Random: rand.Reader,
+	})
+}

@@ -1,0 +1,90 @@
+// Package kinds lists the kinds that Slipway reads and writes, so that no client has to discover them.
+package kinds
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Kind is one of Slipway's own kinds.
+type Kind struct {
+	Name    string
+	Short   string
+	New     func() v1alpha1.Object
+	NewList func() client.ObjectList
+}
+
+// Singular returns the kind as a command line has it.
+func (k Kind) Singular() string { return strings.ToLower(k.Name) }
+
+// Plural returns the kind's resource name.
+func (k Kind) Plural() string { return k.Singular() + "s" }
+
+// Slipway's own kinds.
+var (
+	Cluster = Kind{"Cluster", "",
+		func() v1alpha1.Object { return &v1alpha1.Cluster{} }, func() client.ObjectList { return &v1alpha1.ClusterList{} }}
+	ControlPlane = Kind{"ControlPlane", "cp",
+		func() v1alpha1.Object { return &v1alpha1.ControlPlane{} }, func() client.ObjectList { return &v1alpha1.ControlPlaneList{} }}
+	MachineDeployment = Kind{"MachineDeployment", "md",
+		func() v1alpha1.Object { return &v1alpha1.MachineDeployment{} }, func() client.ObjectList { return &v1alpha1.MachineDeploymentList{} }}
+	MachineSet = Kind{"MachineSet", "ms",
+		func() v1alpha1.Object { return &v1alpha1.MachineSet{} }, func() client.ObjectList { return &v1alpha1.MachineSetList{} }}
+	Machine = Kind{"Machine", "",
+		func() v1alpha1.Object { return &v1alpha1.Machine{} }, func() client.ObjectList { return &v1alpha1.MachineList{} }}
+
+	// All has parents before their children.
+	All = []Kind{Cluster, ControlPlane, MachineDeployment, MachineSet, Machine}
+)
+
+// Find returns the kind that a word names, in any case, in the singular or the plural.
+func Find(word string) (Kind, bool) {
+	word = strings.TrimSuffix(strings.ToLower(word), "."+v1alpha1.GroupVersion.Group)
+	for _, kind := range All {
+		if word != "" && slices.Contains([]string{kind.Singular(), kind.Plural(), kind.Short}, word) {
+			return kind, true
+		}
+	}
+	return Kind{}, false
+}
+
+// Scheme knows Slipway's kinds, and those of Kubernetes that it uses.
+var Scheme = runtime.NewScheme()
+
+// Mapper knows where the API serves the kinds.
+var Mapper = meta.NewDefaultRESTMapper(nil)
+
+// MapperProvider gives Mapper to a manager.
+func MapperProvider(*rest.Config, *http.Client) (meta.RESTMapper, error) { return Mapper, nil }
+
+// NewClient returns a client that makes no call until it is used.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	return client.NewWithWatch(config, client.Options{Scheme: Scheme, Mapper: Mapper})
+}
+
+func init() {
+	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, apiextensionsv1.AddToScheme, admissionv1.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(Scheme))
+	for _, kind := range All {
+		Mapper.Add(v1alpha1.GroupVersion.WithKind(kind.Name), meta.RESTScopeNamespace)
+	}
+	for _, kind := range []string{"Secret", "ConfigMap", "Event"} {
+		Mapper.Add(corev1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
+	}
+	Mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
+	Mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
+	Mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"), meta.RESTScopeRoot)
+	Mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"), meta.RESTScopeRoot)
+}
