@@ -1,0 +1,40 @@
+// Package build identifies the running binary.
+package build
+
+import (
+	"os"
+	"runtime/debug"
+	"time"
+
+	"golang.org/x/mod/semver"
+)
+
+// Info identifies a binary.
+type Info struct {
+	// Version is the module's, or "devel".
+	Version string `json:"version"`
+	// Built is when the file was written.
+	Built time.Time `json:"built"`
+}
+
+// Current returns the running binary's identity.
+func Current() Info {
+	info := Info{Version: "devel"}
+	if recorded, ok := debug.ReadBuildInfo(); ok && semver.IsValid(recorded.Main.Version) {
+		info.Version = recorded.Main.Version
+	}
+	if path, err := os.Executable(); err == nil {
+		if file, err := os.Stat(path); err == nil {
+			info.Built = file.ModTime().UTC()
+		}
+	}
+	return info
+}
+
+// NewerThan goes by version where both have one and they differ, and else by the files' times.
+func (i Info) NewerThan(other Info) bool {
+	if order := semver.Compare(i.Version, other.Version); order != 0 && semver.IsValid(i.Version) && semver.IsValid(other.Version) {
+		return order > 0
+	}
+	return i.Built.After(other.Built)
+}

@@ -1,0 +1,79 @@
+# Kubernetes has no un-delete, so these deletes are refused when they are asked
+# for. The embedded plane has the same rules in its admission.go.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-protect}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slipway.dev], apiVersions: ["*"], operations: [DELETE], resources: [clusters, machines]}
+  validations:
+    - expression: oldObject.metadata.?annotations[?'slipway.dev/protect'].orValue('false') == 'false'
+      message: "it is protected: remove its annotation slipway.dev/protect first"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-protect}
+spec: {policyName: slipway-protect, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-control-plane}
+spec:
+  paramKind: {apiVersion: slipway.dev/v1alpha1, kind: Cluster}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slipway.dev], apiVersions: ["*"], operations: [DELETE], resources: [controlplanes]}
+  validations:
+    - expression: >-
+        params.metadata.name != oldObject.metadata.name ||
+        has(params.metadata.deletionTimestamp) || has(namespaceObject.metadata.deletionTimestamp)
+      message: "its cluster is alive: delete the Cluster instead"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-control-plane}
+spec:
+  policyName: slipway-control-plane
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-namespace}
+spec:
+  paramKind: {apiVersion: slipway.dev/v1alpha1, kind: Cluster}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [namespaces]}
+  validations:
+    - expression: params.metadata.?annotations[?'slipway.dev/protect'].orValue('false') == 'false'
+      messageExpression: "'cluster ' + params.metadata.name + ' in it is protected: remove its annotation slipway.dev/protect first'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-namespace}
+spec:
+  policyName: slipway-namespace
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-crds}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [apiextensions.k8s.io], apiVersions: ["*"], operations: [DELETE], resources: [customresourcedefinitions]}
+  validations:
+    - expression: oldObject.spec.group != 'slipway.dev'
+      message: "that would delete every cluster: if you mean it, first delete the ValidatingAdmissionPolicyBinding slipway-crds"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-crds}
+spec: {policyName: slipway-crds, validationActions: [Deny]}

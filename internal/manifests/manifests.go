@@ -1,0 +1,103 @@
+// Package manifests holds what a Kubernetes API needs before Slipway's controllers can use it.
+package manifests
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"slipway.dev/slipway/internal/kinds"
+)
+
+//go:embed crds/*.yaml
+var crds embed.FS
+
+//go:embed guards.yaml
+var guards string
+
+// digestAnnotation lets a start skip the CRDs that are current, which are slow to write.
+const digestAnnotation = "slipway.dev/digest"
+
+// CRD returns the definition of a kind.
+func CRD(kind kinds.Kind) (*apiextensionsv1.CustomResourceDefinition, error) {
+	text, err := crds.ReadFile("crds/slipway.dev_" + kind.Plural() + ".yaml")
+	if err != nil {
+		return nil, err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(text, &crd); err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(text)
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, digestAnnotation, hex.EncodeToString(digest[:8]))
+	return &crd, nil
+}
+
+// InstallCRDs creates or updates the definitions of all kinds, and waits until they are served.
+func InstallCRDs(ctx context.Context, c client.Client) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, kind := range kinds.All {
+		group.Go(func() error {
+			if err := installCRD(ctx, c, kind); err != nil {
+				return fmt.Errorf("installing the CRD of %s: %w", kind.Name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func installCRD(ctx context.Context, c client.Client, kind kinds.Kind) error {
+	wanted, err := CRD(kind)
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		var stored apiextensionsv1.CustomResourceDefinition
+		err := c.Get(ctx, client.ObjectKeyFromObject(wanted), &stored)
+		switch {
+		case apierrors.IsNotFound(err):
+			err = c.Create(ctx, wanted.DeepCopy())
+		case err != nil:
+		case stored.Annotations[digestAnnotation] != wanted.Annotations[digestAnnotation]:
+			stored.Annotations, stored.Spec = wanted.Annotations, wanted.Spec
+			err = c.Update(ctx, &stored)
+		case apihelpers.IsCRDConditionTrue(&stored, apiextensionsv1.Established):
+			if err = c.List(ctx, kind.NewList(), client.Limit(1)); err == nil {
+				return true, nil
+			}
+		}
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err) {
+			return false, nil
+		}
+		return false, err
+	})
+}
+
+// InstallGuards applies the admission policies that refuse a delete when it is asked for.
+func InstallGuards(ctx context.Context, c client.Client) error {
+	for document := range strings.SplitSeq(guards, "\n---\n") {
+		var policy unstructured.Unstructured
+		if err := yaml.Unmarshal([]byte(document), &policy); err != nil {
+			return err
+		}
+		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(&policy), client.FieldOwner("slipway"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("installing %s %s: %w", policy.GetKind(), policy.GetName(), err)
+		}
+	}
+	return nil
+}

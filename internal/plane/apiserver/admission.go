@@ -1,0 +1,98 @@
+package apiserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// rules is the server's admission: the life of namespaces as a kube-apiserver
+// has it, and the guards that manifests/guards.yaml gives one.
+type rules struct{ reader client.Reader }
+
+const unprotect = "is protected: remove its annotation " + v1alpha1.ProtectAnnotation + " first"
+
+func (*rules) Handles(admission.Operation) bool { return true }
+
+func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+	resource := request.GetResource().Resource
+	switch {
+	case resource == "customresourcedefinitions" && request.GetUserInfo().GetName() != user.APIServerUser:
+		return admission.NewForbidden(request, errors.New("the embedded plane serves Slipway's kinds only, and keeps their definitions itself"))
+	case request.GetOperation() == admission.Create && resource != "namespaces" && request.GetNamespace() != "":
+		return r.checkCreate(ctx, request)
+	case request.GetOperation() != admission.Delete:
+		return nil
+	}
+	old, err := meta.Accessor(request.GetOldObject())
+	if err != nil {
+		return nil //nolint:nilerr // A collection is checked again for each of its items.
+	}
+	var refusal string
+	switch resource {
+	case "clusters", "machines":
+		if value, set := old.GetAnnotations()[v1alpha1.ProtectAnnotation]; set && value != "false" {
+			refusal = "it " + unprotect
+		}
+	case "controlplanes":
+		refusal, err = r.guardControlPlane(ctx, old)
+	case "namespaces":
+		refusal, err = r.guardNamespace(ctx, old.GetName())
+	}
+	if refusal != "" {
+		return admission.NewForbidden(request, errors.New(refusal))
+	}
+	return err
+}
+
+func (r *rules) terminating(ctx context.Context, name string) (bool, error) {
+	var namespace corev1.Namespace
+	err := r.reader.Get(ctx, client.ObjectKey{Name: name}, &namespace)
+	return namespace.DeletionTimestamp != nil, err
+}
+
+func (r *rules) checkCreate(ctx context.Context, request admission.Attributes) error {
+	terminating, err := r.terminating(ctx, request.GetNamespace())
+	if !terminating {
+		return err
+	}
+	refusal := apierrors.NewForbidden(request.GetResource().GroupResource(), request.GetName(),
+		fmt.Errorf("namespace %s is being deleted", request.GetNamespace()))
+	refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause, Field: "metadata.namespace"}}
+	return refusal
+}
+
+func (r *rules) guardControlPlane(ctx context.Context, controlPlane metav1.Object) (refusal string, _ error) {
+	var cluster v1alpha1.Cluster
+	if err := r.reader.Get(ctx, client.ObjectKey{Namespace: controlPlane.GetNamespace(), Name: controlPlane.GetName()}, &cluster); err != nil {
+		return "", client.IgnoreNotFound(err)
+	}
+	if terminating, err := r.terminating(ctx, cluster.Namespace); err != nil || terminating || cluster.DeletionTimestamp != nil {
+		return "", err
+	}
+	return "its cluster is alive: delete the Cluster instead", nil
+}
+
+func (r *rules) guardNamespace(ctx context.Context, name string) (refusal string, _ error) {
+	if name == metav1.NamespaceDefault {
+		return "this namespace may not be deleted", nil
+	}
+	var clusters v1alpha1.ClusterList
+	err := r.reader.List(ctx, &clusters, client.InNamespace(name))
+	for i := range clusters.Items {
+		if cluster := &clusters.Items[i]; v1alpha1.Protected(cluster) {
+			return "cluster " + cluster.Name + " in it " + unprotect, nil
+		}
+	}
+	return "", err
+}

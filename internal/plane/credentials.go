@@ -1,0 +1,57 @@
+package plane
+
+import (
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"time"
+
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+
+	"slipway.dev/slipway/internal/bootstrap"
+)
+
+// userName is who commands and kubectl are to the plane. Their requests keep it from being idle.
+const userName = "slipway-user"
+
+// authority returns the plane's CA. It lasts across restarts, and so do the kubeconfigs that were printed.
+func (p Plane) authority() (authority bootstrap.KeyPair, _ error) {
+	text, err := os.ReadFile(p.path(authorityFile))
+	if err == nil {
+		err = json.Unmarshal(text, &authority)
+		return authority, err
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return authority, err
+	}
+	if authority, err = bootstrap.NewAuthority("slipway-plane", time.Now()); err != nil {
+		return authority, err
+	}
+	if text, err = json.Marshal(authority); err != nil {
+		return authority, err
+	}
+	return authority, writeFile(p.path(authorityFile), text)
+}
+
+func issueServing(authority bootstrap.KeyPair) (bootstrap.KeyPair, error) {
+	return authority.Issue(&x509.Certificate{
+		Subject: pkix.Name{CommonName: "slipway-plane"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, time.Now())
+}
+
+func (p Plane) writeKubeconfig(authority bootstrap.KeyPair, address string) error {
+	user, err := authority.IssueClient(userName, "slipway:users", time.Now())
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := bootstrap.Kubeconfig("slipway-plane", "https://"+address, authority.Cert,
+		clientcmdv1.AuthInfo{ClientCertificateData: user.Cert, ClientKeyData: user.Key})
+	if err != nil {
+		return err
+	}
+	return writeFile(p.KubeconfigPath(), kubeconfig)
+}

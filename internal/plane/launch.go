@@ -1,0 +1,158 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"slipway.dev/slipway/internal/build"
+)
+
+const (
+	pollInterval = 10 * time.Millisecond
+	startTimeout = 2 * time.Minute
+	stopTimeout  = 10 * time.Second
+	maxLogSize   = 16 << 20
+)
+
+// Connect returns the settings of a client of the plane. It starts the plane if
+// need be, and so does the client whenever it finds the plane gone.
+func (p Plane) Connect(ctx context.Context) (*rest.Config, error) {
+	if _, err := p.ensure(ctx); err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", p.KubeconfigPath())
+	if err != nil {
+		return nil, err
+	}
+	config.Dial = func(ctx context.Context, network, _ string) (conn net.Conn, err error) {
+		// A plane that is on its way out holds its lock for a moment after it has stopped listening.
+		pollErr := wait.PollUntilContextTimeout(ctx, 5*pollInterval, stopTimeout, true, func(context.Context) (bool, error) {
+			record, ensureErr := p.ensure(ctx)
+			if ensureErr != nil {
+				return false, ensureErr
+			}
+			conn, err = new(net.Dialer).DialContext(ctx, network, record.Address)
+			return err == nil, nil
+		})
+		return conn, errors.Join(pollErr, err)
+	}
+	return config, nil
+}
+
+// ensure returns the record of a plane that is ready, and no older than this binary.
+func (p Plane) ensure(ctx context.Context) (*Record, error) {
+	usable := func() *Record {
+		if record, _ := p.Status(); record != nil && !build.Current().NewerThan(record.Build) { // An error comes up again below.
+			return record
+		}
+		return nil
+	}
+	if record := usable(); record != nil {
+		return record, nil
+	}
+	if err := p.prepare(); err != nil {
+		return nil, err
+	}
+	turn := flock.New(p.path(startLockFile))
+	if _, err := turn.TryLockContext(ctx, pollInterval); err != nil {
+		return nil, fmt.Errorf("waiting for another command to start the plane: %w", err)
+	}
+	defer turn.Close()
+
+	var exited <-chan error
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+		select {
+		case <-exited:
+			return false, fmt.Errorf("the embedded plane did not start: %s\nIts log is %s", p.lastWords(), p.LogPath())
+		default:
+		}
+		pid, err := p.holder()
+		switch {
+		case err != nil || usable() != nil:
+			return true, err
+		case pid == 0 && exited == nil:
+			exited, err = p.start()
+		case pid != 0 && pid == p.lastRecord().PID && usable() == nil:
+			err = p.Stop(ctx)
+		}
+		return false, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return new(p.lastRecord()), nil
+}
+
+// start runs the plane in a session of its own, so that it outlives this command and its terminal.
+func (p Plane) start() (<-chan error, error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(p.LogPath()); err == nil && info.Size() > maxLogSize {
+		if err := os.Rename(p.LogPath(), p.LogPath()+".1"); err != nil {
+			return nil, err
+		}
+	}
+	log, err := os.OpenFile(p.LogPath(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	command := exec.Command(binary, "plane", "run", "--background") //nolint:noctx // It must outlive any context here.
+	command.Dir, command.Env = p.State, append(os.Environ(), p.Environ()...)
+	command.Stdout, command.Stderr = log, log
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("starting the embedded plane: %w", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- command.Wait() }()
+	return exited, nil
+}
+
+// lastWords returns the last line of the log, or the reason that nothing could be written to it.
+func (p Plane) lastWords() string {
+	const needed = 80 << 20 // etcd sets aside 64 MB for its log.
+	var disk syscall.Statfs_t
+	if syscall.Statfs(p.State, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < needed { //nolint:gosec,unconvert // A block size is positive, and its type varies by system.
+		return fmt.Sprintf("the disk of %s is full. Free %d MiB, or set SLIPWAY_HOME to a folder on another disk.", p.State, needed>>20)
+	}
+	log, _ := os.ReadFile(p.LogPath()) // An unreadable log has no last words.
+	text := strings.TrimSpace(string(log))
+	return text[strings.LastIndex(text, "\n")+1:]
+}
+
+// Stop ends the plane, if it runs. Clusters run on without it.
+func (p Plane) Stop(ctx context.Context) error {
+	pid, err := p.holder()
+	if pid == 0 {
+		return err
+	}
+	// The plane is crash-only, so one that is slow to go can be killed.
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if err := syscall.Kill(pid, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
+			return fmt.Errorf("stopping the plane, process %d: %w", pid, err)
+		}
+		err = wait.PollUntilContextTimeout(ctx, pollInterval, stopTimeout, true, func(context.Context) (bool, error) {
+			holder, err := p.holder()
+			return holder != pid, err
+		})
+		if !wait.Interrupted(err) || ctx.Err() != nil {
+			break
+		}
+	}
+	return err
+}
