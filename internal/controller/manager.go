@@ -4,21 +4,23 @@ package controller
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
@@ -47,10 +49,8 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}} {
-		if err := mgr.GetFieldIndexer().IndexField(ctx, member, family.ClusterIndex, family.IndexByCluster); err != nil {
-			return nil, fmt.Errorf("indexing by cluster: %w", err)
-		}
+	if err := AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+		return nil, err
 	}
 
 	// Core events, since the embedded plane serves no other group.
@@ -61,9 +61,30 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 	events := record.NewBroadcaster(record.WithContext(ctx))
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
 
-	return mgr, watch(mgr, &lifecycle.Env{
+	return mgr, register(mgr, &lifecycle.Env{
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Providers: options.Providers,
 		Events: events.NewRecorder(kinds.Scheme, corev1.EventSource{Component: "slipway"}),
-		Clock:  clock.RealClock{}, Random: rand.Reader,
+		Clock:  clock.RealClock{}, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
 	})
+}
+
+// workers is high because a worker mostly waits, for a cloud or for a cluster.
+const workers = 64
+
+func register(mgr manager.Manager, env *lifecycle.Env) error {
+	for _, each := range All(env) {
+		wiring := builder.ControllerManagedBy(mgr).Named(strings.ToLower(each.Kind)).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: NewRateLimiter()})
+		for _, watch := range each.Watches {
+			if v1alpha1.KindOf(watch.Object) == each.Kind {
+				wiring.For(watch.Object, builder.WithPredicates(watch.Predicate))
+			} else {
+				wiring.Watches(watch.Object, watch.Handler, builder.WithPredicates(watch.Predicate))
+			}
+		}
+		if err := wiring.Complete(each.Reconciler); err != nil {
+			return err
+		}
+	}
+	return nil
 }

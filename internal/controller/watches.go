@@ -2,22 +2,18 @@ package controller
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -31,44 +27,66 @@ import (
 	"slipway.dev/slipway/internal/controller/machineset"
 )
 
-// workers is high because a worker mostly waits, for a cloud or for a cluster.
-const workers = 64
+// Controller is the reconciler of one kind, and the changes that wake it.
+type Controller struct {
+	Kind       string
+	Reconciler reconcile.Reconciler
+	Watches    []Watch
+}
 
-// watch says which changes wake which controller. Events only make things
-// happen sooner: every object is also looked at on a timer.
-func watch(mgr manager.Manager, env *lifecycle.Env) error {
-	of := func(kind v1alpha1.Object) *builder.Builder {
-		return builder.ControllerManagedBy(mgr).Named(strings.ToLower(v1alpha1.KindOf(kind))).
-			For(kind, builder.WithPredicates(predicate.Funcs{UpdateFunc: moreThanStatusChanged})).
-			WithOptions(controller.Options{
-				MaxConcurrentReconciles: workers,
-				RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, lifecycle.Resync),
-			})
+// Watch turns the changes of one kind that its predicate lets through into requests.
+type Watch struct {
+	Object    v1alpha1.Object
+	Predicate predicate.Funcs
+	Handler   handler.EventHandler
+}
+
+// All returns the controllers. Events only make things happen sooner: every
+// object is also looked at on a timer.
+func All(env *lifecycle.Env) []Controller {
+	of := func(own v1alpha1.Object, reconciler reconcile.Reconciler, others ...Watch) Controller {
+		itself := Watch{own, predicate.Funcs{UpdateFunc: moreThanStatusChanged}, &handler.EnqueueRequestForObject{}}
+		return Controller{Kind: v1alpha1.KindOf(own), Reconciler: reconciler, Watches: append(others, itself)}
 	}
-	clusterChanged := builder.WithPredicates(predicate.Funcs{UpdateFunc: mattersToMembers})
-	return errors.Join(
-		of(&v1alpha1.Cluster{}).
-			Watches(&v1alpha1.ControlPlane{}, batched(itsCluster)).
-			Watches(&v1alpha1.MachineDeployment{}, batched(itsCluster)).
-			Watches(&v1alpha1.MachineSet{}, batched(itsCluster)).
-			Watches(&v1alpha1.Machine{}, batched(itsCluster)).
-			Complete(cluster.New(env)),
-		of(&v1alpha1.ControlPlane{}).
-			Watches(&v1alpha1.Cluster{}, &handler.EnqueueRequestForObject{}, clusterChanged).
-			Watches(&v1alpha1.Machine{}, batched(itsOwner("ControlPlane"))).
-			Complete(controlplane.New(env)),
-		of(&v1alpha1.MachineDeployment{}).
-			Watches(&v1alpha1.Cluster{}, itsMembers[*v1alpha1.MachineDeployment](env), clusterChanged).
-			Watches(&v1alpha1.MachineSet{}, batched(itsOwner("MachineDeployment"))).
-			Complete(machinedeployment.New(env)),
-		of(&v1alpha1.MachineSet{}).
-			Watches(&v1alpha1.Cluster{}, itsMembers[*v1alpha1.MachineSet](env), clusterChanged).
-			Watches(&v1alpha1.Machine{}, batched(itsOwner("MachineSet"))).
-			Complete(machineset.New(env)),
-		of(&v1alpha1.Machine{}).
-			Watches(&v1alpha1.Cluster{}, itsMembers[*v1alpha1.Machine](env), clusterChanged).
-			Complete(machine.New(env)),
-	)
+	clusters := func(wake handler.EventHandler) Watch {
+		return Watch{&v1alpha1.Cluster{}, predicate.Funcs{UpdateFunc: mattersToMembers}, wake}
+	}
+	children := func(child v1alpha1.Object, parentOf func(client.Object) string) Watch {
+		return Watch{Object: child, Handler: batched(parentOf)}
+	}
+	return []Controller{
+		of(&v1alpha1.Cluster{}, cluster.New(env),
+			children(&v1alpha1.ControlPlane{}, itsCluster),
+			children(&v1alpha1.MachineDeployment{}, itsCluster),
+			children(&v1alpha1.MachineSet{}, itsCluster),
+			children(&v1alpha1.Machine{}, itsCluster)),
+		of(&v1alpha1.ControlPlane{}, controlplane.New(env),
+			clusters(&handler.EnqueueRequestForObject{}),
+			children(&v1alpha1.Machine{}, itsOwner("ControlPlane"))),
+		of(&v1alpha1.MachineDeployment{}, machinedeployment.New(env),
+			clusters(itsMembers[*v1alpha1.MachineDeployment](env)),
+			children(&v1alpha1.MachineSet{}, itsOwner("MachineDeployment"))),
+		of(&v1alpha1.MachineSet{}, machineset.New(env),
+			clusters(itsMembers[*v1alpha1.MachineSet](env)),
+			children(&v1alpha1.Machine{}, itsOwner("MachineSet"))),
+		of(&v1alpha1.Machine{}, machine.New(env),
+			clusters(itsMembers[*v1alpha1.Machine](env))),
+	}
+}
+
+// AddIndexes gives a cache the indexes that the controllers look up by.
+func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
+	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}} {
+		if err := cache.IndexField(ctx, member, family.ClusterIndex, family.IndexByCluster); err != nil {
+			return fmt.Errorf("indexing by cluster: %w", err)
+		}
+	}
+	return nil
+}
+
+// NewRateLimiter returns the backoff of a pass that ends in an error.
+func NewRateLimiter() workqueue.TypedRateLimiter[reconcile.Request] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, lifecycle.Resync)
 }
 
 func moreThanStatusChanged(e event.UpdateEvent) bool {

@@ -61,7 +61,7 @@ func generateKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, machi
 			return nil, err
 		}
 	}
-	pair, err := purpose.Generate(p.Clock.Now())
+	pair, err := p.GenerateKeys(purpose, p.Clock.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -27,6 +29,8 @@ type Env struct {
 	Providers provider.Registry
 	Clock     clock.PassiveClock
 	Random    io.Reader
+	// GenerateKeys makes one of a new cluster's key pairs.
+	GenerateKeys func(bootstrap.Purpose, time.Time) (bootstrap.KeyPair, error)
 	// Serial makes one cloud call at a time.
 	Serial bool
 
