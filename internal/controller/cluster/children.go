@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,7 +74,7 @@ func ensureChild[T v1alpha1.Object](ctx context.Context, p *pass, fresh T, sync 
 		return child, err
 	}
 	synced := lifecycle.Copy(child)
-	if sync(synced); equality.Semantic.DeepEqual(synced, child) {
+	if sync(synced); lifecycle.Same(synced, child) {
 		return child, nil
 	}
 	return child, p.Patch(ctx, child, func() { sync(child) })

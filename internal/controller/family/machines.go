@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -77,7 +76,7 @@ func SyncInPlace(ctx context.Context, env *lifecycle.Env, machines []*v1alpha1.M
 		labels := map[string]string{}
 		maps.Copy(labels, machine.Labels)
 		maps.Copy(labels, template.Metadata.Labels)
-		if maps.Equal(labels, machine.Labels) && equality.Semantic.DeepEqual(settings, machine.Spec.MachineSettings) {
+		if maps.Equal(labels, machine.Labels) && lifecycle.Same(settings, machine.Spec.MachineSettings) {
 			continue
 		}
 		if err := env.Patch(ctx, machine, func() { machine.Labels, machine.Spec.MachineSettings = labels, settings }); err != nil {

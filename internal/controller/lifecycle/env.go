@@ -6,10 +6,12 @@ package lifecycle
 import (
 	"context"
 	"io"
+	"reflect"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -102,6 +104,10 @@ func (e *Env) Note(obj v1alpha1.Object, reason, format string, args ...any) {
 func (e *Env) Warn(obj v1alpha1.Object, reason, format string, args ...any) {
 	e.Events.Eventf(obj, corev1.EventTypeWarning, reason, format, args...)
 }
+
+// Same reports whether the API would store two values alike. As a rule they are
+// identical, which is several times quicker to prove.
+func Same[T any](a, b T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
 
 // Copy returns a deep copy of obj.
 func Copy[T client.Object](obj T) T {

@@ -3,9 +3,9 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +31,7 @@ type Reconciler[T v1alpha1.Object] struct {
 type Pass[T v1alpha1.Object] struct {
 	*Env
 	Object T
-	// stored is the object as the API had it at the last read or write.
+	// stored has the status that the API had at the last read or write.
 	stored T
 }
 
@@ -143,19 +143,12 @@ func (p *Pass[T]) describe(wait *Wait) {
 
 // Edit stores an edit of the object's metadata or spec.
 func (p *Pass[T]) Edit(ctx context.Context, edit func()) error {
-	unsaved := !equality.Semantic.DeepEqual(p.stored, p.Object)
-	if err := p.Patch(ctx, p.Object, edit); err != nil {
-		return err
-	}
-	if !unsaved {
-		p.stored = Copy(p.Object)
-	}
-	return nil
+	return p.Patch(ctx, p.Object, edit)
 }
 
 // Save stores the status now, unless the object has changed since it was read.
 func (p *Pass[T]) Save(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(p.stored, p.Object) {
+	if sameStatus(p.stored, p.Object) {
 		return nil
 	}
 	// The answer would replace the ledger entries that the engine is working on.
@@ -168,12 +161,19 @@ func (p *Pass[T]) Save(ctx context.Context) error {
 	return nil
 }
 
+func sameStatus(a, b v1alpha1.Object) bool {
+	statusOf := func(obj v1alpha1.Object) any {
+		return reflect.ValueOf(obj).Elem().FieldByName("Status").Addr().Interface()
+	}
+	return Same(statusOf(a), statusOf(b))
+}
+
 // finish stores the status. On a conflict most of it can be worked out again,
 // but a refusal cannot, so the ledger is carried over to the newer object.
 func (p *Pass[T]) finish(ctx context.Context) error {
 	saveErr := p.Save(ctx)
 	ledger, before := ledgerOf(p.Object), ledgerOf(p.stored)
-	if !apierrors.IsConflict(saveErr) || equality.Semantic.DeepEqual(ledger, before) {
+	if !apierrors.IsConflict(saveErr) || Same(ledger, before) {
 		return saveErr
 	}
 	const tries = 5
@@ -182,7 +182,7 @@ func (p *Pass[T]) finish(ctx context.Context) error {
 		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), live); err != nil {
 			return err
 		}
-		if live.GetUID() != p.Object.GetUID() || !equality.Semantic.DeepEqual(ledgerOf(live), before) {
+		if live.GetUID() != p.Object.GetUID() || !Same(ledgerOf(live), before) {
 			break
 		}
 		ledger.DeepCopyInto(ledgerOf(live))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -96,7 +95,7 @@ func (l *life) joinWait(message string) *lifecycle.Wait {
 
 // register keeps the Node's labels and taints, and records that it has joined.
 func (l *life) register(ctx context.Context, api workload.Cluster, node *corev1.Node) error {
-	if synced := withSettings(node, &l.machine.Spec.MachineSettings); !equality.Semantic.DeepEqual(synced, node) {
+	if synced := withSettings(node, &l.machine.Spec.MachineSettings); !lifecycle.Same(synced, node) {
 		if err := api.UpdateNode(ctx, synced); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ package machinedeployment
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -74,7 +73,7 @@ func carryOut(ctx context.Context, p *pass, next change) error {
 	case next.to == nil:
 		return p.Delete(ctx, next.from)
 	}
-	if !equality.Semantic.DeepEqual(next.from.Spec.Replicas, next.to.Spec.Replicas) {
+	if !lifecycle.Same(next.from.Spec.Replicas, next.to.Spec.Replicas) {
 		p.Note(p.Object, "Scaled", "MachineSet %s goes from %d to %d machines.", next.to.Name, replicas(next.from), replicas(next.to))
 	}
 	return p.Patch(ctx, next.from, func() { next.from.Annotations, next.from.Spec = next.to.Annotations, next.to.Spec })

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -67,7 +66,7 @@ func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet) 
 		empty := replicas(set) == 0 && v1alpha1.IsReady(set) && set.Status.Replicas == 0
 		if empty && i < len(next)-1-history {
 			changes = append(changes, change{from: sets[i]})
-		} else if !equality.Semantic.DeepEqual(sets[i], set) {
+		} else if !lifecycle.Same(sets[i], set) {
 			changes = append(changes, change{from: sets[i], to: set})
 		}
 	}
