@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 	for {
 		wave := e.nextWave(visited, dependenciesReady)
 		if len(wave) == 0 {
+			e.forgetUntried(visited)
 			return e.result(len(ready) == len(resources)), nil
 		}
 		view := e.Ledger.DeepCopy()
@@ -96,8 +98,8 @@ func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, vie
 	case !e.settledBy(en, looked):
 		// No call is sent while an earlier one may still land, so there are no twins.
 		e.awaitSettling(en)
-	case resource.Irreplaceable && en.ID != "":
-		e.report(en, v1alpha1.Lost, en.ID+" no longer exists")
+	case resource.Irreplaceable && (resource.Existed || en.ID != ""):
+		e.report(en, v1alpha1.Lost, cmp.Or(en.ID, "it")+" no longer exists")
 	default:
 		return true
 	}
@@ -115,7 +117,7 @@ func (e *Engine) borrow(ctx context.Context, resource *Resource, en *entry) {
 		e.failed(en, err)
 		return
 	}
-	e.accept(en, v1alpha1.Borrowed, matches[0])
+	e.accept(resource, en, v1alpha1.Borrowed, matches[0])
 }
 
 // keepOne adopts the match that the ledger knows, or else the first, and deletes any others.
@@ -141,7 +143,7 @@ func (e *Engine) keepOne(ctx context.Context, resource *Resource, en *entry, mat
 		e.failed(en, err)
 		return
 	}
-	e.accept(en, v1alpha1.Created, kept)
+	e.accept(resource, en, v1alpha1.Created, kept)
 }
 
 // intend writes ahead that the resources may come to exist before a deadline.
@@ -176,7 +178,7 @@ func (e *Engine) create(ctx context.Context, resource *Resource, en *entry, view
 	found, err := resource.Create(ctx, e.ref(en), view)
 	en.Deadline = microTime(e.Clock.Now())
 	if err == nil {
-		e.accept(en, v1alpha1.Created, found)
+		e.accept(resource, en, v1alpha1.Created, found)
 		return
 	}
 	if IsRefusal(err) {
@@ -185,14 +187,20 @@ func (e *Engine) create(ctx context.Context, resource *Resource, en *entry, view
 	e.failed(en, err)
 }
 
-func (e *Engine) accept(en *entry, state v1alpha1.EntryState, found Found) {
+func (e *Engine) accept(resource *Resource, en *entry, state v1alpha1.EntryState, found Found) {
 	en.State, en.ID, en.Outputs = state, found.ID, found.Outputs
 	switch found.Status {
 	case Ready:
 		en.Problem = nil
 	case Starting:
 		e.report(en, v1alpha1.Pending, found.Detail)
-	case Broken, Deleting:
+	case Broken:
 		e.report(en, v1alpha1.Lost, found.Detail)
+	case Deleting:
+		if resource.Irreplaceable || state == v1alpha1.Borrowed {
+			e.report(en, v1alpha1.Lost, found.Detail)
+		} else {
+			e.report(en, v1alpha1.Pending, "it is being deleted, and will be made again")
+		}
 	}
 }

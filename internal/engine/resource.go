@@ -30,6 +30,8 @@ type Resource struct {
 	Borrow string
 	// Irreplaceable resources are reported as lost if they vanish. Others are made again.
 	Irreplaceable bool
+	// Existed says that the resource was made, even if the ledger has lost that in a restore.
+	Existed bool
 
 	// Create makes the resource, tagged with ref's owner and key from its
 	// first instant. It reads the IDs and outputs of its dependencies from the

@@ -34,7 +34,7 @@ func (e *Engine) failed(en *entry, err error) {
 
 // report records what a look found. Finding the same again changes nothing, so polling costs no writes.
 func (e *Engine) report(en *entry, class v1alpha1.ProblemClass, message string) {
-	problem := v1alpha1.Problem{Class: class, Message: message, Since: e.now()}
+	problem := v1alpha1.Problem{Class: class, Message: message, Fix: usualFix[class], Since: e.now()}
 	if last := en.Problem; last != nil && last.Class == class {
 		problem.Since = last.Since
 	}
@@ -45,6 +45,16 @@ func (e *Engine) report(en *entry, class v1alpha1.ProblemClass, message string) 
 func (e *Engine) awaitSettling(en *entry) {
 	if en.Problem == nil || en.Problem.Class != v1alpha1.Unknown {
 		e.report(en, v1alpha1.Pending, "not seen, but a call to create it may still take effect")
+	}
+}
+
+// forgetUntried drops the errors of the resources that now wait for another,
+// which may have been mended long ago. What is lost stays lost.
+func (e *Engine) forgetUntried(tried map[string]bool) {
+	for i := range e.Ledger.Entries {
+		if en := &e.Ledger.Entries[i]; !tried[en.Key] && en.Problem != nil && en.Problem.Class != v1alpha1.Lost {
+			en.Problem = nil
+		}
 	}
 }
 
