@@ -17,7 +17,7 @@ import (
 
 // Keys that the controllers know in a machine's ledger.
 const (
-	// HostKey is the resource that runs the bootstrap script. It has an AddressOutput.
+	// HostKey is the resource that runs the bootstrap script. It is irreplaceable, and has an AddressOutput.
 	HostKey = "host"
 	// BalancerMemberKey puts a control-plane machine behind the API's load balancer.
 	BalancerMemberKey = "balancer-member"
@@ -76,6 +76,12 @@ func Addresses(ledger *v1alpha1.Ledger) []corev1.NodeAddress {
 		return []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
 	}
 	return nil
+}
+
+// HostMayRun reports whether a machine's host may exist, with no delete under way.
+func HostMayRun(ledger *v1alpha1.Ledger) bool {
+	host := ledger.Entry(HostKey)
+	return host != nil && (host.State == v1alpha1.Intended || host.State == v1alpha1.Created)
 }
 
 // HostAttempted reports whether a machine's host may ever have run.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -31,14 +32,14 @@ func build(ctx context.Context, p *pass) error {
 	if err != nil {
 		return err
 	}
-	ca, err := ensureKeys(ctx, p, machines)
+	ca, err := ensureKeys(ctx, p, len(machines))
 	if err != nil {
 		return err
 	}
 	cluster.Status.Initialized = cluster.Initialized()
 
 	// Once the cluster has an endpoint, trouble with one part does not stop the work on the others.
-	infrastructure := ensureInfrastructure(ctx, p)
+	infrastructure := ensureInfrastructure(ctx, p, machines)
 	if _, waiting := errors.AsType[*lifecycle.Wait](infrastructure); infrastructure != nil && (!waiting || cluster.Status.ControlPlaneEndpoint.Host == "") {
 		return infrastructure
 	}
@@ -60,13 +61,19 @@ func report(p *pass, conditionType string, outcome error) {
 	}
 }
 
-func ensureInfrastructure(ctx context.Context, p *pass) error {
+func ensureInfrastructure(ctx context.Context, p *pass, machines []*v1alpha1.Machine) error {
 	cluster := p.Object
 	chosen, err := p.Providers.Get(cluster.Spec.Provider.Name())
 	if err != nil {
 		return err
 	}
-	if err := p.Ensure(ctx, chosen.ClusterResources(cluster)); err != nil {
+	resources := chosen.ClusterResources(cluster)
+	// No machine is launched before all of the resources are there.
+	launched := slices.ContainsFunc(machines, func(m *v1alpha1.Machine) bool { return m.IsControlPlane() && m.Spec.ProviderID != "" })
+	for i := range resources {
+		resources[i].Existed = launched || cluster.Status.Initialized
+	}
+	if err := p.Ensure(ctx, resources); err != nil {
 		return err
 	}
 	site := chosen.Site(cluster)
@@ -74,11 +81,11 @@ func ensureInfrastructure(ctx context.Context, p *pass) error {
 	return nil
 }
 
-func countMachines(ctx context.Context, p *pass) (int, error) {
+func countMachines(ctx context.Context, p *pass) ([]*v1alpha1.Machine, error) {
 	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Cached, p.Object)
 	counts := family.Count(machines, family.Ready)
 	p.Object.Status.Machines, p.Object.Status.ReadyMachines = counts.Replicas+counts.TerminatingReplicas, counts.ReadyReplicas
-	return len(machines), err
+	return machines, err
 }
 
 func summarize(cluster *v1alpha1.Cluster) {

@@ -42,7 +42,7 @@ func build(ctx context.Context, p *pass) error {
 		return w.checkAPI(ctx)
 	}
 	// Every step from here on is hard to undo, so none is decided on a cache.
-	if err := family.Admit(ctx, p); err != nil {
+	if err := family.Admit(ctx, p, w.cluster); err != nil {
 		return err
 	}
 	if err := w.look(ctx, family.Live); err != nil {

@@ -61,14 +61,15 @@ func (w *work) finishRestore(ctx context.Context) error {
 }
 
 // startOver removes every machine but one that is worth keeping, and then makes
-// a first machine. No etcd member is cared for.
+// a first machine. No etcd member is cared for. One whose kubeadm failed is kept
+// for its log, since the next would most likely fail alike.
 func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool, annotations map[string]string) error {
 	if len(w.machines) == 0 {
 		return w.addMachine(ctx, annotations)
 	}
 	var outcome error
 	for _, machine := range w.machines {
-		if machine.DeletionTimestamp == nil && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && keep(machine) {
+		if machine.DeletionTimestamp == nil && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && keep(machine) && !family.Lost(machine) {
 			outcome = cmp.Or(outcome, error(joining(machine)))
 			continue
 		}

@@ -88,17 +88,20 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 // and above all no empty cluster is started in this one's place.
 func (w *work) unreachable(cause error) error {
 	restore := "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
-	joined := w.joined()
+	// A machine whose host is being deleted has left etcd, so it counts neither way.
+	joined := slices.DeleteFunc(w.joined(), func(m *v1alpha1.Machine) bool { return !provider.HostMayRun(&m.Status.Ledger) })
 	lost := family.Names(joined, func(m *v1alpha1.Machine) bool {
 		host := m.Status.Ledger.Entry(provider.HostKey)
 		return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
 	})
-	if len(joined)-len(lost) <= len(joined)/2 {
+	if len(w.machines) == 0 || lost != nil && len(joined)-len(lost) <= len(joined)/2 {
 		return lifecycle.Waitf("QuorumLost", "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
 			WithFix("rebuild the control plane from a snapshot: %s", restore)
 	}
 	wait := lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.Soon)
-	if slices.ContainsFunc(joined, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {
+	last := w.Object.Status.Waiting
+	brief := last == nil || last.Reason != wait.Reason || w.Clock.Since(last.Since.Time) < 3*lifecycle.Resync
+	if brief && slices.ContainsFunc(w.machines, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {
 		return wait // Connections break for a moment when a machine leaves.
 	}
 	return wait.WithFix("check the network and the control-plane hosts. If most of them are lost for good: %s", restore)

@@ -127,13 +127,14 @@ func Ending(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (bool,
 
 // Admit is called before anything is made for a member. It waits if the cluster
 // is ending. Otherwise the member existed before the cluster's delete was asked
-// for, so that delete is sure to find it, and wait for it.
-func Admit[T v1alpha1.Object](ctx context.Context, pass *lifecycle.Pass[T]) error {
-	ending, _, err := Ending(ctx, pass.Env, pass.Object)
+// for, so that delete is sure to find it, and wait for it. The cluster is the one
+// that the pass has seen, which a later one of its name cannot stand in for.
+func Admit[T v1alpha1.Object](ctx context.Context, pass *lifecycle.Pass[T], cluster *v1alpha1.Cluster) error {
+	ending, live, err := Ending(ctx, pass.Env, pass.Object)
 	if err != nil {
 		return err
 	}
-	if ending {
+	if ending || cluster != nil && cluster.UID != live.UID {
 		return lifecycle.Waitf("ClusterDeleting", "its cluster or namespace is being deleted, so nothing more is made")
 	}
 	if _, named := v1alpha1.Object(pass.Object).(*v1alpha1.ControlPlane); named || pass.Object.GetProgress().Membership != nil {

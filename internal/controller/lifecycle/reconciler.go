@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -40,8 +41,8 @@ const staleRetry = 50 * time.Millisecond
 
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	obj := r.New()
-	if err := r.Env.Client.Get(ctx, request.NamespacedName, obj); err != nil {
+	obj, err := r.read(ctx, request.NamespacedName)
+	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	deleting := obj.GetDeletionTimestamp() != nil
@@ -49,7 +50,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{}, nil
 	}
 	pass := &Pass[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
-	err := r.step(ctx, pass)
+	err = r.step(ctx, pass)
 	if err == nil && deleting {
 		if err = client.IgnoreNotFound(pass.Edit(ctx, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) })); err == nil {
 			return reconcile.Result{}, nil
@@ -82,6 +83,21 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: after}, nil
+}
+
+// read takes an object that is being deleted from the API server. The cache may
+// show one that is long gone, whose teardown would fall on a successor of its name.
+func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, error) {
+	cached, live := r.New(), r.New()
+	if err := r.Env.Client.Get(ctx, key, cached); err != nil || cached.GetDeletionTimestamp() == nil {
+		return cached, err
+	}
+	err := r.Env.Live.Get(ctx, key, live)
+	if err == nil && live.GetUID() != cached.GetUID() {
+		// The successor gets its own pass once the cache has it, so that no pass sees an older state than the one before.
+		err = apierrors.NewNotFound(schema.GroupResource{Group: v1alpha1.GroupVersion.Group}, key.Name)
+	}
+	return live, err
 }
 
 func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T]) error {

@@ -16,11 +16,6 @@ func isLost(entry v1alpha1.LedgerEntry) bool {
 	return entry.Problem != nil && entry.Problem.Class == v1alpha1.Lost
 }
 
-// lost reports whether something of the machine has vanished or broken.
-func lost(machine *v1alpha1.Machine) bool {
-	return slices.ContainsFunc(machine.Status.Ledger.Entries, isLost)
-}
-
 func (l *life) judgeHealth() {
 	status, reason, message := health(l.machine, l.Clock.Now())
 	l.SetCondition(l.machine, v1alpha1.HealthyCondition, status, reason, message)

@@ -22,7 +22,7 @@ func launched(machine *v1alpha1.Machine) bool {
 // launch makes the machine's resources, and from then on checks that they are still there.
 func (l *life) launch(ctx context.Context) (err error) {
 	var data bootstrap.Data
-	if !launched(l.machine) && !lost(l.machine) {
+	if !launched(l.machine) {
 		if data, err = l.prepare(ctx); err != nil {
 			return err
 		}
@@ -30,15 +30,11 @@ func (l *life) launch(ctx context.Context) (err error) {
 	resources := l.provider.MachineResources(l.cluster, l.machine, data)
 	// A first machine that comes back without its ledger may find its host, but not make another.
 	if data.Role == bootstrap.Init && l.cluster.Initialized() {
-		resources[slices.IndexFunc(resources, func(r engine.Resource) bool { return r.Key == provider.HostKey })].Create = refuseSecondInit
+		resources[slices.IndexFunc(resources, func(r engine.Resource) bool { return r.Key == provider.HostKey })].Existed = true
 	}
 	err = l.Ensure(ctx, resources)
 	l.machine.Status.Addresses = provider.Addresses(&l.machine.Status.Ledger)
 	return err
-}
-
-func refuseSecondInit(context.Context, engine.Ref, *v1alpha1.Ledger) (engine.Found, error) {
-	return engine.Found{}, engine.Errorf(v1alpha1.Invalid, "it would start an empty cluster in place of one that has run").WithFix("delete this machine.")
 }
 
 // prepare waits until the host can be made, and returns what it will boot with.
@@ -56,6 +52,9 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 	if wait := l.provider.Prepare(version); wait != nil {
 		return data, &lifecycle.Wait{Wait: *wait, After: lifecycle.Soon}
 	}
+	if err := family.Admit(ctx, l.pass, l.cluster); err != nil {
+		return data, err
+	}
 	if providerID := l.provider.ProviderID(machine); machine.Spec.ProviderID != providerID || machine.Spec.Version != version {
 		if err := l.Edit(ctx, func() { machine.Spec.ProviderID, machine.Spec.Version = providerID, version }); err != nil {
 			return data, err
@@ -66,9 +65,6 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 	} else if ledger.Provider == "" {
 		ledger.Provider = machine.Spec.Provider.Name()
 		log.FromContext(ctx).Info("The machine belongs to no cluster, and uses its own settings")
-	}
-	if err := family.Admit(ctx, l.pass); err != nil {
-		return data, err
 	}
 	return l.userData(ctx)
 }

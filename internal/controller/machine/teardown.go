@@ -31,11 +31,9 @@ type step struct {
 	run  func(*departure, context.Context) error
 	// graceful steps look after the cluster that stays behind.
 	graceful bool
-	// recheck repeats the step until the host is gone, since what it ensures can be undone.
+	// recheck repeats the step until the cloud has accepted the host's delete, since what it ensures can be undone.
 	recheck bool
 }
-
-const deleteHostStep = "DeleteHost"
 
 var steps = []step{
 	{name: "AwaitTurn", run: (*departure).awaitTurn, recheck: true},
@@ -45,7 +43,7 @@ var steps = []step{
 	{name: "PreTerminateHooks", run: (*departure).awaitPreTerminateHooks},
 	{name: "LeaveBalancer", run: (*departure).leaveBalancer, graceful: true},
 	{name: "RemoveEtcdMember", run: (*departure).removeMember, graceful: true, recheck: true},
-	{name: deleteHostStep, run: (*departure).deleteHost},
+	{name: "DeleteHost", run: (*departure).deleteHost},
 	{name: "DeleteNode", run: (*departure).deleteNode, graceful: true},
 	{name: "ReleaseSecrets", run: (*departure).releaseSecrets},
 }
@@ -81,7 +79,7 @@ func teardown(ctx context.Context, p *pass) (err error) {
 	graceful := d.cluster != nil && !d.ending && provider.HostAttempted(&status.Ledger) &&
 		d.machine.Annotations[v1alpha1.LeaveAnnotation] != v1alpha1.LeaveAtOnce
 	for i, step := range steps {
-		if i < reached && (!step.recheck || reached > stepIndex(deleteHostStep)) || step.graceful && !graceful {
+		if i < reached && (!step.recheck || !provider.HostMayRun(&status.Ledger)) || step.graceful && !graceful {
 			continue
 		}
 		if i > reached {

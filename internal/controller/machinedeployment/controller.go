@@ -28,7 +28,8 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineDeployment] 
 
 func build(ctx context.Context, p *pass) error {
 	deployment := p.Object
-	if _, err := family.Resolve(ctx, p.Env, deployment); err != nil {
+	cluster, err := family.Resolve(ctx, p.Env, deployment)
+	if err != nil {
 		return err
 	}
 	selector, err := family.Selector(deployment, &deployment.Spec.MachineSetSpec)
@@ -50,7 +51,7 @@ func build(ctx context.Context, p *pass) error {
 	if len(changes) == 0 {
 		return await(deployment, sets)
 	}
-	if err := family.Admit(ctx, p); err != nil {
+	if err := family.Admit(ctx, p, cluster); err != nil {
 		return err
 	}
 	for _, next := range changes {

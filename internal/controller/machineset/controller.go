@@ -65,7 +65,7 @@ func carryOut(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, machines 
 	if next.empty() {
 		return machines, nil
 	}
-	if err := family.Admit(ctx, p); err != nil {
+	if err := family.Admit(ctx, p, cluster); err != nil {
 		return nil, err
 	}
 	if cluster != nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
