@@ -1,0 +1,69 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/test/simulation/memapi"
+)
+
+// followAdvice is Settle with a user at hand, who mends only what Slipway must leave to a person.
+func (w *World) followAdvice() {
+	const attention = 2 * time.Second
+	for deadline := time.Now().Add(Patience / 3); time.Now().Before(deadline); {
+		for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
+			w.mend(obj)
+		}
+		if w.Within(attention, w.settled) {
+			return
+		}
+	}
+	w.abortUnsettled()
+}
+
+func (w *World) mend(obj v1alpha1.Object) {
+	if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.Spec.Paused {
+		cluster = cluster.DeepCopy()
+		w.Edit(cluster, func() { cluster.Spec.Paused = false })
+	}
+	wait := obj.GetProgress().Waiting
+	if wait == nil || w.ending(obj) {
+		return
+	}
+	switch {
+	case wait.Reason == "ClusterNotFound" && metav1.GetControllerOfNoCopy(obj) == nil, beyondRepair(obj):
+		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
+		w.Delete(obj)
+	case strings.Contains(wait.Fix, "slipway etcd restore") && obj.GetAnnotations()[v1alpha1.RestoreAnnotation] == "":
+		clusters := List(w, func(cluster *v1alpha1.Cluster) bool { return memberOf(cluster, obj) })
+		if len(clusters) == 1 && !w.ending(clusters[0]) && !w.hasQuorum(clusters[0].Status.Ledger.Owner) {
+			w.tracef("ADVICE restore etcd of %s", memapi.KeyOf(obj))
+			w.RestoreEtcd(clusters[0])
+		}
+	}
+}
+
+// beyondRepair is true for a cluster that has lost its address, and for an
+// unhealthy machine that no parent replaces: it has none, or it is a first
+// machine whose kubeadm failed, which is kept for its log.
+func beyondRepair(obj v1alpha1.Object) bool {
+	switch obj := obj.(type) {
+	case *v1alpha1.Cluster:
+		return obj.Status.Waiting.Reason == lifecycle.ResourcesBlocked && slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)
+	case *v1alpha1.Machine:
+		first := obj.Annotations[v1alpha1.InitAnnotation] != "" || obj.Annotations[v1alpha1.RestoreAnnotation] != ""
+		failed := first && obj.Status.NodeRef == nil && !slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)
+		return metav1.GetControllerOfNoCopy(obj) == nil && family.Unhealthy(obj) || failed && (family.Unhealthy(obj) || obj.Status.Waiting.Reason == "BootstrapFailed")
+	}
+	return false
+}
+
+func isLost(entry v1alpha1.LedgerEntry) bool {
+	return entry.Problem != nil && entry.Problem.Class == v1alpha1.Lost
+}
