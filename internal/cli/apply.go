@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+type applyFlags struct {
+	files  []string
+	dryRun bool
+	waitFlags
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	var f applyFlags
+	command := &cobra.Command{
+		Use: "apply -f FILE|DIR|-", Short: "Create or change what manifests describe, and wait until it is ready", Args: takes(0, 0),
+		Long: "Apply creates or changes what manifests describe, and waits until it is ready.\nAll of them are checked first: if one has a mistake, nothing is applied.",
+		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), f) },
+	}
+	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
+	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the manifests, and change nothing")
+	f.waitFlags.add(command.Flags())
+	return command
+}
+
+// applyOrder has what is needed before what needs it. A ControlPlane comes before its Cluster, which would make a default one.
+var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine"}
+
+// readManifests connects once the files are known to be sound, and returns their documents, each with its namespace.
+func (a *app) readManifests(ctx context.Context, files []string) ([]*input.Document, error) {
+	if files == nil {
+		return nil, badInputf("name the manifests with -f FILE, -f DIR or -f -")
+	}
+	documents, err := input.Read(files, a.stdin)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if err := a.connect(ctx); err != nil {
+		return nil, err
+	}
+	seen := map[string]*input.Document{}
+	for _, d := range documents {
+		if own := d.GetNamespace(); own == "" && d.GetKind() != "Namespace" {
+			d.SetNamespace(a.namespace)
+		} else if own != "" && a.namespaceFlag != "" && own != a.namespaceFlag {
+			err = errors.Join(err, d.Problemf("metadata.namespace", "it is %s, but -n says %s: drop one of them", own, a.namespaceFlag))
+		}
+		key := d.GetNamespace() + "/" + nameOf(d)
+		if first := seen[key]; first != nil {
+			at := first.Problemf("metadata.name", "")
+			err = errors.Join(err, d.Problemf("metadata.name", "%s is also at %s:%d: remove or rename one", nameOf(d), at.File, at.Line))
+		}
+		seen[key] = d
+	}
+	slices.SortStableFunc(documents, func(x, y *input.Document) int {
+		return slices.Index(applyOrder, x.GetKind()) - slices.Index(applyOrder, y.GetKind())
+	})
+	return documents, badInput(err)
+}
+
+func nameOf(d *input.Document) string { return strings.ToLower(d.GetKind()) + "/" + d.GetName() }
+
+func (a *app) apply(ctx context.Context, f applyFlags) error {
+	documents, err := a.readManifests(ctx, f.files)
+	if err != nil {
+		return err
+	}
+	for _, d := range documents {
+		if err := a.rehearse(ctx, d, documents, f); err != nil {
+			return err
+		}
+	}
+	var goals []goal
+	var applied []v1alpha1.Object
+	for _, d := range documents {
+		outcome := "is valid (dry run)"
+		if !f.dryRun {
+			if outcome, err = a.applyDocument(ctx, d); err != nil {
+				return fmt.Errorf("applying %s: %w", nameOf(d), err)
+			}
+			if obj := typed(d.Unstructured); obj != nil {
+				goals, applied = append(goals, ready(obj)), append(applied, obj)
+			}
+		}
+		if err := a.print(nameOf(d) + " " + outcome + "\n"); err != nil {
+			return err
+		}
+	}
+	a.noteSimulated(applied...)
+	return a.await(ctx, f.waitFlags, goals...)
+}
+
+// rehearse finds what would make a document fail, and changes nothing.
+func (a *app) rehearse(ctx context.Context, d *input.Document, all []*input.Document, f applyFlags) error {
+	sent := d.DeepCopy()
+	err := a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(sent), client.ForceOwnership, client.DryRunAll)
+	namespaceComes := a.embedded() || slices.ContainsFunc(all, func(other *input.Document) bool { return nameOf(other) == "namespace/"+d.GetNamespace() })
+	if problems := d.Explain(err); problems != nil {
+		return badInput(problems)
+	} else if err != nil && (!apierrors.IsNotFound(err) || !namespaceComes) {
+		return fmt.Errorf("%s: %w", nameOf(d), a.explainAPI(err))
+	}
+	if sent.GetDeletionTimestamp() != nil {
+		return fmt.Errorf("%s is being deleted: apply it again once it is gone", nameOf(d))
+	}
+	if cluster, ok := typed(sent).(*v1alpha1.Cluster); ok && !f.dryRun {
+		if err := a.checkMachine(cluster); err != nil {
+			return err
+		}
+		return a.fetchImage(ctx, cluster, f.waitFlags)
+	}
+	return nil
+}
+
+// applyDocument leaves the stored object in the document.
+func (a *app) applyDocument(ctx context.Context, d *input.Document) (outcome string, _ error) {
+	if err := a.ensureNamespace(ctx, d.GetNamespace()); err != nil {
+		return "", err
+	}
+	before := &unstructured.Unstructured{}
+	before.SetGroupVersionKind(d.GroupVersionKind())
+	// The file also takes over what create, scale and upgrade have set, so that leaving a field out removes it.
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		if err := a.api.Get(ctx, client.ObjectKeyFromObject(d), before); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		patch, err := csaupgrade.UpgradeManagedFieldsPatch(before, sets.New(fieldOwner), fieldOwner)
+		if patch == nil {
+			return err
+		}
+		return a.api.Patch(ctx, before, client.RawPatch(types.JSONPatchType, patch))
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(d.Unstructured), client.ForceOwnership); err != nil {
+		return "", err
+	}
+	switch {
+	case before.GetUID() == "":
+		return "created", nil
+	case sameContent(before, d.Unstructured):
+		return "unchanged", nil
+	}
+	return "configured", nil
+}
+
+// sameContent overlooks what the controllers may have written meanwhile.
+func sameContent(before, after *unstructured.Unstructured) bool {
+	describe := func(obj *unstructured.Unstructured) string {
+		return fmt.Sprint(obj.Object["spec"], obj.Object["data"], obj.GetLabels(), obj.GetAnnotations())
+	}
+	return describe(before) == describe(after)
+}
+
+// typed returns nil for an object that is not of one of Slipway's kinds.
+func typed(object *unstructured.Unstructured) v1alpha1.Object {
+	if kind, own := kinds.Find(object.GetKind()); own {
+		if obj := kind.New(); runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, obj) == nil {
+			return obj
+		}
+	}
+	return nil
+}

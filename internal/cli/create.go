@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+const (
+	defaultVersion = "v1.34.3"
+	defaultPool    = "workers"
+)
+
+type createFlags struct {
+	provider, version      string
+	controlPlanes, workers int32
+	isolated, dryRun       bool
+	waitFlags
+}
+
+func (a *app) createCommand() *cobra.Command {
+	var f createFlags
+	command := &cobra.Command{
+		Use: "cluster NAME", Short: "Create a cluster, and wait until it is ready", Args: takes(1, 1),
+		Example: `  slipway create cluster demo --workers 2
+  slipway create cluster try --provider sim
+  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml`,
+		RunE: func(command *cobra.Command, args []string) error { return a.create(command.Context(), args[0], f) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.provider, "provider", "local", "where it runs: local (this Linux machine) or sim (simulated)")
+	flags.StringVar(&f.version, "version", defaultVersion, "Kubernetes release")
+	flags.Int32Var(&f.controlPlanes, "control-planes", 1, "number of control-plane machines: 1, 3 or 5")
+	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
+	flags.BoolVar(&f.isolated, "isolated", false, "give local machines no way out of this machine")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
+	f.waitFlags.add(flags)
+	return group("create", "Create a cluster", command)
+}
+
+func (a *app) create(ctx context.Context, name string, f createFlags) error {
+	cluster, err := f.cluster(a.namespaceFlag, name)
+	if err != nil {
+		return err
+	}
+	manifest, err := checkAsFlags(cluster)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return a.print(manifest)
+	}
+	if err := a.checkMachine(cluster); err != nil {
+		return err
+	}
+	if err := a.connect(ctx); err != nil {
+		return err
+	}
+	cluster.Namespace = a.namespace
+	if err := a.fetchImage(ctx, cluster, f.waitFlags); err != nil {
+		return err
+	}
+	if err := a.ensureNamespace(ctx, a.namespace); err != nil {
+		return err
+	}
+	where := name + lifecycle.NamespaceFlag(cluster)
+	if err := a.api.Create(ctx, cluster); apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("cluster %s already exists: choose another name, or see it with: slipway describe cluster %s", name, where)
+	} else if err != nil {
+		return a.explainAPI(err)
+	}
+	a.noteSimulated(cluster)
+	if err := a.print(view.KeyOf(cluster).String() + " created\n"); err != nil {
+		return err
+	}
+	if err := a.await(ctx, f.waitFlags, ready(cluster)); err != nil || !f.wait || view.Simulated(cluster) {
+		return err
+	}
+	a.sayf("To use it: slipway kubeconfig %s > %s.kubeconfig && kubectl --kubeconfig %[2]s.kubeconfig get nodes", where, name)
+	return nil
+}
+
+func (f createFlags) cluster(namespace, name string) (*v1alpha1.Cluster, error) {
+	cluster := &v1alpha1.Cluster{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Cluster"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: v1alpha1.ClusterSpec{
+			Version:      parseVersion(f.version),
+			ControlPlane: &v1alpha1.ControlPlaneSettings{Replicas: &f.controlPlanes},
+			Workers:      []v1alpha1.WorkerPool{{Name: defaultPool, Replicas: &f.workers}},
+		},
+	}
+	switch chosen := &cluster.Spec.Provider; {
+	case f.provider == "local":
+		if chosen.Local = (&v1alpha1.LocalCluster{}); f.isolated {
+			chosen.Local.Isolated = &f.isolated
+		}
+	case f.provider != "sim":
+		return nil, badInputf("--provider: this Slipway has no provider %q: choose local or sim", f.provider)
+	case f.isolated:
+		return nil, badInputf("--isolated is for the local provider: leave it out")
+	default:
+		chosen.Sim = &v1alpha1.SimCluster{}
+	}
+	return cluster, nil
+}
+
+// parseVersion lets the v be left out.
+func parseVersion(text string) v1alpha1.Version {
+	return v1alpha1.Version("v" + strings.TrimPrefix(text, "v"))
+}
+
+// flagOf names the flag that sets the fields under a path.
+var flagOf = [][2]string{{"metadata.name", "NAME"}, {"spec.version", "--version"}, {"spec.controlPlane", "--control-planes"}, {"spec.workers", "--workers"}}
+
+// checkAsFlags returns the manifest of a cluster that flags describe, or its problems in their terms.
+func checkAsFlags(cluster *v1alpha1.Cluster) (string, error) {
+	manifest, err := yaml.Marshal(cluster)
+	if err != nil {
+		return "", err
+	}
+	documents, err := input.Parse("flags", manifest)
+	if err == nil {
+		err = documents[0].Check()
+	}
+	if problem, ok := errors.AsType[input.Problem](err); ok {
+		if i := slices.IndexFunc(flagOf, func(pair [2]string) bool { return strings.HasPrefix(problem.Field, pair[0]) }); i >= 0 {
+			return "", badInputf("%s: %s", flagOf[i][1], problem.Message)
+		}
+	}
+	return string(manifest), badInput(err)
+}
+
+// checkValues checks the values of flags against the API's rules, by way of a cluster that has them.
+func checkValues(version string, controlPlanes, workers int32) error {
+	cluster, err := createFlags{provider: "sim", version: version, controlPlanes: controlPlanes, workers: workers}.cluster("", "example")
+	if err == nil {
+		_, err = checkAsFlags(cluster)
+	}
+	return err
+}
+
+func (a *app) noteSimulated(objects ...v1alpha1.Object) {
+	if slices.ContainsFunc(objects, view.Simulated) {
+		a.sayf(view.SimulatedNote)
+	}
+}

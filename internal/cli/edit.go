@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+// edit stores a change to the latest version of an object, and returns the result.
+func edit[T v1alpha1.Object](ctx context.Context, api client.Client, obj T, change func(T), options ...client.PatchOption) (edited T, _ error) {
+	// A busy object's status changes often, and each change is a conflict.
+	patience := wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, Factor: 1.2, Jitter: 1}
+	err := retry.RetryOnConflict(patience, func() error {
+		edited = lifecycle.Empty(obj)
+		if err := api.Get(ctx, client.ObjectKeyFromObject(obj), edited); err != nil {
+			return err
+		}
+		before := lifecycle.Copy(edited)
+		change(edited)
+		return api.Patch(ctx, edited, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), options...)
+	})
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil {
+		var reasons []string
+		for _, cause := range refusal.ErrStatus.Details.Causes {
+			reasons = append(reasons, cause.Message[strings.LastIndex(cause.Message, ": ")+1:])
+		}
+		return edited, fmt.Errorf("%s is unchanged:%s", view.KeyOf(obj), strings.Join(reasons, ";"))
+	}
+	return edited, err
+}
+
+// checkAlive refuses to change what is being deleted.
+func checkAlive(node *view.Node) error {
+	for ; node != nil; node = node.Parent {
+		if node.GetDeletionTimestamp() != nil {
+			return fmt.Errorf("%s is being deleted", node.Key())
+		}
+	}
+	return nil
+}
+
+// finish reports a change, and waits until the objects that it touched are ready.
+func (a *app) finish(ctx context.Context, f waitFlags, subject *view.Node, outcome string, touched ...v1alpha1.Object) error {
+	a.noteSimulated(subject.Root().Object)
+	if err := a.print(fmt.Sprintln(subject.Key(), outcome)); err != nil {
+		return err
+	}
+	var goals []goal
+	for _, obj := range touched {
+		goals = append(goals, ready(obj))
+	}
+	return a.await(ctx, f, goals...)
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/manifests"
+)
+
+type getFlags struct {
+	output, selector, cluster string
+	allNamespaces, noHeaders  bool
+}
+
+func (a *app) getCommand() *cobra.Command {
+	var f getFlags
+	command := &cobra.Command{
+		Use: "get clusters|controlplanes|machinedeployments|machinesets|machines [NAME...]", Short: "List objects",
+		Args: takes(1, -1), ValidArgsFunction: a.completeTargets(kinds.All...),
+		RunE: func(command *cobra.Command, args []string) error { return a.get(command.Context(), args, f) },
+	}
+	flags := command.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "wide, name, json or yaml; the last two always print a List")
+	flags.StringVarP(&f.selector, "selector", "l", "", "only objects with these labels")
+	flags.StringVar(&f.cluster, "cluster", "", "only objects of this cluster")
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "objects of all namespaces")
+	flags.BoolVar(&f.noHeaders, "no-headers", false, "leave out the table's first line")
+	return command
+}
+
+func checkOutput(output string, allowed ...string) error {
+	if output != "" && !slices.Contains(allowed, output) {
+		return badInputf("-o %s: choose from %s", output, strings.Join(allowed, ", "))
+	}
+	return nil
+}
+
+func (a *app) get(ctx context.Context, args []string, f getFlags) error {
+	kind, names, err := parseTargets(args, kinds.All...)
+	if err != nil {
+		return err
+	}
+	if err := checkOutput(f.output, "wide", "name", "json", "yaml"); err != nil {
+		return err
+	}
+	objects, err := a.selectObjects(ctx, kind, names, f)
+	if err != nil {
+		return err
+	}
+	switch {
+	case f.output == "json" || f.output == "yaml":
+		return a.printData(f.output, listOf(kind, objects))
+	case len(objects) == 0 && f.allNamespaces:
+		a.sayf("No %s found.", kind.Plural())
+	case len(objects) == 0:
+		a.sayf("No %s found in namespace %s.", kind.Plural(), a.namespace)
+	case f.output == "name":
+		for _, obj := range objects {
+			fmt.Fprintln(a.stdout, view.KeyOf(obj))
+		}
+	default:
+		return a.printTable(ctx, kind, objects, f)
+	}
+	return nil
+}
+
+func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string, f getFlags) ([]v1alpha1.Object, error) {
+	selector, err := labels.Parse(f.selector)
+	if err != nil {
+		return nil, badInputf("-l: %w", err)
+	}
+	if err := a.connect(ctx); err != nil {
+		return nil, err
+	}
+	options := &client.ListOptions{LabelSelector: selector}
+	if !f.allNamespaces {
+		options.Namespace = a.namespace
+	}
+	objects, err := view.List(ctx, a.api, kind, options)
+	if err != nil {
+		return nil, a.explainAPI(err)
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(objects, func(obj v1alpha1.Object) bool { return obj.GetName() == name }) {
+			return nil, a.notFound(ctx, kind, a.namespace, name)
+		}
+	}
+	return slices.DeleteFunc(objects, func(obj v1alpha1.Object) bool {
+		return len(names) > 0 && !slices.Contains(names, obj.GetName()) || f.cluster != "" && v1alpha1.ClusterOf(obj) != f.cluster
+	}), nil
+}
+
+func listOf(kind kinds.Kind, objects []v1alpha1.Object) *metav1.List {
+	list := &metav1.List{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []runtime.RawExtension{}}
+	for _, obj := range objects {
+		obj.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind.Name))
+		obj.SetManagedFields(nil)
+		list.Items = append(list.Items, runtime.RawExtension{Object: obj})
+	}
+	return list
+}
+
+func (a *app) printData(format string, data any) error {
+	text, err := json.MarshalIndent(data, "", "  ")
+	if text = append(text, '\n'); err == nil && format == "yaml" {
+		text, err = yaml.JSONToYAML(text)
+	}
+	if err != nil {
+		return err
+	}
+	return a.print(string(text))
+}
+
+// printTable uses the CRD's columns, so it shows what kubectl does.
+func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha1.Object, f getFlags) error {
+	crd, err := manifests.CRD(kind)
+	if err != nil {
+		return err
+	}
+	convertor, err := tableconvertor.New(crd.Spec.Versions[0].AdditionalPrinterColumns)
+	if err != nil {
+		return err
+	}
+	list := &unstructured.UnstructuredList{Items: make([]unstructured.Unstructured, len(objects))}
+	for i, obj := range objects {
+		if list.Items[i].Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(obj); err != nil {
+			return err
+		}
+	}
+	table, err := convertor.ConvertToTable(ctx, list, nil)
+	if err != nil {
+		return err
+	}
+
+	rows := make([][]string, len(objects)+1)
+	addColumn := func(title string, cell func(row int) string) {
+		rows[0] = append(rows[0], strings.ToUpper(title))
+		for i := range objects {
+			rows[i+1] = append(rows[i+1], cell(i))
+		}
+	}
+	if f.allNamespaces {
+		addColumn("Namespace", func(row int) string { return objects[row].GetNamespace() })
+	}
+	for i, column := range table.ColumnDefinitions {
+		if column.Priority == 0 || f.output == "wide" {
+			addColumn(column.Name, func(row int) string {
+				return strings.Replace(fmt.Sprint(table.Rows[row].Cells[i]), "<nil>", "<none>", 1)
+			})
+		}
+	}
+	if f.noHeaders {
+		rows = rows[1:]
+	}
+	if slices.ContainsFunc(objects, view.Simulated) {
+		defer a.sayf("What has the provider sim is simulated.")
+	}
+	return a.print(view.Table(rows))
+}

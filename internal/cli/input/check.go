@@ -1,0 +1,177 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/manifests"
+)
+
+// coreKinds are the kinds of Kubernetes that a manifest may have besides Slipway's.
+var coreKinds = []string{"Namespace", "Secret", "ConfigMap"}
+
+// serverFields are in the output of get, which can be applied again.
+var serverFields = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"}
+
+// Check returns the document's problems: those of its kind, or else of its shape, or else of its values.
+func (d *Document) Check() error {
+	gvk, err := d.checkKind()
+	if err != nil {
+		return err
+	}
+	delete(d.Object, "status")
+	for _, name := range serverFields {
+		unstructured.RemoveNestedField(d.Object, "metadata", name)
+	}
+	empty, err := kinds.Scheme.New(gvk)
+	if err != nil {
+		return err
+	}
+	if problems := d.checkShape(d.Object, reflect.TypeOf(empty), ""); problems != nil {
+		return join(problems)
+	}
+	if d.GetName() == "" {
+		return d.Problemf("metadata.name", "it is missing: give the object a name")
+	}
+
+	var errs field.ErrorList
+	if kind, own := kinds.Find(gvk.Kind); own {
+		rules, err := rulesOf(kind)
+		if err != nil {
+			return err
+		}
+		errs = rules.check(d.DeepCopy().Object)
+	}
+	var problems []Problem
+	for _, found := range append(errs, d.checkMetadata()...) {
+		problem := d.fromServer(found.Field, found.ErrorBody())
+		if !slices.ContainsFunc(problems, func(other Problem) bool { return other.Field == problem.Field && other.Field != "" }) {
+			problems = append(problems, problem)
+		}
+	}
+	return join(problems)
+}
+
+func (d *Document) checkKind() (schema.GroupVersionKind, error) {
+	names := slices.Clone(coreKinds)
+	for _, kind := range kinds.All {
+		names = append(names, kind.Name)
+	}
+	gvk := v1alpha1.GroupVersion.WithKind(d.GetKind())
+	if slices.Contains(coreKinds, gvk.Kind) {
+		gvk = corev1.SchemeGroupVersion.WithKind(gvk.Kind)
+	}
+	switch {
+	case gvk.Kind == "":
+		return gvk, d.Problemf("kind", "it is missing: %s", Suggest("", names))
+	case !slices.Contains(names, gvk.Kind):
+		return gvk, d.Problemf("kind", "Slipway has no kind %q: %s", gvk.Kind, Suggest(gvk.Kind, names))
+	case d.GetAPIVersion() != gvk.GroupVersion().String():
+		return gvk, d.Problemf("apiVersion", "it must be %s for a %s", gvk.GroupVersion(), gvk.Kind)
+	}
+	return gvk, nil
+}
+
+func (d *Document) checkMetadata() field.ErrorList {
+	validName, namespaced := apivalidation.NameIsDNSSubdomain, d.GetKind() != "Namespace"
+	if !namespaced {
+		validName = apivalidation.ValidateNamespaceName
+	}
+	errs := apivalidation.ValidateObjectMetaAccessor(d, namespaced && d.GetNamespace() != "", validName, field.NewPath("metadata"))
+	if _, err := v1alpha1.LabelledCluster(d.GetLabels()); err != nil {
+		errs = append(errs, field.Forbidden(field.NewPath("metadata", "labels"), err.Error()+": make them agree, or keep only one"))
+	}
+	return errs
+}
+
+// Explain turns the API's refusal of the document into problems, and returns nil for any other error.
+func (d *Document) Explain(err error) error {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil {
+		return nil
+	}
+	var problems []Problem
+	for _, cause := range refusal.ErrStatus.Details.Causes {
+		problems = append(problems, d.fromServer(cause.Field, cause.Message))
+	}
+	return join(problems)
+}
+
+// fromServer rewords what Kubernetes' validation says.
+func (d *Document) fromServer(path, message string) Problem {
+	path = strings.TrimPrefix(path, "<nil>")
+	message = strings.NewReplacer(
+		`Invalid value: "object": `, "", `Invalid value: "array": `, "", `Invalid value: "string": `, "", `Invalid value: "integer": `, "",
+		"Invalid value: ", "", "Unsupported value: ", "", "Forbidden: ", "", path+" in body ", "it ",
+		"Required value", "it is missing: add it",
+	).Replace(message)
+	if rest, aboutName := strings.CutPrefix(message, "metadata.name "); aboutName {
+		path, message = "metadata.name", "it "+rest
+	}
+	return d.Problemf(path, "%s", message)
+}
+
+// rules are a kind's schema, ready to check with.
+type rules struct {
+	structural *structuralschema.Structural
+	openAPI    validation.SchemaValidator
+	cel        *cel.Validator
+}
+
+// compiled holds the rules by kind, since compiling them takes a while.
+var compiled = map[string]*rules{}
+
+func rulesOf(kind kinds.Kind) (*rules, error) {
+	if known := compiled[kind.Name]; known != nil {
+		return known, nil
+	}
+	crd, err := manifests.CRD(kind)
+	if err != nil {
+		return nil, err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	structural, structuralErr := structuralschema.NewStructural(&props)
+	openAPI, _, err := validation.NewSchemaValidator(&props)
+	if err = cmp.Or(structuralErr, err); err != nil {
+		return nil, err
+	}
+	compiled[kind.Name] = &rules{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}
+	return compiled[kind.Name], nil
+}
+
+func (r *rules) check(object map[string]any) field.ErrorList {
+	defaulting.Default(object, r.structural)
+	errs := append(validation.ValidateCustomResource(nil, object, r.openAPI), listtype.ValidateListSetsAndMaps(nil, r.structural, object)...)
+	// The rules count on required fields being there, and on lists being short.
+	if slices.ContainsFunc(errs, func(e *field.Error) bool {
+		return e.Type == field.ErrorTypeRequired || e.Type == field.ErrorTypeTooMany
+	}) {
+		return errs
+	}
+	broken, _ := r.cel.Validate(context.Background(), nil, r.structural, object, nil, celconfig.RuntimeCELCostBudget)
+	return append(broken, errs...)
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+// inspectCommand returns a command that prints something of one object's tree.
+func (a *app) inspectCommand(verb, short string, text func(context.Context, *view.Node) (string, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " cluster|machine|... NAME", Short: short, Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.All...),
+		RunE: func(command *cobra.Command, args []string) error {
+			node, err := a.target(command.Context(), args, kinds.All...)
+			if err != nil {
+				return err
+			}
+			printed, err := text(command.Context(), node)
+			if err != nil {
+				return err
+			}
+			return a.print(printed)
+		},
+	}
+}
+
+func (a *app) whyCommand() *cobra.Command {
+	return a.inspectCommand("why", "Say what an object waits for, since when, and what to do",
+		func(_ context.Context, node *view.Node) (string, error) { return view.Why(node, time.Now()), nil })
+}
+
+func (a *app) describeCommand() *cobra.Command {
+	return a.inspectCommand("describe", "Show the tree of an object's machines and resources, and its events", a.describe)
+}
+
+func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
+	var text strings.Builder
+	if view.Simulated(node.Root().Object) {
+		fmt.Fprint(&text, view.SimulatedNote, "\n\n")
+	}
+	text.WriteString(view.Tree([]*view.Node{node}, view.Everything, time.Now()))
+	if cluster, ok := node.Object.(*v1alpha1.Cluster); ok && cluster.Status.ControlPlaneEndpoint.Host != "" {
+		fmt.Fprintf(&text, "\nAPI: https://%s\n", cluster.Status.ControlPlaneEndpoint)
+	}
+
+	var all corev1.EventList
+	if err := a.api.List(ctx, &all, client.InNamespace(node.GetNamespace())); err != nil {
+		return "", err
+	}
+	tree := slices.Collect(node.All())
+	events := slices.DeleteFunc(all.Items, func(event corev1.Event) bool {
+		return !slices.ContainsFunc(tree, func(n *view.Node) bool { return n.GetUID() == event.InvolvedObject.UID })
+	})
+	slices.SortStableFunc(events, func(x, y corev1.Event) int { return x.LastTimestamp.Compare(y.LastTimestamp.Time) })
+	const shown = 10
+	rows := [][]string{{"AGE", "TYPE", "OBJECT", "EVENT"}}
+	for _, event := range events[max(0, len(events)-shown):] {
+		about := view.Key{Kind: event.InvolvedObject.Kind, Name: event.InvolvedObject.Name}
+		rows = append(rows, []string{view.Elapsed(time.Now(), event.LastTimestamp.Time), event.Type, about.String(), event.Message})
+	}
+	if len(events) > 0 {
+		text.WriteString("\n" + view.Table(rows))
+	}
+	return text.String(), nil
+}

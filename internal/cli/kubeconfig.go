@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+func (a *app) kubeconfigCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "kubeconfig NAME", Short: "Print a cluster's admin kubeconfig", Args: takes(1, 1), ValidArgsFunction: a.completeNames(kinds.Cluster),
+		RunE: func(command *cobra.Command, args []string) error {
+			cluster, _, err := a.cluster(command.Context(), "cluster", args[0])
+			if err != nil {
+				return err
+			}
+			secret, err := secrets.Get(command.Context(), a.api, cluster, secrets.KubeconfigName(cluster))
+			if err != nil {
+				return err
+			}
+			// A Secret of that name that Slipway did not make would lead to some other cluster.
+			if secret == nil || !secrets.MadeFor(secret, cluster) {
+				return fmt.Errorf("cluster %s has no kubeconfig yet. To see why: slipway why cluster %[1]s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
+			}
+			a.noteSimulated(cluster)
+			return a.print(string(secret.Data[secrets.ValueKey]))
+		},
+	}
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/provider"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow bool
+	command := &cobra.Command{
+		Use: "logs machine NAME", Short: "Print a machine's bootstrap log", Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Machine),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			node, err := a.target(ctx, args, kinds.Machine)
+			if err != nil {
+				return err
+			}
+			machine := view.Below[*v1alpha1.Machine](node)[0]
+			if !provider.HostAttempted(&machine.Status.Ledger) {
+				return fmt.Errorf("machine %s has no host yet. To see why: slipway why machine %[1]s%s", machine.Name, lifecycle.NamespaceFlag(machine))
+			}
+			chosen, err := a.providers().Get(machine.Status.Ledger.Provider)
+			if err != nil {
+				return err
+			}
+			return a.printLog(ctx, follow, func() (string, error) { return chosen.Log(ctx, machine) })
+		},
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
+	return command
+}
+
+// printLog prints a log with no join token in it. While it follows, it prints whole lines only, so no token is cut in two.
+func (a *app) printLog(ctx context.Context, follow bool, read func() (string, error)) error {
+	for printed := 0; ; {
+		log, err := read()
+		if err != nil {
+			return err
+		}
+		if follow {
+			log = log[:strings.LastIndex(log, "\n")+1]
+		}
+		if len(log) < printed { // It was started anew.
+			printed = 0
+		}
+		if err := a.print(bootstrap.Redact(log[printed:])); err != nil || !follow {
+			return err
+		}
+		printed = len(log)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second / 2):
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+// pauseOwner keeps a pause apart from what apply takes over, so that applying a file does not end it.
+const pauseOwner = client.FieldOwner("slipway-pause")
+
+// pauseCommand returns pause, or resume.
+func (a *app) pauseCommand(paused bool) *cobra.Command {
+	verb, short := "pause", "Stop all work on a cluster, or hold a pool's rollout"
+	if !paused {
+		verb, short = "resume", "End a pause"
+	}
+	var f waitFlags
+	command := &cobra.Command{
+		Use: verb + " cluster|machinedeployment NAME", Short: short,
+		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster, kinds.MachineDeployment),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			node, err := a.target(ctx, args, kinds.Cluster, kinds.MachineDeployment)
+			if err != nil {
+				return err
+			}
+			edited, err := edit(ctx, a.api, node.Object, func(obj v1alpha1.Object) {
+				switch obj := obj.(type) {
+				case *v1alpha1.Cluster:
+					obj.Spec.Paused = paused
+				case *v1alpha1.MachineDeployment:
+					obj.Spec.Paused = paused
+				}
+			}, pauseOwner)
+			if err != nil {
+				return err
+			}
+			if err := a.print(fmt.Sprintf("%s %sd\n", node.Key(), verb)); err != nil || edited.GetDeletionTimestamp() != nil {
+				return err
+			}
+			if paused {
+				return a.await(ctx, f, goal{of: edited, reached: func(*view.Node) string { return "stands still" }})
+			}
+			return a.await(ctx, f, ready(edited))
+		},
+	}
+	f.add(command.Flags())
+	return command
+}

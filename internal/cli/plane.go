@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller"
+	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/plane"
+)
+
+func (a *app) planeCommand() *cobra.Command {
+	var output string
+	var follow, background bool
+	status := a.embeddedCommand("status", "Say whether it runs", func(context.Context) error { return a.planeStatus(output) })
+	status.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
+	logs := a.embeddedCommand("logs", "Print its log", func(ctx context.Context) error {
+		return a.printLog(ctx, follow, func() (string, error) {
+			log, err := os.ReadFile(a.plane().LogPath())
+			if errors.Is(err, fs.ErrNotExist) {
+				return "", nil
+			}
+			return string(log), err
+		})
+	})
+	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
+	run := &cobra.Command{
+		Use: "run", Short: "Run it in the foreground, or with --kubeconfig run the controllers against that cluster",
+		Args: takes(0, 0), Annotations: map[string]string{logsItself: "true"},
+		RunE: func(command *cobra.Command, _ []string) error { return a.runPlane(command.Context(), background) },
+	}
+	run.Flags().BoolVar(&background, "background", false, "stop when there is nothing to manage")
+	run.Flags().Lookup("background").Hidden = true
+	return group("plane", "Look after the embedded management plane", status, logs, run,
+		a.embeddedCommand("stop", "Stop it; clusters run on, and the next command starts it again", a.stopPlane),
+		a.embeddedCommand("kubeconfig", "Start it, and print a kubeconfig for kubectl", a.planeKubeconfig))
+}
+
+func (a *app) embeddedCommand(use, short string, run func(context.Context) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(command *cobra.Command, _ []string) error {
+		if !a.embedded() {
+			a.sayf("This is about the embedded plane, not the cluster of %s, whose controllers are run by: slipway plane run", a.kubeconfig)
+		}
+		return run(command.Context())
+	}}
+}
+
+// planeState is the output of plane status.
+type planeState struct {
+	Running bool   `json:"running"`
+	Folder  string `json:"folder"`
+	*plane.Record
+}
+
+func (a *app) planeStatus(output string) error {
+	if err := checkOutput(output, "json", "yaml"); err != nil {
+		return err
+	}
+	record, err := a.plane().Status()
+	switch {
+	case err != nil:
+		return err
+	case output != "":
+		return a.printData(output, planeState{Running: record != nil, Folder: a.folders.State, Record: record})
+	case record == nil:
+		return a.print(fmt.Sprintf("The plane is not running. The next command that needs it starts it.\nIts state is in %s\n", a.folders.State))
+	}
+	return a.print(fmt.Sprintf("The plane is running: pid %d, at https://%s, for %s, version %s.\nIts state is in %s\n",
+		record.PID, record.Address, view.Elapsed(time.Now(), record.Started), record.Build.Version, a.folders.State))
+}
+
+func (a *app) stopPlane(ctx context.Context) error {
+	if err := a.plane().Stop(ctx); err != nil {
+		return err
+	}
+	a.sayf("The plane is stopped. Clusters run on, but nothing is healed or deleted until the next command starts it.")
+	return nil
+}
+
+func (a *app) planeKubeconfig(ctx context.Context) error {
+	if _, err := a.plane().Connect(ctx); err != nil {
+		return err
+	}
+	kubeconfig, err := os.ReadFile(a.plane().KubeconfigPath())
+	if err != nil {
+		return err
+	}
+	return a.print(string(kubeconfig))
+}
+
+const defaultIdleTimeout = 5 * time.Minute
+
+func (a *app) runPlane(ctx context.Context, background bool) (err error) {
+	setLogger(logr.FromSlogHandler(slog.NewTextHandler(a.stderr, nil)))
+	if !a.embedded() && !background {
+		return a.runControllers(ctx)
+	}
+	var idleAfter time.Duration
+	if text := os.Getenv("SLIPWAY_IDLE_TIMEOUT"); background && text != "" {
+		if idleAfter, err = time.ParseDuration(text); err != nil {
+			return badInputf("SLIPWAY_IDLE_TIMEOUT must be a duration, such as 10m: %w", err)
+		}
+	} else if background {
+		idleAfter = defaultIdleTimeout
+	}
+	return a.plane().Serve(ctx, a.providers(), idleAfter)
+}
+
+// runControllers readies a real cluster, and runs the controllers against it. Of several copies, one acts.
+func (a *app) runControllers(ctx context.Context) error {
+	if err := a.connect(ctx); err != nil {
+		return err
+	}
+	if err := manifests.InstallCRDs(ctx, a.api); err != nil {
+		return err
+	}
+	if err := manifests.InstallGuards(ctx, a.api); err != nil {
+		return err
+	}
+	// One lease for the whole cluster, whatever -n says: the controllers work in all namespaces.
+	mgr, err := controller.NewManager(ctx, a.config, controller.Options{Providers: a.providers(), LeaseNamespace: "kube-system"})
+	if err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}

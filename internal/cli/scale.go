@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+type scaleFlags struct {
+	// A count is nil unless its flag was given.
+	controlPlanes, workers *int32
+	pool                   string
+	waitFlags
+}
+
+func (a *app) scaleCommand() *cobra.Command {
+	var f scaleFlags
+	var controlPlanes, workers int32
+	command := &cobra.Command{
+		Use: "scale cluster NAME [--workers N] [--control-planes N]", Short: "Change the number of a cluster's machines",
+		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("workers") {
+				f.workers = &workers
+			}
+			if command.Flags().Changed("control-planes") {
+				f.controlPlanes = &controlPlanes
+			} else {
+				controlPlanes = 1
+			}
+			if err := checkValues(defaultVersion, controlPlanes, workers); err != nil {
+				return err
+			}
+			return a.scale(command.Context(), args, f)
+		},
+	}
+	flags := command.Flags()
+	flags.Int32Var(&workers, "workers", 0, "number of workers")
+	flags.Int32Var(&controlPlanes, "control-planes", 0, "number of control-plane machines: 1, 3 or 5")
+	flags.StringVar(&f.pool, "pool", "", "the pool that --workers is for, if the cluster has several")
+	f.waitFlags.add(flags)
+	command.MarkFlagsOneRequired("workers", "control-planes")
+	return command
+}
+
+// scale changes each count where it is kept: in the Cluster, or in a child that the Cluster leaves it to.
+func (a *app) scale(ctx context.Context, args []string, f scaleFlags) error {
+	cluster, node, err := a.cluster(ctx, args...)
+	if err == nil {
+		err = checkAlive(node)
+	}
+	if err != nil {
+		return err
+	}
+	var touched []v1alpha1.Object
+	if f.workers != nil {
+		deployment, err := f.choosePool(cluster, node)
+		if err == nil && deployment != nil {
+			deployment, err = edit(ctx, a.api, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = f.workers })
+			touched, f.workers = append(touched, deployment), nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if own := view.Below[*v1alpha1.ControlPlane](node); f.controlPlanes != nil && cluster.Spec.ControlPlane == nil && own != nil {
+		controlPlane, err := edit(ctx, a.api, own[0], func(c *v1alpha1.ControlPlane) { c.Spec.Replicas = f.controlPlanes })
+		if touched, f.controlPlanes = append(touched, controlPlane), nil; err != nil {
+			return err
+		}
+	}
+	if cluster, err = edit(ctx, a.api, cluster, f.setCounts); err != nil {
+		return err
+	}
+	return a.finish(ctx, f.waitFlags, node, "scaled", append(touched, cluster)...)
+}
+
+// choosePool settles which pool is meant, and returns its MachineDeployment if that keeps its own count.
+func (f *scaleFlags) choosePool(cluster *v1alpha1.Cluster, node *view.Node) (*v1alpha1.MachineDeployment, error) {
+	var names []string
+	own := map[string]*v1alpha1.MachineDeployment{}
+	for _, pool := range cluster.Spec.Workers {
+		names = append(names, pool.Name)
+	}
+	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
+		if !metav1.IsControlledBy(deployment, cluster) {
+			names, own[deployment.Name] = append(names, deployment.Name), deployment
+		} else if pool := poolOf(cluster, deployment); pool != nil && pool.Replicas == nil {
+			own[pool.Name] = deployment
+		}
+	}
+	switch {
+	case f.pool == "" && len(names) == 0:
+		f.pool = defaultPool
+	case f.pool == "" && len(names) == 1:
+		f.pool = names[0]
+	case f.pool == "":
+		return nil, badInputf("cluster %s has several pools: add --pool with one of %s", cluster.Name, strings.Join(names, ", "))
+	case !slices.Contains(names, f.pool):
+		return nil, fmt.Errorf("cluster %s has no pool %s; it has [%s]", cluster.Name, f.pool, strings.Join(names, ", "))
+	}
+	return own[f.pool], nil
+}
+
+// poolOf returns the entry of a cluster's spec that a MachineDeployment is made from, or nil.
+func poolOf(cluster *v1alpha1.Cluster, deployment *v1alpha1.MachineDeployment) *v1alpha1.WorkerPool {
+	for i, pool := range cluster.Spec.Workers {
+		if cluster.PoolName(pool.Name) == deployment.Name {
+			return &cluster.Spec.Workers[i]
+		}
+	}
+	return nil
+}
+
+func (f *scaleFlags) setCounts(cluster *v1alpha1.Cluster) {
+	spec := &cluster.Spec
+	if f.controlPlanes != nil {
+		if spec.ControlPlane == nil {
+			spec.ControlPlane = &v1alpha1.ControlPlaneSettings{}
+		}
+		spec.ControlPlane.Replicas = f.controlPlanes
+	}
+	if f.workers == nil {
+		return
+	}
+	if i := slices.IndexFunc(spec.Workers, func(pool v1alpha1.WorkerPool) bool { return pool.Name == f.pool }); i >= 0 {
+		spec.Workers[i].Replicas = f.workers
+	} else {
+		spec.Workers = append(spec.Workers, v1alpha1.WorkerPool{Name: f.pool, Replicas: f.workers})
+	}
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/folders"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+// parseTargets reads KIND NAME... or KIND/NAME, for one of some kinds.
+func parseTargets(args []string, allowed ...kinds.Kind) (kinds.Kind, []string, error) {
+	word, name, joined := strings.Cut(args[0], "/")
+	names := args[1:]
+	if joined {
+		names = append([]string{name}, names...)
+	}
+	kind, known := kinds.Find(word)
+	switch {
+	case !known || !slices.ContainsFunc(allowed, func(k kinds.Kind) bool { return k.Name == kind.Name }):
+		return kind, nil, badInputf("%q is not a kind that this command takes: %s", word, input.Suggest(word, singulars(allowed)))
+	case slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.ContainsAny(name, "/%") }):
+		return kind, nil, badInputf("a name is empty, or has a / or %% in it")
+	}
+	return kind, names, nil
+}
+
+func singulars(all []kinds.Kind) (words []string) {
+	for _, kind := range all {
+		words = append(words, kind.Singular())
+	}
+	return words
+}
+
+// target connects, and returns the one object that the arguments name, in its tree.
+func (a *app) target(ctx context.Context, args []string, allowed ...kinds.Kind) (*view.Node, error) {
+	kind, names, err := parseTargets(args, allowed...)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) != 1 {
+		return nil, badInputf("name one %s. To list them: slipway get %s", kind.Singular(), kind.Plural())
+	}
+	if err := a.connect(ctx); err != nil {
+		return nil, err
+	}
+	forest, err := view.Load(ctx, a.api, a.namespace)
+	if err != nil {
+		return nil, a.explainAPI(err)
+	}
+	if node := forest[view.Key{Kind: kind.Name, Namespace: a.namespace, Name: names[0]}]; node != nil {
+		return node, nil
+	}
+	return nil, a.notFound(ctx, kind, a.namespace, names[0])
+}
+
+// cluster is target for the commands that take only a cluster's name.
+func (a *app) cluster(ctx context.Context, args ...string) (*v1alpha1.Cluster, *view.Node, error) {
+	node, err := a.target(ctx, args, kinds.Cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	return view.Below[*v1alpha1.Cluster](node)[0], node, nil
+}
+
+func (a *app) notFound(ctx context.Context, kind kinds.Kind, namespace, name string) error {
+	others, _ := view.List(ctx, a.api, kind, client.MatchingFields{"metadata.name": name}) // It is only for a hint.
+	if len(others) > 0 {
+		return fmt.Errorf("%s %q not found in namespace %s; there is one in another: add -n %s", kind.Singular(), name, namespace, others[0].GetNamespace())
+	}
+	return fmt.Errorf("%s %q not found in namespace %s", kind.Singular(), name, namespace)
+}
+
+// completeTargets completes a kind, and then a name.
+func (a *app) completeTargets(allowed ...kinds.Kind) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return singulars(allowed), cobra.ShellCompDirectiveNoFileComp
+		}
+		if kind, known := kinds.Find(args[0]); known {
+			return a.completeNames(kind)(command, nil, prefix)
+		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeNames completes a first argument. Pressing Tab starts no plane.
+func (a *app) completeNames(kind kinds.Kind) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		a.folders, _ = folders.Find() // Completion has no way to tell of errors.
+		if running, _ := a.plane().Status(); (running != nil || !a.embedded()) && a.connect(command.Context()) == nil {
+			objects, _ := view.List(command.Context(), a.api, kind, client.InNamespace(a.namespace))
+			for _, obj := range objects {
+				names = append(names, obj.GetName())
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}

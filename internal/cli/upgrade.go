@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+func (a *app) upgradeCommand() *cobra.Command {
+	var version string
+	var f waitFlags
+	command := &cobra.Command{
+		Use: "upgrade cluster NAME --version V", Short: "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
+		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := checkValues(version, 1, 0); err != nil {
+				return err
+			}
+			return a.upgrade(command.Context(), args, parseVersion(version), f)
+		},
+	}
+	command.Flags().StringVar(&version, "version", "", "Kubernetes release: a later patch, or of the next minor version")
+	f.add(command.Flags())
+	command.MarkFlagsOneRequired("version")
+	return command
+}
+
+func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Version, f waitFlags) error {
+	cluster, node, err := a.cluster(ctx, args...)
+	if err == nil {
+		err = checkAlive(node)
+	}
+	if err != nil {
+		return err
+	}
+	setVersion := func(c *v1alpha1.Cluster) { c.Spec.Version = version }
+	upgraded, err := edit(ctx, a.api, cluster, setVersion, client.DryRunAll)
+	if err != nil {
+		return fmt.Errorf("%w (it runs %s)", err, cluster.Status.Version)
+	}
+	// The API's rules see only the Cluster, and not where an earlier upgrade has got to, or the machines outside its pools.
+	for _, machine := range view.Below[*v1alpha1.Machine](node) {
+		if machine.IsControlPlane() && machine.Status.NodeRef != nil && machine.Spec.Version.Compare(version) > 0 {
+			return fmt.Errorf("machine %s already runs %s, and Kubernetes cannot be downgraded", machine.Name, machine.Spec.Version)
+		}
+		if machine.Spec.Version != "" && version.Minor()-machine.Spec.Version.Minor() > v1alpha1.MaxKubeletSkew {
+			return fmt.Errorf("machine %s runs %s, which is too old for an API server of %s: upgrade its pool first", machine.Name, machine.Spec.Version, version)
+		}
+	}
+	if err := a.fetchImage(ctx, upgraded, f); err != nil {
+		return err
+	}
+	if upgraded, err = edit(ctx, a.api, cluster, setVersion); err != nil {
+		return err
+	}
+	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
+		held := deployment.Spec.Template.Spec.Version
+		if pool := poolOf(cluster, deployment); pool != nil && metav1.IsControlledBy(deployment, cluster) {
+			held = pool.Version
+		}
+		if held != "" && held != version {
+			a.sayf("%s stays at %s, which its own spec asks for.", view.KeyOf(deployment), held)
+		}
+	}
+	return a.finish(ctx, f, node, "set to "+string(version), upgraded)
+}

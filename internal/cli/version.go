@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/internal/build"
+)
+
+// versionInfo is the output of version.
+type versionInfo struct {
+	Version    string `json:"version"`
+	Go         string `json:"go"`
+	Platform   string `json:"platform"`
+	Kubernetes string `json:"defaultKubernetes"`
+}
+
+func currentVersion() versionInfo {
+	return versionInfo{build.Current().Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, defaultVersion}
+}
+
+func versionLine() string {
+	v := currentVersion()
+	return fmt.Sprintf("%s (%s, %s, Kubernetes %s by default)", v.Version, v.Go, v.Platform, v.Kubernetes)
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	var output string
+	command := &cobra.Command{Use: "version", Short: "Print Slipway's version", Args: takes(0, 0), RunE: func(*cobra.Command, []string) error {
+		if output == "" {
+			return a.print("slipway " + versionLine() + "\n")
+		}
+		if err := checkOutput(output, "json", "yaml"); err != nil {
+			return err
+		}
+		return a.printData(output, currentVersion())
+	}}
+	command.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
+	return command
+}

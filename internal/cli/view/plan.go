@@ -1,0 +1,58 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/secrets"
+)
+
+// DeletePlan lists what a delete of n would delete, keep and skip, in its order. The Secrets are its namespace's.
+func DeletePlan(n *Node, inNamespace []corev1.Secret) (rows [][]string) {
+	// Workers go before the control plane, which is a cluster's first child.
+	for _, child := range slices.Backward(n.Children) {
+		rows = append(rows, DeletePlan(child, inNamespace)...)
+	}
+	ledger := LedgerOf(n.Object)
+	for _, entry := range slices.Backward(ledger.Entries) {
+		action, note := fate(entry, ledger.Unproven)
+		rows = append(rows, []string{action, entry.Type, entry.Name, note})
+	}
+	if owner, ok := n.Object.(secrets.Owner); ok {
+		for i := range inNamespace {
+			if secret := &inNamespace[i]; secrets.MadeFor(secret, owner) {
+				rows = append(rows, []string{"delete", "Secret", secret.Name, ""})
+			} else if controllerutil.ContainsFinalizer(secret, secrets.HoldFinalizer(owner)) {
+				rows = append(rows, []string{"keep", "Secret", secret.Name, "it is yours"})
+			}
+		}
+	}
+	var note string
+	if v1alpha1.Protected(n.Object) {
+		note = "it is protected, and holds the delete up"
+	}
+	return append(rows, []string{"delete", n.Key().Kind, n.GetName(), note})
+}
+
+func fate(entry v1alpha1.LedgerEntry, unproven bool) (action, note string) {
+	switch entry.State {
+	case v1alpha1.Created, v1alpha1.Deleting:
+		return "delete", entry.ID
+	case v1alpha1.Borrowed:
+		return "keep", entry.ID + " is yours"
+	case v1alpha1.Abandoned:
+		return "keep", strings.TrimSpace(entry.ID + " was abandoned")
+	case v1alpha1.Gone:
+		return "skip", "it is already gone"
+	case v1alpha1.Planned, v1alpha1.Refused:
+		if !unproven {
+			return "skip", "it was never made"
+		}
+	case v1alpha1.Intended:
+	}
+	return "delete", "if it is found: a call to make it may have gone out"
+}

@@ -1,0 +1,136 @@
+// Package view works out what the commands print of objects. Apart from loading them, it is all pure functions.
+package view
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+// Node is an object and those that belong to it.
+type Node struct {
+	v1alpha1.Object
+	Parent   *Node
+	Children []*Node
+}
+
+// Forest is all of Slipway's objects in some namespaces.
+type Forest map[Key]*Node
+
+// Key identifies an object.
+type Key struct{ Kind, Namespace, Name string }
+
+// KeyOf returns an object's key.
+func KeyOf(obj v1alpha1.Object) Key {
+	return Key{v1alpha1.KindOf(obj), obj.GetNamespace(), obj.GetName()}
+}
+
+// String returns kind/name.
+func (k Key) String() string { return strings.ToLower(k.Kind) + "/" + k.Name }
+
+// Load reads the objects of a namespace, or with "" all that the reader has.
+func Load(ctx context.Context, from client.Reader, namespace string) (Forest, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	byKind := make([][]v1alpha1.Object, len(kinds.All))
+	for i, kind := range kinds.All {
+		group.Go(func() (err error) {
+			byKind[i], err = List(ctx, from, kind, client.InNamespace(namespace))
+			return err
+		})
+	}
+	err := group.Wait()
+	return NewForest(slices.Concat(byKind...)...), err
+}
+
+// List reads the objects of a kind, in the order of their names.
+func List(ctx context.Context, from client.Reader, kind kinds.Kind, options ...client.ListOption) (objects []v1alpha1.Object, _ error) {
+	list := kind.NewList()
+	if err := from.List(ctx, list, options...); err != nil {
+		return nil, err
+	}
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		if obj, ok := item.(v1alpha1.Object); ok {
+			objects = append(objects, obj)
+		}
+		return nil
+	})
+	slices.SortFunc(objects, func(a, b v1alpha1.Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return objects, err
+}
+
+// NewForest hangs each object under its controller, or else its cluster. Parents must come first.
+func NewForest(objects ...v1alpha1.Object) Forest {
+	forest := Forest{}
+	for _, obj := range objects {
+		node := &Node{Object: obj, Parent: forest[Key{"Cluster", obj.GetNamespace(), v1alpha1.ClusterOf(obj)}]}
+		if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
+			node.Parent = cmp.Or(forest[Key{owner.Kind, obj.GetNamespace(), owner.Name}], node.Parent)
+		}
+		if forest[KeyOf(obj)] = node; node.Parent != nil {
+			node.Parent.Children = append(node.Parent.Children, node)
+		}
+	}
+	return forest
+}
+
+// Key returns the object's key.
+func (n *Node) Key() Key { return KeyOf(n.Object) }
+
+// Root returns the topmost object that n belongs to.
+func (n *Node) Root() *Node {
+	if n.Parent == nil {
+		return n
+	}
+	return n.Parent.Root()
+}
+
+// All yields n and all below it, parents first.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	return yield(n) && !slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.walk(yield) })
+}
+
+// Below returns the objects of type T in n's tree.
+func Below[T v1alpha1.Object](n *Node) (objects []T) {
+	for node := range n.All() {
+		if obj, ok := node.Object.(T); ok {
+			objects = append(objects, obj)
+		}
+	}
+	return objects
+}
+
+// LedgerOf returns an object's ledger, which is empty for the kinds that have none.
+func LedgerOf(obj v1alpha1.Object) *v1alpha1.Ledger {
+	if owner, ok := obj.(interface{ GetLedger() *v1alpha1.Ledger }); ok {
+		return owner.GetLedger()
+	}
+	return &v1alpha1.Ledger{}
+}
+
+// SimulatedNote is printed wherever a simulated cluster or machine could be taken for a real one.
+const SimulatedNote = "This is simulated (provider sim): no real machine or Kubernetes runs."
+
+// Simulated reports whether an object is on the sim provider.
+func Simulated(obj v1alpha1.Object) bool {
+	cluster, isCluster := obj.(*v1alpha1.Cluster)
+	return isCluster && cluster.Spec.Provider.Sim != nil || LedgerOf(obj).Provider == "sim"
+}
+
+func deleting(obj v1alpha1.Object) bool { return obj.GetDeletionTimestamp() != nil }

@@ -1,0 +1,201 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/engine"
+)
+
+// Cause is one thing that an object is waiting for.
+type Cause struct {
+	// Subjects are the objects or resources that wait in this same way.
+	Subjects []string
+	v1alpha1.Wait
+	// Blocked causes are failures, or need the user.
+	Blocked   bool
+	Tries     int32
+	NextTry   time.Time
+	HoldsBack []string
+}
+
+// speaksForItself is false for an object that only passes on what its resources or its children wait for.
+func (n *Node) speaksForItself() bool {
+	wait := n.GetProgress().Waiting
+	if wait.Reason == lifecycle.ResourcesPending || wait.Reason == lifecycle.ResourcesBlocked {
+		return false
+	}
+	if wait.Reason == lifecycle.PausedReason {
+		return n.Parent == nil
+	}
+	own := wait.Fix != "" || wait.Reason == "Error" || strings.HasPrefix(wait.Reason, "Etcd")
+	return own || !slices.ContainsFunc(n.Children, func(child *Node) bool { return child.GetProgress().Waiting != nil })
+}
+
+// Causes returns the root causes in an object's tree, the blocked ones first.
+func (n *Node) Causes() (causes []Cause) {
+	for node := range n.All() {
+		for _, cause := range node.ownCauses() {
+			i := slices.IndexFunc(causes, func(c Cause) bool { return c.Message == cause.Message && c.Fix == cause.Fix })
+			if i < 0 {
+				causes = append(causes, cause)
+			} else {
+				causes[i].Subjects = append(causes[i].Subjects, cause.Subjects...)
+			}
+		}
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortStableFunc(causes, func(a, b Cause) int { return rank[a.Blocked] - rank[b.Blocked] })
+	return causes
+}
+
+func (n *Node) ownCauses() (causes []Cause) {
+	wait, ledger := n.GetProgress().Waiting, LedgerOf(n.Object)
+	if wait == nil {
+		return nil
+	}
+	if n.speaksForItself() {
+		subject := strings.ToLower(n.Key().Kind) + " " + n.GetName()
+		return []Cause{{Subjects: []string{subject}, Wait: *wait, Blocked: wait.Fix != "" || wait.Reason == "Error"}}
+	}
+	for _, entry := range ledger.Entries {
+		if problem := entry.Problem; problem != nil && strings.HasPrefix(wait.Reason, "Resources") && (!deleting(n.Object) || entry.State.MayExist()) {
+			causes = append(causes, n.causeOf(entry))
+		}
+	}
+	return causes
+}
+
+func (n *Node) causeOf(entry v1alpha1.LedgerEntry) Cause {
+	problem, ledger := entry.Problem, LedgerOf(n.Object)
+	cause := Cause{
+		Subjects: []string{resourceName(entry)}, Blocked: problem.Class.Blocks(), Tries: problem.Tries,
+		Wait: v1alpha1.Wait{Reason: string(problem.Class), Message: problem.Message, Fix: problem.Fix, Since: problem.Since},
+	}
+	if problem.NextTry != nil {
+		cause.NextTry = problem.NextTry.Time
+	}
+	if !deleting(n.Object) {
+		if problem.Class == v1alpha1.Lost {
+			cause.Fix = cmp.Or(cause.Fix, "it cannot be made again: "+n.deleteCommand())
+		}
+		return cause
+	}
+	for _, key := range engine.HeldBack(ledger, entry.Key) {
+		cause.HoldsBack = append(cause.HoldsBack, resourceName(*ledger.Entry(key)))
+	}
+	// A resource that is in use for a moment is the rule; one that stays so is held by something that is not Slipway's.
+	if problem.Class == v1alpha1.InUse && problem.Tries > 6 {
+		cause.Blocked, cause.Fix = true, cmp.Or(cause.Fix, "delete or move what uses it.")
+	}
+	if cause.Blocked {
+		top := n
+		if root := n.Root(); deleting(root.Object) {
+			top = root
+		}
+		cause.Fix = cmp.Or(cause.Fix, "mend that, or wait for it to pass.") + "\nThe delete then goes on by itself. To leave the resource behind: " + top.deleteCommand() + " --abandon"
+	}
+	return cause
+}
+
+func (n *Node) deleteCommand() string {
+	return fmt.Sprintf("slipway delete %s %s%s", strings.ToLower(n.Key().Kind), n.GetName(), lifecycle.NamespaceFlag(n.Object))
+}
+
+// waitsForCluster has the reasons of the waits whose cause is elsewhere in the cluster.
+var waitsForCluster = []string{"AwaitingControlPlane", "AwaitingWorkers", "ClusterNotReady", "ControlPlaneNotInitialized", lifecycle.PausedReason}
+
+// Why says what an object is doing, what it waits for, since when, and what the user can do.
+func Why(n *Node, now time.Time) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s/%s: %s\n", n.Key().Kind, n.GetNamespace(), n.GetName(), n.headline(now))
+	if Simulated(n.Root().Object) || Simulated(n.Object) {
+		fmt.Fprintln(&text, SimulatedNote)
+	}
+	causes := n.Causes()
+	if wait := n.GetProgress().Waiting; wait != nil && slices.Contains(waitsForCluster, wait.Reason) {
+		causes = n.Root().Causes()
+	}
+	if n.GetProgress().ObservedGeneration != n.GetGeneration() {
+		fmt.Fprint(&text, "\nWaiting: no controller has acted on its latest change yet.\n  Fix: if this lasts, check that the controllers run: slipway plane status\n")
+	}
+	for _, cause := range causes {
+		fmt.Fprint(&text, "\n", cause.paragraph(now))
+	}
+	return text.String()
+}
+
+func (n *Node) headline(now time.Time) string {
+	state, since, _ := n.state()
+	var existing, ready, all int
+	for node := range n.All() {
+		for _, entry := range LedgerOf(node.Object).Entries {
+			if all++; entry.State.MayExist() {
+				existing++
+			}
+			if entry.Problem == nil && (entry.State == v1alpha1.Created || entry.State == v1alpha1.Borrowed) {
+				ready++
+			}
+		}
+	}
+	switch elapsed := Elapsed(now, since); {
+	case state == "Ready":
+		return fmt.Sprintf("ready for %s. It waits for nothing.", elapsed)
+	case state == "Paused":
+		return fmt.Sprintf("paused for %s.", elapsed)
+	case state == "Deleting":
+		return fmt.Sprintf("deleting for %s, with %s left.", elapsed, Count(existing, "resource"))
+	case all == 0:
+		return fmt.Sprintf("not ready for %s. Nothing has been made for it.", elapsed)
+	default:
+		return fmt.Sprintf("not ready for %s. %d of %d resources are ready.", elapsed, ready, all)
+	}
+}
+
+// Title returns what waits, and how badly.
+func (c Cause) Title() string {
+	if c.Blocked {
+		return "Blocked: " + lifecycle.Listing(c.Subjects)
+	}
+	return "Waiting: " + lifecycle.Listing(c.Subjects)
+}
+
+func (c Cause) paragraph(now time.Time) string {
+	title := fmt.Sprintf("%s, for %s", c.Title(), Elapsed(now, c.Since.Time))
+	if c.Tries > 1 {
+		title += fmt.Sprintf(" (%d tries, next in %s)", c.Tries, Elapsed(c.NextTry, now))
+	}
+	return title + "\n" + c.Body()
+}
+
+// Body returns the cause's explanation, indented.
+func (c Cause) Body() string {
+	lines := []string{sentence(c.Message)}
+	for line := range strings.Lines(c.Log) {
+		lines = append(lines, "| "+strings.TrimRight(line, "\n"))
+	}
+	if c.HoldsBack != nil {
+		lines = append(lines, "Holds back: "+strings.Join(c.HoldsBack, ", "))
+	}
+	if c.Fix != "" {
+		lines = append(lines, strings.Split("Fix: "+c.Fix, "\n")...)
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString("  " + OneLine(line) + "\n")
+	}
+	return text.String()
+}
+
+// sentence capitalizes only the words that are sure not to be a name.
+func sentence(message string) string {
+	if first, _, _ := strings.Cut(message, " "); slices.Contains([]string{"the", "it", "its", "there", "only", "not", "a"}, first) {
+		message = strings.ToUpper(message[:1]) + message[1:]
+	}
+	return strings.TrimSuffix(message, ".") + "."
+}

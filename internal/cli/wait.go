@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
+)
+
+type waitFlags struct {
+	wait    bool
+	timeout time.Duration
+}
+
+func (f *waitFlags) add(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.wait, "wait", true, "wait for the result")
+	flags.DurationVar(&f.timeout, "timeout", 30*time.Minute, "how long to wait, or 0 for no limit; the work goes on after that")
+}
+
+// goal is a state that a command waits for an object to reach.
+type goal struct {
+	// of is the object as the command left it.
+	of v1alpha1.Object
+	// reached returns what to say once the goal is reached, or else "". It is nil if the goal is that the object is gone.
+	reached func(*view.Node) string
+	// seen, if set, is shown every version of every object, the last of a deleted one too.
+	seen func(v1alpha1.Object)
+}
+
+func ready(obj v1alpha1.Object) goal {
+	return goal{of: obj, reached: func(node *view.Node) string {
+		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == lifecycle.PausedReason || wait.Reason == "RolloutPaused") {
+			return "is paused, so the change waits for: " + wait.Fix
+		}
+		if v1alpha1.IsReady(node.Object) {
+			return "is ready"
+		}
+		return ""
+	}}
+}
+
+// check returns what to say once the goal is reached, and fails if it never can be.
+func (g goal) check(forest view.Forest) (string, error) {
+	node := forest[view.KeyOf(g.of)]
+	gone := node == nil || node.GetUID() != g.of.GetUID()
+	switch {
+	case g.reached == nil && gone:
+		return "is gone", nil
+	case g.reached == nil:
+	case gone || node.GetDeletionTimestamp() != nil:
+		return "", fmt.Errorf("%s was deleted meanwhile", view.KeyOf(g.of))
+	case node.GetProgress().ObservedGeneration >= g.of.GetGeneration():
+		return g.reached(node), nil
+	}
+	return "", nil
+}
+
+// refresh is how often the objects are looked at, in memory.
+const refresh = 100 * time.Millisecond
+
+// await shows the progress towards some goals until all are reached.
+func (a *app) await(ctx context.Context, f waitFlags, goals ...goal) error {
+	if !f.wait || len(goals) == 0 {
+		return nil
+	}
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	objects, err := a.watch(watching, goals)
+	if err != nil {
+		return err
+	}
+	return a.follow(ctx, f, objects, goals)
+}
+
+// watch returns a copy of the goals' namespaces that stays current until ctx ends.
+func (a *app) watch(ctx context.Context, goals []goal) (cache.Cache, error) {
+	options := cache.Options{Scheme: kinds.Scheme, Mapper: kinds.Mapper, DefaultNamespaces: map[string]cache.Config{}, DefaultTransform: cache.TransformStripManagedFields()}
+	for _, g := range goals {
+		options.DefaultNamespaces[g.of.GetNamespace()] = cache.Config{}
+	}
+	objects, err := cache.New(a.config, options)
+	if err != nil {
+		return nil, err
+	}
+	show := func(changed any) {
+		for _, g := range goals {
+			if obj, ok := changed.(v1alpha1.Object); ok && g.seen != nil {
+				g.seen(obj)
+			}
+		}
+	}
+	for _, kind := range kinds.All {
+		informer, err := objects.GetInformer(ctx, kind.New())
+		if err == nil {
+			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: show, DeleteFunc: show, UpdateFunc: func(_, obj any) { show(obj) }})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	go objects.Start(ctx) //nolint:errcheck // It fails only if it is started twice.
+	syncing, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if !objects.WaitForCacheSync(syncing) {
+		return nil, errors.New("the objects cannot be watched: check the connection, and the right to list and watch them")
+	}
+	return objects, nil
+}
+
+func (a *app) follow(ctx context.Context, f waitFlags, objects cache.Cache, goals []goal) error {
+	started, display := time.Now(), a.newDisplay()
+	for ticks := time.Tick(refresh); ; <-ticks {
+		forest, err := view.Load(context.WithoutCancel(ctx), objects, "")
+		if err != nil {
+			return err
+		}
+		var roots, open []*view.Node
+		var results []string
+		for _, g := range goals {
+			result, err := g.check(forest)
+			if err != nil {
+				return err
+			}
+			node := forest[view.KeyOf(g.of)]
+			if results = append(results, fmt.Sprint(view.KeyOf(g.of), " ", result)); result == "" {
+				open = append(open, node)
+			}
+			if node != nil && node.GetUID() == g.of.GetUID() {
+				roots = append(roots, node)
+			}
+		}
+		display.show(topmost(roots), time.Since(started))
+		switch {
+		case open == nil:
+			for _, result := range results {
+				a.sayf("%s (%s)", result, view.Elapsed(time.Now(), started))
+			}
+			return nil
+		case ctx.Err() != nil:
+			return exitError{fmt.Errorf("stopped waiting, but the work goes on. To see how far it is: slipway why %s%s", open[0].Key(), lifecycle.NamespaceFlag(open[0].Object)), exitInProgress}
+		case f.timeout > 0 && time.Since(started) >= f.timeout:
+			for _, node := range topmost(open) {
+				a.sayf("\n%s", view.Why(node, time.Now()))
+			}
+			return exitError{fmt.Errorf("still in progress after %s; the work goes on", f.timeout), exitInProgress}
+		}
+	}
+}
+
+// topmost drops the nodes that are in another's tree.
+func topmost(nodes []*view.Node) []*view.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *view.Node) bool {
+		for above := node.Parent; above != nil; above = above.Parent {
+			if slices.Contains(nodes, above) {
+				return true
+			}
+		}
+		return false
+	})
+}

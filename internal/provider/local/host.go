@@ -1,0 +1,114 @@
+//go:build linux
+
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/host"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/local/image"
+	"slipway.dev/slipway/internal/provider/local/lan"
+)
+
+func (p *Provider) disk(machine *v1alpha1.Machine) engine.Resource {
+	disk := p.folder(diskType, machine.Name, func(context.Context, string, *v1alpha1.Ledger) (engine.Found, error) { return engine.Found{}, nil })
+	disk.Irreplaceable = true
+	return disk
+}
+
+// placement is a host's place in its network.
+type placement struct {
+	network lan.LAN
+	subnet  lan.Subnet
+	address netip.Addr
+	// pods is valid if the provider's own pod network is used.
+	pods netip.Prefix
+}
+
+func placementOf(cluster *v1alpha1.Cluster, ledger *v1alpha1.Ledger) (placement, error) {
+	network := ledger.Entry(addressType).Location
+	subnet, subnetErr := subnetOf(network)
+	address, err := netip.ParseAddr(ledger.ID(addressType))
+	return placement{lan.LAN(network), subnet, address, routedPods(cluster)}, errors.Join(subnetErr, err)
+}
+
+func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) engine.Resource {
+	resource := p.folder(hostType, machine.Name, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
+		found := engine.Found{Outputs: map[string]string{provider.AddressOutput: ledger.ID(addressType)}}
+		state, err := host.Host(dir).State()
+		if state == host.Dead {
+			found.Status, found.Detail = engine.Broken, "its first process has ended"
+		}
+		if err != nil || state != host.Off {
+			return found, err
+		}
+		at, err := placementOf(cluster, ledger)
+		if err != nil {
+			return found, err
+		}
+		if !at.network.Up() {
+			found.Status, found.Detail = engine.Starting, "its network is not up"
+			return found, nil
+		}
+		return found, host.Host(dir).Boot(ctx, host.Spec{
+			Name: machine.Name, Disk: host.Disk(ledger.ID(diskType)),
+			Connect: func(namespace string) error { return at.network.Connect(namespace, at.subnet, at.address, at.pods) },
+		})
+	}, addressType, diskType)
+	resource.Irreplaceable = true
+
+	// The disk is filled before the host's folder is made, so a host that is found always has its user data.
+	create := resource.Create
+	resource.Create = func(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) (engine.Found, error) {
+		if err := p.fillDisk(cluster, machine, data, ledger); err != nil {
+			return engine.Found{}, refusal(fmt.Errorf("filling its disk: %w", err))
+		}
+		return create(ctx, ref, ledger)
+	}
+	return resource
+}
+
+func (p *Provider) fillDisk(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data, ledger *v1alpha1.Ledger) error {
+	disk := host.Disk(ledger.ID(diskType))
+	at, err := placementOf(cluster, ledger)
+	if err != nil {
+		return err
+	}
+	if err := disk.Format(p.images.Layers(machine.Spec.Version), data.Script); err != nil {
+		return err
+	}
+	for _, file := range append(at.files(machine.Name), data.Private...) {
+		if err := disk.WriteFile(file.Path, file.Mode, file.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// podNetwork gives each pod a link of its own to its host, which has the routes to all other hosts' pods.
+const podNetwork = `{"cniVersion": "1.0.0", "name": "slipway", "plugins": [
+  {"type": "ptp", "ipam": {"type": "host-local", "dataDir": "/run/cni", "ranges": [[{"subnet": "%s"}]], "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}
+]}
+`
+
+// files returns what a cloud's DHCP and image would tell a host.
+func (at placement) files(name string) (files []bootstrap.File) {
+	add := func(path, format string, args ...any) {
+		files = append(files, bootstrap.File{Path: path, Mode: 0o644, Content: fmt.Appendf(nil, format, args...)})
+	}
+	add("/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n%s %s\n", at.address, name)
+	add("/etc/resolv.conf", "nameserver %s\n", at.subnet.Gateway())
+	add("/etc/containerd/certs.d/"+image.Busybox.Context().RegistryStr()+"/hosts.toml", "server = %q\n", registryURL(at.subnet))
+	if at.pods.IsValid() {
+		add("/etc/cni/net.d/10-slipway.conflist", podNetwork, lan.PodRange(at.pods, at.address))
+	}
+	return files
+}

@@ -1,0 +1,137 @@
+//go:build linux
+
+// Package image builds and keeps what local nodes boot from: a Debian root file
+// system, and for each Kubernetes release its binaries and container images.
+package image
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Cache is a folder of node images. Running hosts read from it, so nothing that is complete in it ever changes.
+type Cache string
+
+// baseName changes with what a base holds, so that hosts on an older one keep theirs.
+const baseName = "debian-1"
+
+func (c Cache) base() string { return filepath.Join(string(c), baseName) }
+
+func (c Cache) release(version v1alpha1.Version) string {
+	return filepath.Join(string(c), "kubernetes-"+string(version))
+}
+
+// Store returns the container images of all releases.
+func (c Cache) Store() Store { return Store(filepath.Join(string(c), "images")) }
+
+// Layers returns the root file systems of a node, the top one first. With no version it is bare Debian.
+func (c Cache) Layers(version v1alpha1.Version) []string {
+	if version == "" {
+		return []string{c.base()}
+	}
+	return []string{c.release(version), c.base()}
+}
+
+// Has reports whether nodes of a release can boot.
+func (c Cache) Has(version v1alpha1.Version) bool {
+	return exists(c.base()) && (version == "" || exists(c.release(version)))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Progress is how far a build has come. Total is zero for a step of unknown size.
+type Progress struct {
+	Step        string
+	Done, Total int64
+}
+
+// Build is a request for the node image of a release.
+type Build struct {
+	Version v1alpha1.Version
+	// From has the folders that hold the binaries. With none, the release is downloaded.
+	From   []string
+	Report func(Progress)
+}
+
+// Build makes what the cache lacks of a release. Builds take turns, and one that is cut short leaves nothing in use.
+func (c Cache) Build(ctx context.Context, build Build) error {
+	err := c.build(ctx, build)
+	if errors.Is(err, syscall.ENOSPC) {
+		return fmt.Errorf("%w: free some space, or set SLIPWAY_CACHE to a folder on another disk", err)
+	}
+	return err
+}
+
+func (c Cache) build(ctx context.Context, build Build) error {
+	var source releaseSource = newDownload(build)
+	if build.From != nil {
+		onDisk, err := findBinaries(ctx, build, c.base())
+		if err != nil {
+			return err
+		}
+		source = onDisk
+	}
+	if err := os.MkdirAll(string(c), 0o700); err != nil {
+		return err
+	}
+	turn := flock.New(filepath.Join(string(c), "build.lock"))
+	if mine, _ := turn.TryLock(); !mine { // An error comes up again below.
+		build.Report(Progress{Step: "waiting for another build"})
+	}
+	if _, err := turn.TryLockContext(ctx, time.Second/4); err != nil {
+		return err
+	}
+	defer turn.Close()
+
+	base := func() error {
+		return complete(c.base(), func(root string) error { return c.buildBase(ctx, root, build.Report) })
+	}
+	if build.Version == "" || exists(c.release(build.Version)) {
+		return base()
+	}
+	// The binaries come first, since they are the quickest to say that the release is out of reach.
+	return complete(c.release(build.Version), func(root string) error {
+		if err := addBinaries(ctx, source, root); err != nil {
+			return err
+		}
+		if err := base(); err != nil {
+			return err
+		}
+		return c.addImages(ctx, source, root, build)
+	})
+}
+
+// complete fills a folder under another name, unless it exists, and then gives it its own.
+func complete(dir string, fill func(dir string) error) error {
+	if exists(dir) {
+		return nil
+	}
+	partial := dir + ".partial"
+	defer os.RemoveAll(partial)
+	if err := cmp.Or(os.RemoveAll(partial), mkdirForAll(partial)); err != nil {
+		return err
+	}
+	if err := fill(partial); err != nil {
+		return err
+	}
+	syscall.Sync() // A power cut must not leave a complete name on incomplete files.
+	return os.Rename(partial, dir)
+}
+
+// mkdirForAll makes a folder of a node's file system, which its users must read whatever the umask is here.
+func mkdirForAll(dir string) error {
+	return cmp.Or(os.Mkdir(dir, 0o700), os.Chmod(dir, 0o755)) //nolint:gosec // The cache's own folder keeps this machine's users out.
+}

@@ -1,0 +1,79 @@
+//go:build linux
+
+package lan
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/vishvananda/netlink"
+)
+
+// Subnet is a /24. Its .1 is this machine, its .2 the gateway, and hosts have .10 to .63.
+type Subnet struct{ netip.Prefix }
+
+// Only 64 addresses are used, so that even a /20 of pods has a /26 for each host.
+const firstHost, addressBits = 10, 6
+
+// pools are private ranges that are seldom used. A VPN may take all of one.
+var pools = []netip.Prefix{
+	netip.MustParsePrefix("10.213.0.0/16"), netip.MustParsePrefix("172.29.0.0/16"), netip.MustParsePrefix("192.168.192.0/18"),
+}
+
+func allSubnets() (subnets []Subnet) {
+	for _, pool := range pools {
+		for address := pool.Addr(); pool.Contains(address); address = offset(address, 256) {
+			subnets = append(subnets, Subnet{netip.PrefixFrom(address, 24)})
+		}
+	}
+	return subnets
+}
+
+// FreeSubnets returns the subnets that overlap neither the ranges nor this machine's routes.
+func FreeSubnets(avoid []netip.Prefix) ([]Subnet, error) {
+	routes, err := netlink.RouteList(nil, netlink.FAMILY_V4)
+	if err != nil {
+		return nil, fmt.Errorf("listing this machine's routes: %w", err)
+	}
+	avoid = slices.Clone(avoid)
+	for _, route := range routes {
+		// A wider route is a default one, or a VPN's half of it.
+		if prefix, err := netip.ParsePrefix(route.Dst.String()); err == nil && prefix.Bits() >= 8 {
+			avoid = append(avoid, prefix)
+		}
+	}
+	return slices.DeleteFunc(allSubnets(), func(subnet Subnet) bool { return slices.ContainsFunc(avoid, subnet.Overlaps) }), nil
+}
+
+// Machine returns this machine's address in the subnet.
+func (s Subnet) Machine() netip.Addr { return offset(s.Addr(), 1) }
+
+// Gateway returns the address of the network's own services.
+func (s Subnet) Gateway() netip.Addr { return offset(s.Addr(), 2) }
+
+// Hosts returns the addresses that hosts may have.
+func (s Subnet) Hosts() (hosts []netip.Addr) {
+	for i := uint32(firstHost); i < 1<<addressBits; i++ {
+		hosts = append(hosts, offset(s.Addr(), i))
+	}
+	return hosts
+}
+
+func (s Subnet) on(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, s.Bits()) }
+
+func (s Subnet) linkName() string { return fmt.Sprintf("slipway%d", slices.Index(allSubnets(), s)) }
+
+// PodRange returns the part of the pods' range that goes with a host's address.
+// Every host can work it out for every other, so no route ever has to change.
+func PodRange(pods netip.Prefix, host netip.Addr) netip.Prefix {
+	bits := max(24, pods.Bits()+addressBits)
+	return netip.PrefixFrom(offset(pods.Addr(), index(host)<<(32-bits)), bits)
+}
+
+func index(host netip.Addr) uint32 { return uint32(host.As4()[3]) }
+
+func offset(address netip.Addr, by uint32) netip.Addr {
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, binary.BigEndian.Uint32(address.AsSlice())+by)))
+}

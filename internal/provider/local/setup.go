@@ -1,0 +1,81 @@
+//go:build linux
+
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/folders"
+	"slipway.dev/slipway/internal/host"
+	"slipway.dev/slipway/internal/provider/local/image"
+)
+
+// Checks looks at what the provider needs of this machine.
+func Checks(in folders.Folders) []Check {
+	root := Check{Name: "root", Found: "yes"}
+	if os.Geteuid() != 0 {
+		root.Err = errors.New("the local provider needs root: " + strings.TrimSuffix(rootFix, "."))
+	}
+	cgroups, disk := Check{Name: "cgroups"}, Check{Name: "disk"}
+	cgroups.Found, cgroups.Err = host.CheckCgroups()
+	disk.Found, disk.Err = checkSpace(in.Local, "SLIPWAY_LOCAL_DIR")
+	if diskOf(in.Local).Type == unix.OVERLAYFS_SUPER_MAGIC {
+		disk.Err = fmt.Errorf("%s is on an overlay, which cannot hold the machines' own: set SLIPWAY_LOCAL_DIR to a folder on a volume", in.Local)
+	}
+	return []Check{root, cgroups, disk, {Name: "image tools", Found: "present", Err: image.Cache(in.Cache).CheckTools()}, checkInotify()}
+}
+
+// diskOf describes the file system that a folder is on, or would be.
+func diskOf(dir string) (disk unix.Statfs_t) {
+	for unix.Statfs(dir, &disk) != nil && dir != "/" {
+		dir = filepath.Dir(dir)
+	}
+	return disk
+}
+
+func checkSpace(dir, variable string) (string, error) {
+	const needed = 2 << 30
+	disk := diskOf(dir)
+	free := disk.Bavail * uint64(disk.Bsize) //nolint:gosec // A block size is positive.
+	if free < needed {
+		return "", fmt.Errorf("the disk of %s is nearly full, with %d MiB free: free %d GiB, or set %s to a folder on another disk", dir, free>>20, needed>>30, variable)
+	}
+	return fmt.Sprintf("%d GiB free for %s", free>>30, dir), nil
+}
+
+// checkInotify warns of the one kernel limit that all hosts draw on together.
+func checkInotify() Check {
+	const perHost, comfortable = 24, 512
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances") // Unreadable counts as none.
+	limit, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	check := Check{Name: "inotify instances", Found: strconv.Itoa(limit), Advice: true}
+	if limit < comfortable {
+		check.Err = fmt.Errorf("%d is enough for about %d machines: for more, sysctl fs.inotify.max_user_instances=%d", limit, limit/perHost, comfortable)
+	}
+	return check
+}
+
+// HasImage reports whether nodes of a release can boot with no download.
+func HasImage(in folders.Folders, version v1alpha1.Version) bool {
+	return image.Cache(in.Cache).Has(version)
+}
+
+// BuildImage builds the node image of a release: from the binaries in some folders, or with none by download.
+func BuildImage(ctx context.Context, in folders.Folders, version v1alpha1.Version, from []string, report Reporter) error {
+	if os.Geteuid() != 0 {
+		return errors.New("building a node image needs root")
+	}
+	if _, err := checkSpace(in.Cache, "SLIPWAY_CACHE"); err != nil && !HasImage(in, version) {
+		return err
+	}
+	return image.Cache(in.Cache).Build(ctx, image.Build{Version: version, From: from, Report: func(p image.Progress) { report(p.Step, p.Done, p.Total) }})
+}
