@@ -47,7 +47,7 @@ type ClusterSpec struct {
 
 	// clusterNetwork holds the address ranges inside the cluster.
 	// +optional
-	// +kubebuilder:default={}
+	// +kubebuilder:default={pods: {cidrBlocks: {"10.244.0.0/16"}}, services: {cidrBlocks: {"10.96.0.0/12"}}}
 	ClusterNetwork ClusterNetwork `json:"clusterNetwork,omitzero"`
 
 	// controlPlane sets up the ControlPlane, which has the cluster's name. If
@@ -131,7 +131,7 @@ type WorkerPool struct {
 
 	// strategy limits how many machines a rollout adds and takes away at once.
 	// +optional
-	// +kubebuilder:default={}
+	// +kubebuilder:default={maxSurge: 1, maxUnavailable: 0}
 	Strategy RollingUpdate `json:"strategy,omitzero"`
 
 	PoolPolicy      `json:",inline"`

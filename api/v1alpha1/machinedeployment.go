@@ -39,7 +39,7 @@ type MachineDeploymentSpec struct {
 
 	// strategy limits how many machines a rollout adds and takes away at once.
 	// +optional
-	// +kubebuilder:default={}
+	// +kubebuilder:default={maxSurge: 1, maxUnavailable: 0}
 	Strategy RollingUpdate `json:"strategy,omitzero"`
 
 	// restartedAt replaces every machine whenever it changes.

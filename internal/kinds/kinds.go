@@ -79,6 +79,7 @@ func init() {
 	utilruntime.Must(builder.AddToScheme(Scheme))
 	for _, kind := range All {
 		Mapper.Add(v1alpha1.GroupVersion.WithKind(kind.Name), meta.RESTScopeNamespace)
+		Mapper.Add(v1alpha1.GroupVersion.WithKind(kind.Name+"List"), meta.RESTScopeNamespace) // A cache of some namespaces asks for these.
 	}
 	for _, kind := range []string{"Secret", "ConfigMap", "Event"} {
 		Mapper.Add(corev1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)

@@ -132,6 +132,11 @@ func (p Plane) lastWords() string {
 	}
 	log, _ := os.ReadFile(p.LogPath()) // An unreadable log has no last words.
 	text := strings.TrimSpace(string(log))
+	// The server's goroutines may log a few more lines after the error.
+	if at := strings.LastIndex("\n"+text, "\nslipway: "); at >= 0 && strings.Count(text[at:], "\n") < 20 {
+		words, _, _ := strings.Cut(text[at+len("slipway: "):], "\n")
+		return words
+	}
 	return text[strings.LastIndex(text, "\n")+1:]
 }
 

@@ -70,7 +70,13 @@ spec:
             description: spec is the cluster that is wanted.
             properties:
               clusterNetwork:
-                default: {}
+                default:
+                  pods:
+                    cidrBlocks:
+                    - 10.244.0.0/16
+                  services:
+                    cidrBlocks:
+                    - 10.96.0.0/12
                 description: clusterNetwork holds the address ranges inside the cluster.
                 properties:
                   cni:
@@ -925,7 +931,9 @@ spec:
                       minimum: 0
                       type: integer
                     strategy:
-                      default: {}
+                      default:
+                        maxSurge: 1
+                        maxUnavailable: 0
                       description: strategy limits how many machines a rollout adds
                         and takes away at once.
                       properties:

@@ -151,7 +151,9 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               strategy:
-                default: {}
+                default:
+                  maxSurge: 1
+                  maxUnavailable: 0
                 description: strategy limits how many machines a rollout adds and
                   takes away at once.
                 properties:
