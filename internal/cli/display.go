@@ -101,7 +101,7 @@ func (p *plainLines) show(roots []*view.Node, elapsed time.Duration) {
 				continue
 			}
 			for _, subject := range cause.Subjects {
-				say(subject+": "+view.OneLine(cause.Message), true)
+				say(subject+": "+view.OneLine(cause.Message), !cause.OnlyCounts())
 			}
 		}
 		for _, machine := range view.Below[*v1alpha1.Machine](root) {

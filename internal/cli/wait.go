@@ -143,7 +143,7 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects cache.Cache, goal
 		switch {
 		case open == nil:
 			for _, result := range results {
-				a.sayf("%s (%s)", result, view.Elapsed(time.Now(), started))
+				a.sayf("%s (%.0fs)", result, time.Since(started).Seconds())
 			}
 			return nil
 		case ctx.Err() != nil:

@@ -24,6 +24,14 @@ type Cause struct {
 	HoldsBack []string
 }
 
+// OnlyCounts reports whether the cause is a parent's tally of its children, which tell more themselves.
+func (c Cause) OnlyCounts() bool {
+	return slices.Contains([]string{
+		"ControlPlaneNotReady", "MachineDeploymentNotReady", "ClusterNotReady", "Scaling", "MachineJoining", "MachinesNotReady",
+		"MachinesDeleting", "DeletingWorkers", "DeletingControlPlane", "DeletingChildren",
+	}, c.Reason)
+}
+
 // speaksForItself is false for an object that only passes on what its resources or its children wait for.
 func (n *Node) speaksForItself() bool {
 	wait := n.GetProgress().Waiting

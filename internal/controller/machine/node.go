@@ -52,6 +52,10 @@ func (l *life) followNode(ctx context.Context) error {
 		return cmp.Or(l.checkBootstrap(ctx), error(wait))
 	}
 
+	// kubeadm init registers the Node well before others can join, so it counts only once the script is through.
+	if node != nil && machine.Status.NodeRef == nil && !roleOf(machine).Joins() && l.scriptUnfinished(ctx) {
+		node = nil
+	}
 	wait := l.nodeWait(node)
 	l.Report(machine, v1alpha1.NodeReadyCondition, wait)
 	if node == nil && machine.Status.NodeRef == nil {
@@ -111,6 +115,12 @@ func (l *life) checkBootstrap(ctx context.Context) error {
 	}
 	log, _ := l.provider.Log(ctx, l.machine) // With no log, the wait that is already known stands.
 	return l.failureIn(log)
+}
+
+func (l *life) scriptUnfinished(ctx context.Context) bool {
+	log, _ := l.provider.Log(ctx, l.machine) // With no log, the Node is all there is to go by.
+	_, failed := bootstrap.Failure(log)
+	return failed || bootstrap.Running(log)
 }
 
 func (l *life) failureIn(log string) error {
