@@ -80,8 +80,11 @@ func (s situation) decide() step {
 	if machine := find(deleted, consented); machine != nil {
 		return step{wait: leaving(machine)}
 	}
+	// A Node that is overdue is not waited for: its machine is replaced below.
+	unsettled := func(m *v1alpha1.Machine) bool {
+		return !s.serving(m) || m.Status.NodeRef == nil && !family.Unhealthy(m)
+	}
 	// A machine that got no host holds up no delete, or a full quota would block it for ever.
-	unsettled := func(m *v1alpha1.Machine) bool { return !s.serving(m) || m.Status.NodeRef == nil }
 	if machine := find(active, func(m *v1alpha1.Machine) bool { return unsettled(m) && provider.HostAttempted(&m.Status.Ledger) }); machine != nil {
 		return s.awaitMember(machine)
 	}

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -21,6 +22,9 @@ type connection struct {
 // Workload returns a cluster's API. It makes no call to it.
 func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload.Cluster, error) {
 	id := cluster.Status.Ledger.Owner
+	if id == "" || cluster.Status.ControlPlaneEndpoint.Host == "" {
+		return nil, errors.New("its address is not known yet") // As after a restore.
+	}
 	cached, _ := e.connections.Load(id)
 	if open, ok := cached.(connection); ok && e.Clock.Since(open.opened) < connectionLifetime {
 		return open.Cluster, nil

@@ -7,8 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/workload"
@@ -32,8 +34,8 @@ func (d *departure) tolerateOutage(err error) error {
 	if apierrors.IsConflict(err) || err == nil {
 		return err
 	}
-	if d.machine.Status.NodeRef == nil {
-		return nil // It was never seen to join, so nothing ran on it that is worth a wait.
+	if d.neverJoined() {
+		return nil // Nothing ran on it that is worth a wait.
 	}
 	if last := d.machine.Status.Waiting; last != nil && last.Reason == drainUnreachable &&
 		d.outlasted(last.Since.Time, ptr.Deref(d.machine.Spec.Deletion.APIUnreachableTimeoutSeconds, 0), "the cluster's API") {
@@ -45,6 +47,12 @@ func (d *departure) tolerateOutage(err error) error {
 }
 
 const drainUnreachable = "DrainAPIUnreachable"
+
+// neverJoined is false for a machine that has lost its status in a restore, and was not looked at since.
+func (d *departure) neverJoined() bool {
+	status := &d.machine.Status
+	return status.NodeRef == nil && meta.FindStatusCondition(status.Conditions, v1alpha1.InfrastructureReadyCondition) != nil
+}
 
 func (d *departure) drain(ctx context.Context) error {
 	var staying []workload.StayingPod
@@ -77,7 +85,7 @@ func (d *departure) drain(ctx context.Context) error {
 		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.Soon)
 	}
 	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.Soon).
-		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
+		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool (on the machine, if the pool is being deleted).")
 }
 
 func (d *departure) awaitVolumes(ctx context.Context) error {
@@ -108,7 +116,7 @@ func (d *departure) deleteNode(ctx context.Context) error {
 	if err == nil {
 		err = d.withNode(ctx, func(api workload.Cluster, node *corev1.Node) error { return api.DeleteNode(ctx, node.Name) })
 	}
-	if err == nil || d.machine.Status.NodeRef == nil || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeDeletionTimeoutSeconds, 0), "its Node to be deleted") {
+	if err == nil || d.neverJoined() || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeDeletionTimeoutSeconds, 0), "its Node to be deleted") {
 		return nil
 	}
 	return lifecycle.Waitf("DeletingNode", "its Node could not be deleted: %v", err).Poll(lifecycle.Soon)
