@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // Key names an object.
@@ -118,7 +121,8 @@ func (o Objects) list(into client.ObjectList, indexes map[index]client.IndexerFu
 	items := field(into, "Items")
 	items.Set(reflect.MakeSlice(items.Type(), len(selected), len(selected)))
 	for i, obj := range selected {
-		items.Index(i).Set(reflect.ValueOf(obj.DeepCopyObject()).Elem())
+		item, _ := items.Index(i).Addr().Interface().(client.Object) // A list holds objects.
+		copyInto(item, obj)
 	}
 	return nil
 }
@@ -129,7 +133,19 @@ func field(obj runtime.Object, name string) reflect.Value {
 }
 
 func copyInto(into, from client.Object) {
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from.DeepCopyObject()).Elem())
+	// The kinds that are read most are spared a copy on the way.
+	if !copyAs[*v1alpha1.Cluster](into, from) && !copyAs[*v1alpha1.Machine](into, from) && !copyAs[*corev1.Secret](into, from) {
+		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from.DeepCopyObject()).Elem())
+	}
+}
+
+func copyAs[T interface{ DeepCopyInto(T) }](into, from client.Object) bool {
+	source, fromT := from.(T)
+	target, intoT := into.(T)
+	if fromT && intoT {
+		source.DeepCopyInto(target)
+	}
+	return fromT && intoT
 }
 
 func copyOf(obj client.Object) client.Object {

@@ -1,0 +1,120 @@
+package simulation
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider/sim"
+)
+
+func TestRestoredObjectsFindTheirResourcesAndMakeNoSecondOnes(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		w.running(3, 2)
+		resources, deleted := w.resourceIDs(), w.recordDeletes()
+		w.Kill()
+		w.RestoreBackup()
+		w.Start()
+		w.Pass(time.Minute)
+		w.Settle()
+		equal(t, "resources", w.resourceIDs(), resources)
+		equal(t, "deletes", *deleted, nil)
+		equal(t, "warnings", w.Events.Warnings, nil)
+	})
+}
+
+func TestUnprovenLedgerDoesNotPassForAnEmptyOne(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 1)
+		w.Kill()
+		w.RestoreBackup()
+		w.Delete(cluster)
+		w.Start()
+		w.AwaitGone(cluster)
+		equal(t, "resources", w.resourceIDs(), nil)
+	})
+}
+
+func TestRestoredMachineThatIsDeletedAtOnceIsStillDrained(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 0)
+		before, machine := w.resourceIDs(), NewMachine("extra", cluster)
+		w.Create(machine)
+		w.Settle()
+		w.Kill()
+		w.RestoreBackup()
+		w.Delete(machine)
+		calls := w.recordCalls()
+		w.Start()
+		w.AwaitGone(machine)
+		order := []string{"api:evict", "instance:delete", "api:delete-node"}
+		equal(t, "calls", slices.Compact(calls.of(order...)), order)
+		equal(t, "resources", w.resourceIDs(), before)
+	})
+}
+
+func TestRestoredClusterNeverRunsInitAgain(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 0)
+		w.destroyHost(w.ControlPlanes(cluster)[0])
+		w.Kill()
+		w.RestoreBackup()
+		w.Start()
+		w.Pass(20 * time.Minute)
+		equal(t, "an instance was made", slices.Contains(w.resourceTypes(), sim.Instance), false)
+		controlPlane := ControlPlaneOf(cluster)
+		w.Refresh(controlPlane)
+		mentions(t, "the advice", controlPlane.Status.Waiting.Fix, "slipway etcd restore")
+	})
+}
+
+func TestRestoredClusterDoesNotMoveToANewAddress(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 0)
+		w.RemoveByHand(cluster.Status.Ledger.ID(sim.LoadBalancer))
+		w.Kill()
+		w.RestoreBackup()
+		w.Start()
+		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.ResourcesBlocked).Message, "loadbalancer shop-api: it no longer exists")
+	})
+}
+
+func TestDeletingACopyLeavesTheOriginalWhole(t *testing.T) {
+	for name, rename := range map[string]func(*v1alpha1.Cluster){
+		"another name":      func(cluster *v1alpha1.Cluster) { cluster.Name = "copy" },
+		"another namespace": func(cluster *v1alpha1.Cluster) { cluster.Namespace = "staging" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(t *testing.T, w *World) {
+				copied := w.running(1, 1)
+				before := w.resourceIDs()
+				rename(copied)
+				w.Create(copied)
+				w.Settle()
+				equal(t, "resources of both", len(w.resourceIDs()), 2*len(before))
+				w.Delete(copied)
+				w.AwaitGone(copied)
+				equal(t, "resources", w.resourceIDs(), before)
+			})
+		})
+	}
+}
+
+func TestSavedManifestOfADeletedClusterMakesANewOne(t *testing.T) {
+	for name, supplied := range map[string]bool{"with generated keys": false, "with a supplied CA": true} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(_ *testing.T, w *World) {
+				if supplied {
+					w.Create(NewAuthority(NewCluster("shop", 1, 1)))
+				}
+				saved := w.running(1, 1)
+				w.Delete(saved)
+				w.AwaitGone(saved)
+				w.Create(saved)
+				w.Settle()
+			})
+		})
+	}
+}
