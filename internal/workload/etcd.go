@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func (r *remote) Members(ctx context.Context) (Members, error) {
 	group.Wait()
 	answered := slices.IndexFunc(lists, func(list *clientv3.MemberListResponse) bool { return list != nil })
 	if answered < 0 {
-		return nil, errors.Join(errors.New("no etcd member answers"), errors.Join(errs...))
+		return nil, fmt.Errorf("no etcd member answers: %w", cmp.Or(cmp.Or(errs...), errors.New("no etcd pod is listed yet")))
 	}
 	return judge(lists[answered], slices.DeleteFunc(statuses, func(s *clientv3.StatusResponse) bool { return s == nil })), nil
 }

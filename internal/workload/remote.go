@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -55,11 +57,28 @@ func Connect(endpoint v1alpha1.APIEndpoint, pki bootstrap.PKI, now time.Time) (C
 		UserAgent:       "slipway",
 		WarningHandler:  rest.NoWarnings{},
 		Proxy:           proxyUnlessPrivate,
+		WrapTransport:   func(next http.RoundTripper) http.RoundTripper { return failFast{next} },
 	}
 	client, err := kubernetes.NewForConfig(config)
 	return &remote{config: config, client: client, etcdTLS: &tls.Config{
 		Certificates: []tls.Certificate{etcdCert}, RootCAs: etcdRoots, ServerName: "localhost", MinVersion: tls.VersionTLS12,
 	}}, err
+}
+
+// failFast tries a read once more if its connection drops. Left to itself, client-go
+// would try for many seconds, and a balancer with no member drops every connection.
+type failFast struct{ next http.RoundTripper }
+
+func (f failFast) RoundTrip(request *http.Request) (*http.Response, error) {
+	dropped := func(err error) bool { return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) }
+	response, err := f.next.RoundTrip(request)
+	if dropped(err) && request.Method == http.MethodGet {
+		response, err = f.next.RoundTrip(request)
+	}
+	if dropped(err) {
+		return nil, errors.New("the connection was dropped")
+	}
+	return response, err
 }
 
 // proxyUnlessPrivate follows the proxy variables, save for addresses that no outside proxy could reach.

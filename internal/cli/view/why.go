@@ -62,9 +62,22 @@ func (n *Node) Causes() (causes []Cause) {
 	return causes
 }
 
+// overtaken reports whether an object's status is from before a delete that has begun.
+func (n *Node) overtaken() bool {
+	if deleting(n.Object) {
+		return n.GetProgress().ObservedGeneration != n.GetGeneration()
+	}
+	for above := n.Parent; above != nil; above = above.Parent {
+		if deleting(above.Object) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *Node) ownCauses() (causes []Cause) {
 	wait, ledger := n.GetProgress().Waiting, LedgerOf(n.Object)
-	if wait == nil {
+	if wait == nil || n.overtaken() {
 		return nil
 	}
 	if n.speaksForItself() {

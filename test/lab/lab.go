@@ -1,0 +1,71 @@
+// Package lab gives the test suites a real slipway command, and the real programs around it.
+package lab
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/rogpeppe/go-internal/testscript"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"slipway.dev/slipway/internal/cli"
+	"slipway.dev/slipway/internal/provider/local"
+)
+
+// Main runs a suite with the test binary on the PATH as slipway.
+func Main(m testscript.TestingM) {
+	local.RunHelperIfCalled()
+	testscript.Main(quietly{m}, map[string]func(){"slipway": func() { os.Exit(cli.Main()) }})
+}
+
+type quietly struct{ testscript.TestingM }
+
+func (q quietly) Run() int {
+	log.SetLogger(logr.Discard())
+	return q.TestingM.Run()
+}
+
+// Missing skips a test for what this machine lacks. In CI nothing may be lacking, so there it fails.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Need skips a test unless some programs are on the PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, "%s is not on the PATH; hack/test.sh installs it", program)
+		}
+	}
+}
+
+// Check ends a test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// patience only keeps a broken test from hanging.
+const patience = 4 * time.Minute
+
+// Eventually waits until a condition returns no error.
+func Eventually(t testing.TB, condition func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+		if err := condition(); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("after %s: %v", patience, err)
+		}
+	}
+}
