@@ -13,7 +13,42 @@ import (
 
 // mutation is a fault that is planted in a copy of one source file.
 type mutation struct {
+	name                    string
+	breaks                  Guarantee
 	file, original, mutated string
+}
+
+const (
+	intend = "\t\tif err := e.intend(ctx, toCreate); err != nil {\n\t\t\treturn Result{}, err\n\t\t}\n"
+	create = "\t\te.inParallel(toCreate, func(en *entry) { e.create(ctx, declared[en.Key], en, view) })\n"
+	// writeBehind notes the intent in memory only, and stores it once the calls are through.
+	writeBehind = "write := e.WriteAhead\n e.WriteAhead = func(context.Context) error { return nil }\n" + intend + create +
+		"e.WriteAhead = write\n if err := write(ctx); err != nil { return Result{}, err }\n"
+)
+
+// The first two mutations always run. With the others, which run under -full, each guarantee has one.
+var mutations = []mutation{
+	{"the ledger is written after the call", CrashOnly,
+		"internal/engine/ensure.go", intend + create, writeBehind},
+	{"a finalizer is dropped before the resources are gone", LeaksNothing,
+		"internal/controller/lifecycle/resources.go", "if result.Done {\n\t\treturn nil", "if result.Done || only == nil {\n\t\treturn nil"},
+
+	{"a delete waits for a resource that was never made", Finishes,
+		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, looked):", `case en.ID == "" || looked.IsZero():`},
+	{"a call in doubt is not waited for", LeaksNothing,
+		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, looked):", "case looked.IsZero():"},
+	{"a Secret is deleted whoever made it", OnlyItsOwn,
+		"internal/controller/secrets/secrets.go", "if !MadeFor(secret, owner) {", "if false {"},
+	{"a refusal is not recorded", NeedsNoMore,
+		"internal/engine/ensure.go", "if IsRefusal(err) {", "if false {"},
+	{"a teardown stops at its first problem", KeepsGoing,
+		"internal/engine/teardown.go", "if e.due(en) {", "if e.due(en) && (en == wave[0] || wave[0].Problem == nil) {"},
+	{"the control plane does not wait for the workers", InOrder,
+		"internal/controller/machine/teardown.go", "workers != nil {", "workers != nil && false {"},
+	{"a host is deleted with its etcd member", NeverStrands,
+		"internal/controller/machine/etcd.go", "if member == nil {", "if member == nil || member.Healthy {"},
+	{"a wait forgets when it began", Explains,
+		"internal/controller/lifecycle/reconciler.go", "progress.Waiting.Since = last.Since", ""},
 }
 
 // TestSimulationCatchesPlantedFaults builds this package again, over a mutated
@@ -22,46 +57,26 @@ func TestSimulationCatchesPlantedFaults(t *testing.T) {
 	if testing.Short() {
 		t.Skip("each mutation takes a build")
 	}
-	const (
-		intend = "\t\tif err := e.intend(ctx, toCreate); err != nil {\n\t\t\treturn Result{}, err\n\t\t}\n"
-		create = "\t\te.inParallel(toCreate, func(en *entry) { e.create(ctx, declared[en.Key], en, view) })\n"
-		// The intent is only noted in memory, and stored once the calls are through.
-		writeBehind = "write := e.WriteAhead\n e.WriteAhead = func(context.Context) error { return nil }\n" + intend + create +
-			"e.WriteAhead = write\n if err := write(ctx); err != nil { return Result{}, err }\n"
-	)
-	tests := map[string]struct {
-		mutation
-		breaks Guarantee
-	}{
-		"the ledger is written after the call": {
-			mutation{"internal/engine/ensure.go", intend + create, writeBehind},
-			CrashOnly,
-		},
-		"a finalizer is dropped before the resources are gone": {
-			mutation{"internal/controller/lifecycle/resources.go", "if result.Done {\n\t\treturn nil", "if result.Done || only == nil {\n\t\treturn nil"},
-			LeaksNothing,
-		},
-	}
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) {
-			output := test.simulate(t)
-			if !strings.Contains(output, strconv.Quote(string(test.breaks))+" is broken") {
-				t.Errorf("no check found %q broken:\n%s", test.breaks, output)
+	shrunk := regexp.MustCompile(`Shrunk from \d+ steps to [1-3],`)
+	for i, m := range mutations {
+		t.Run(m.name, func(t *testing.T) {
+			mutant := m.apply(t)
+			if i >= 2 && !*full {
+				t.Skip("it runs under -full")
 			}
-			for _, suite := range []string{"TestGuaranteesHoldUnderRandomSchedules", "TestGuaranteesHoldAtEveryCrashPoint"} {
-				if !strings.Contains(output, "--- FAIL: "+suite+" ") {
-					t.Errorf("%s did not notice:\n%s", suite, output)
-				}
+			output := simulateWith(t, mutant, "Schedules")
+			if !strings.Contains(output, strconv.Quote(string(m.breaks))+" is broken") || !shrunk.MatchString(output) {
+				t.Errorf("no schedule of three steps or fewer shows that %q is broken:\n%s", m.breaks, output)
 			}
-			if !regexp.MustCompile(`Shrunk from \d+ steps to [1-3],`).MatchString(output) {
-				t.Errorf("no failure was shrunk to three steps or fewer:\n%s", output)
+			if i < 2 {
+				mentions(t, "the test of crash points", simulateWith(t, mutant, "CrashPoint"), string(m.breaks))
 			}
 		})
 	}
 }
 
-// simulate returns what the simulation prints with the mutation in place.
-func (m mutation) simulate(t *testing.T) string {
+// apply writes the mutated copy, and returns the overlay that puts it in the original's place.
+func (m mutation) apply(t *testing.T) string {
 	t.Helper()
 	path, err := filepath.Abs(filepath.Join("..", "..", m.file))
 	check(t, err)
@@ -76,17 +91,15 @@ func (m mutation) simulate(t *testing.T) string {
 	check(t, err)
 	check(t, os.WriteFile(mutant, []byte(strings.Replace(string(source), m.original, m.mutated, 1)), 0o600))
 	check(t, os.WriteFile(overlay, replacements, 0o600))
+	return overlay
+}
 
-	output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", "^TestGuaranteesHold", ".").CombinedOutput()
+// simulateWith returns what some tests print as they fail under an overlay.
+func simulateWith(t *testing.T, overlay, tests string) string {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-run", tests, ".").CombinedOutput()
 	if err == nil {
 		t.Fatalf("the simulation passed with the fault in place:\n%s", output)
 	}
 	return string(output)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

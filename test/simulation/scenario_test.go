@@ -127,6 +127,13 @@ func survivors(before, after []*v1alpha1.Machine) []string {
 	return slices.DeleteFunc(names(before), func(name string) bool { return !slices.Contains(names(after), name) })
 }
 
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if !cmp.Equal(got, want, cmpopts.EquateEmpty()) {
