@@ -106,7 +106,7 @@ func (at placement) files(name string) (files []bootstrap.File) {
 	}
 	add("/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n%s %s\n", at.address, name)
 	add("/etc/resolv.conf", "nameserver %s\n", at.subnet.Gateway())
-	add("/etc/containerd/certs.d/"+image.Busybox.Context().RegistryStr()+"/hosts.toml", "server = %q\n", registryURL(at.subnet))
+	add("/etc/containerd/certs.d/"+image.Busybox.Context().RegistryStr()+"/hosts.toml", "server = %q\n[host.%[1]q]\n", registryURL(at.subnet))
 	if at.pods.IsValid() {
 		add("/etc/cni/net.d/10-slipway.conflist", podNetwork, lan.PodRange(at.pods, at.address))
 	}
