@@ -102,7 +102,8 @@ func Parse(file string, text []byte) (documents []*Document, _ error) {
 	}
 }
 
-var surrogatePair = regexp.MustCompile(`\\\\|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+// jsonEscape matches the escapes that YAML lacks, and an escaped backslash, which starts none.
+var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
 
 // normalize returns UTF-8 that a YAML parser reads as the writer meant it, with each line where it was.
 func normalize(text []byte) []byte {
@@ -112,7 +113,7 @@ func normalize(text []byte) []byte {
 	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")) // Files that were joined.
 	text = bytes.TrimRight(text, "\x1a")
 
-	// JSON is YAML, but for values in a row, tabs between them, and escaped surrogates.
+	// JSON is YAML, but for values in a row, tabs between them, and two escapes.
 	var values []byte
 	for decoder, start := json.NewDecoder(bytes.NewReader(text)), int64(0); ; start = decoder.InputOffset() {
 		var value json.RawMessage
@@ -125,9 +126,9 @@ func normalize(text []byte) []byte {
 		breaks := max(bytes.Count(gap, []byte("\n")), min(int(start), 1))
 		values = fmt.Appendf(values, "%s--- %s", strings.Repeat("\n", breaks), bytes.ReplaceAll(value, []byte("\t"), []byte(" ")))
 	}
-	return surrogatePair.ReplaceAllFunc(values, func(escaped []byte) []byte {
+	return jsonEscape.ReplaceAllFunc(values, func(escaped []byte) []byte {
 		var character string
-		if len(escaped) == len(`\\`) || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escaped), &character) != nil {
+		if string(escaped) == `\\` || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escaped), &character) != nil {
 			return escaped
 		}
 		return []byte(character)

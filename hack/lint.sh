@@ -1,0 +1,24 @@
+#!/bin/bash
+# Runs the linters and the type checks, and fails if a generated file is stale.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. hack/tools.sh
+
+debian_packages shellcheck:shellcheck
+export PATH=${PATH}:${tools}/lint/bin
+if ! has golangci-lint && has micromamba; then
+  micromamba create -qy -p "${tools}/lint" -c conda-forge golangci-lint=2.12.2
+elif ! has golangci-lint; then
+  GOBIN=${tools}/lint/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+fi
+
+generated() { cat api/v1alpha1/zz_* internal/manifests/crds/* | cksum; }
+before=$(generated)
+go generate ./...
+[[ $(generated) == "${before}" ]] || fail "Generated files were stale. They are current now: commit them."
+
+shellcheck --external-sources .ci/run hack/*.sh internal/bootstrap/steps.sh
+for module in . hack/nodetools; do
+  (cd "${module}" && go mod tidy -diff && go vet ./... && golangci-lint run ./...)
+done
+GOOS=darwin GOARCH=arm64 go vet ./cmd/...

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Installs what the suites need, and runs them. Arguments go to go test, in place of ./...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. hack/tools.sh
+
+if [[ $(uname) == Linux ]]; then
+  debian_packages curl:curl
+  kubernetes=$(kubernetes_binaries v1.34.3)
+  node=$(node_tools)
+  export PATH=${kubernetes}:${node}:${PATH}:/usr/sbin
+  if ((EUID == 0)); then
+    debian_packages mmdebstrap:mmdebstrap nft:nftables ip:iproute2 nsenter:util-linux
+    # The suites' images are made from binaries, and are kept apart from those that you use.
+    export SLIPWAY_CACHE=${tools}/images
+    GOBIN=${tools}/bin go install ./cmd/slipway
+    for version in v1.33.4 v1.34.3; do
+      from=$(kubernetes_binaries "${version}")
+      "${tools}/bin/slipway" image build --version "${version}" --from "${from}" --from "${node}"
+    done
+  else
+    echo "Without root, the suite that runs real nodes is skipped."
+  fi
+fi
+# One package at a time: the real clusters need the processors to themselves.
+exec go test -p 1 -count 1 -timeout 60m "${@:-./...}"

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Finds or installs what the other scripts need. It is sourced from the repository's root.
+
+tools=${SLIPWAY_TOOLS:-${XDG_CACHE_HOME:-${HOME}/.cache}/slipway-tools}
+mkdir -p "${tools}"
+export CGO_ENABLED=0
+
+has() { command -v "$1" >/dev/null; }
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif has sudo; then
+    sudo "$@"
+  else
+    fail "This needs root, and there is no sudo: $*"
+  fi
+}
+
+# debian_packages PROGRAM:PACKAGE... installs the packages whose programs are not on the PATH.
+debian_packages() {
+  local pair missing=()
+  for pair in "$@"; do
+    PATH=${PATH}:/usr/sbin has "${pair%:*}" || missing+=("${pair#*:}")
+  done
+  ((${#missing[@]})) || return 0
+  has apt-get || fail "Install these packages, and run this again: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qqy debian-archive-keyring "${missing[@]}" >/dev/null
+}
+
+# kubernetes_binaries VERSION prints a folder that has all binaries of that release.
+kubernetes_binaries() {
+  local version=$1 prefix=${tools}/kubernetes-$1 name url
+  local names=(kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubeadm)
+  if has kubeadm && [[ $(kubeadm version -o short) == "${version}" ]]; then
+    local found
+    found=$(dirname "$(command -v kubeadm)")
+    if (cd "${found}" && ls "${names[@]}" &>/dev/null); then
+      echo "${found}"
+      return
+    fi
+  fi
+  if [[ ! -x ${prefix}/bin/kubeadm ]] && has micromamba; then
+    micromamba create -qy -p "${prefix}" -c conda-forge kubernetes-{server,node,client}="${version#v}" >&2 || rm -rf "${prefix}"
+  fi
+  if [[ ! -x ${prefix}/bin/kubeadm ]]; then
+    mkdir -p "${prefix}/bin"
+    for name in "${names[@]}"; do
+      url=${SLIPWAY_RELEASE_URL:-https://dl.k8s.io/release}/${version}/bin/linux/$(go env GOARCH)/${name}
+      curl -fsSL -o "${prefix}/part" "${url}" ||
+        fail "Kubernetes ${version} cannot be downloaded. Install micromamba, or put these in one folder on the PATH: ${names[*]}"
+      echo "$(curl -fsSL "${url}.sha256")  ${prefix}/part" | sha256sum --check --quiet >&2 || fail "${name} does not match its checksum."
+      install "${prefix}/part" "${prefix}/bin/${name}"
+    done
+  fi
+  echo "${prefix}/bin"
+}
+
+# node_tools prints a folder that has etcd, etcdutl and coredns, built from their Go modules.
+node_tools() {
+  echo "Building etcd and CoreDNS." >&2
+  go build -C hack/nodetools -o "${tools}/node/" tool ./coredns >&2 || fail "etcd and CoreDNS could not be built."
+  ln -sf server "${tools}/node/etcd"
+  echo "${tools}/node"
+}

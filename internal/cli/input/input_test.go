@@ -1,0 +1,147 @@
+package input_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"slipway.dev/slipway/internal/cli/input"
+)
+
+const sound = `apiVersion: slipway.dev/v1alpha1
+kind: Cluster
+metadata:
+  name: shop
+  annotations: {note: "a/b 🚢"}
+spec:
+  version: v1.34.3
+  provider: {sim: {}}
+  workers:
+    - name: web
+      replicas: 2
+`
+
+const soundJSON = "{\n\t\"apiVersion\": \"slipway.dev/v1alpha1\", \"kind\": \"Cluster\",\n" +
+	"\t\"metadata\": {\"name\": \"shop\", \"annotations\": {\"note\": \"a\\/b \\ud83d\\udea2\"}},\n" +
+	"\t\"spec\": {\"version\": \"v1.34.3\", \"provider\": {\"sim\": {}}, \"workers\": [{\"name\": \"web\", \"replicas\": 2}]}\n}"
+
+func read(text string) ([]*input.Document, error) {
+	return input.Read([]string{"-"}, strings.NewReader(text))
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	wanted, err := read(sound)
+	if err != nil {
+		t.Fatal(err)
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sound)
+	for name, text := range map[string]string{
+		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(sound, "\n", "\r\n"),
+		"UTF-16":            utf16,
+		"empty documents":   "---\n---\n# nothing\n---\n" + sound + "---\n",
+		"joined, with BOMs": "\ufeff# first\n\ufeff---\n" + sound,
+		"JSON":              soundJSON,
+		"JSON with a BOM":   "\ufeff\t" + soundJSON + "\r\n",
+		"JSON in a row":     "{}" + soundJSON + "\n{}",
+		"JSON array":        "[" + soundJSON + "]",
+		"List":              `{"apiVersion": "v1", "kind": "List", "items": [` + soundJSON + `]}`,
+		"merge key":         strings.Replace(sound, "replicas: 2", "<<: {replicas: 2, name: other}", 1),
+		"null and status":   sound + "  controlPlane:\nstatus: {phase: Ready}\n",
+	} {
+		documents, err := read(text)
+		if err != nil || len(documents) != 1 {
+			t.Errorf("%s: %d documents, and error %v", name, len(documents), err)
+		} else if diff := cmp.Diff(wanted[0].Object, documents[0].Object); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestMistakesAreToldByLineAndField(t *testing.T) {
+	for _, c := range []struct{ old, new, wanted string }{
+		{"replicas", "replcas", "stdin:11: spec.workers[0].replcas: there is no such field: did you mean replicas?"},
+		{"replicas: 2", `replicas: "2"`, "stdin:11: spec.workers[0].replicas: it must be a whole number"},
+		{"replicas: 2", "replicas: 99999999999", "stdin:11: spec.workers[0].replicas: it must be a whole number"},
+		{"replicas: 2", "replicas: -1", "stdin:11: spec.workers[0].replicas: -1: it should be greater than or equal to 0"},
+		{"replicas: 2", "replicas: 2\n    - name: web", "stdin:12: spec.workers[1]: Duplicate value"},
+		{"replicas: 2", "name: again", "stdin:11: spec.workers[0].name: it is already set on line 10"},
+		{"v1.34.3", "1.34", "stdin:7: spec.version: it must be text: put it in quotes"},
+		{"v1.34.3", "v1.34", "written like v1.34.3"},
+		{"  version: v1.34.3\n", "", "stdin:6: spec.version: it is missing"},
+		{"name: shop", "name: My_Shop", "stdin:4: metadata.name: it must be at most 40 lower-case"},
+		{"  name: shop\n", "", "stdin:3: metadata.name: it is missing"},
+		{"{sim: {}}", "{}", "stdin:8: spec.provider: set exactly one provider"},
+		{"{sim: {}}", "{aws: {}}", "stdin:8: spec.provider.aws: there is no such field: choose from local, sim"},
+		{"  workers:", "  controlPlane: {replicas: 2}\n  workers:", "stdin:9: spec.controlPlane.replicas: 2: must be 1, 3 or 5"},
+		{"  workers:", "  controlPlane: {replicas: 0}\n  workers:", "stdin:9: spec.controlPlane.replicas: 0: must be 1, 3 or 5"},
+		{"  workers:", "  clusterNetwork:\n    pods: {cidrBlocks: [10.1.2.3/16]}\n  workers:", "stdin:10: spec.clusterNetwork.pods.cidrBlocks[0]: "},
+		{"  workers:", "  clusterNetwork:\n    pods: {cidrBlocks: [10.96.0.0/16]}\n  workers:", "stdin:9: spec.clusterNetwork.services.cidrBlocks: overlaps"},
+		{"kind: Cluster", "kind: Clster", "stdin:2: kind: Slipway has no kind \"Clster\": did you mean Cluster?"},
+		{"slipway.dev/v1alpha1", "cluster.x-k8s.io/v1beta1", "stdin:1: apiVersion: it must be slipway.dev/v1alpha1"},
+		{"  workers:", "\tworkers:", "this is not YAML or JSON"},
+		{sound, "hello", "stdin:1: this is not an object"},
+		{sound, "# nothing", "there are no objects in it"},
+	} {
+		if _, err := read(strings.Replace(sound, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.wanted) {
+			t.Errorf("with %q:\n got %v\nwant %s", c.new, err, c.wanted)
+		}
+	}
+}
+
+func TestErrorsNeverRepeatASecret(t *testing.T) {
+	for _, body := range []string{"data: {key: hunter2!}", "stringData: [hunter2]", "stringData: {key: [hunter2]}", "stringData: {key: !!int hunter2}"} {
+		_, err := read("apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n" + body)
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("with %s, the error is %v", body, err)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(buffer []byte) (int, error) {
+	return copy(buffer, strings.Repeat("#", len(buffer))), nil
+}
+
+func aliasBomb() string {
+	bomb := sound + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 30; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	return bomb
+}
+
+func TestInputWithNoEndIsRefused(t *testing.T) {
+	for wanted, from := range map[string]io.Reader{
+		"larger than 16 MiB":     endless{},
+		"aliases or its nesting": strings.NewReader(aliasBomb()),
+		"expand too far":         strings.NewReader(sound + "loop: &loop [*loop]\n"),
+	} {
+		if _, err := input.Read([]string{"-"}, from); err == nil || !strings.Contains(err.Error(), wanted) {
+			t.Errorf("got %v, not %q", err, wanted)
+		}
+	}
+}
+
+func BenchmarkRefuseAliasBomb(b *testing.B) {
+	for b.Loop() {
+		if _, err := read(aliasBomb()); err == nil {
+			b.Fatal("it was accepted")
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{sound, soundJSON, "[[]]", "kind: List\nitems: 3", "a: &a {<<: *a}", "---\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := read(text); err != nil && !strings.HasPrefix(err.Error(), "stdin") && !strings.HasPrefix(err.Error(), "-:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
