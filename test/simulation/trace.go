@@ -19,7 +19,7 @@ func (w *World) tracef(format string, args ...any) {
 	if w.moving != nil {
 		actor = "[" + w.moving.pass.key.String() + "] "
 	}
-	fmt.Fprintf(w.conditions.Trace, "%8.3f %s%s\n", time.Since(w.began).Seconds(), actor, fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintf(w.conditions.Trace, "%8.3f %s%s\n", time.Since(w.began).Seconds(), actor, fmt.Sprintf(format, args...)) // A trace decides nothing.
 }
 
 // traceRefusal is for a random step that turns out not to be possible.

@@ -152,7 +152,7 @@ func (s situation) awaitMember(machine *v1alpha1.Machine) step {
 	next := waitFor("EtcdUnhealthy", "the etcd member of Machine %s is unhealthy or behind", machine.Name)
 	// A new member cannot be reached until its kubelet has listed its pod, which is no cause for alarm.
 	if s.now.Sub(machine.CreationTimestamp.Time) > joinPatience/4 {
-		next.wait.WithFix("if it does not recover, replace it: slipway delete machine %s%s", machine.Name, lifecycle.NamespaceFlag(machine))
+		next.wait = next.wait.WithFix("if it does not recover, replace it: slipway delete machine %s%s", machine.Name, lifecycle.NamespaceFlag(machine))
 	}
 	return next
 }
