@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 version=v1.34.3
 
 [[ $(uname) == Linux ]] || fail "Local clusters need Linux. Here, try: go run ./cmd/slipway create cluster demo --provider sim"
-debian_packages mmdebstrap:mmdebstrap curl:curl
+debian_packages curl:curl
+image_tools
 echo "Building slipway. The first time, this takes a few minutes."
 GOBIN=${tools}/bin go install ./cmd/slipway
 as_root install "${tools}/bin/slipway" /usr/local/bin/slipway

@@ -10,7 +10,8 @@ if [[ $(uname) == Linux ]]; then
   node=$(node_tools)
   export PATH=${kubernetes}:${node}:${PATH}:/usr/sbin
   if ((EUID == 0)); then
-    debian_packages mmdebstrap:mmdebstrap nft:nftables ip:iproute2 nsenter:util-linux
+    image_tools
+    debian_packages nft:nftables ip:iproute2 nsenter:util-linux
     # The suites' images are made from binaries, and are kept apart from those that you use.
     export SLIPWAY_CACHE=${tools}/images
     GOBIN=${tools}/bin go install ./cmd/slipway

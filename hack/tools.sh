@@ -16,23 +16,25 @@ as_root() {
   if ((EUID == 0)); then
     "$@"
   elif has sudo; then
-    sudo "$@"
+    sudo --preserve-env=http_proxy,https_proxy,no_proxy,SLIPWAY_RELEASE_URL,SLIPWAY_IMAGE_REGISTRY,SLIPWAY_DEBIAN_MIRROR "$@"
   else
     fail "This needs root, and there is no sudo: $*"
   fi
 }
 
-# debian_packages PROGRAM:PACKAGE... installs the packages whose programs are not on the PATH.
+# debian_packages NEED:PACKAGE... installs each package whose need, a program or a file, is missing.
 debian_packages() {
   local pair missing=()
   for pair in "$@"; do
-    PATH=${PATH}:/usr/sbin has "${pair%:*}" || missing+=("${pair#*:}")
+    [[ ${pair} == /* && -e ${pair%:*} ]] || PATH=${PATH}:/usr/sbin has "${pair%:*}" || missing+=("${pair#*:}")
   done
   ((${#missing[@]})) || return 0
   has apt-get || fail "Install these packages, and run this again: ${missing[*]}"
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qqy debian-archive-keyring "${missing[@]}" >/dev/null
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+image_tools() { debian_packages mmdebstrap:mmdebstrap /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring gpg:gpg; }
 
 # kubernetes_binaries VERSION prints a folder that has all binaries of that release.
 kubernetes_binaries() {

@@ -102,6 +102,17 @@ func TestDownloadsAreChecked(t *testing.T) {
 	}
 }
 
+func TestRestoreFindsAToolInEveryEtcdImage(t *testing.T) {
+	const images = `ctr() { :; }
+in_container() { [[ "$1 $2" =~ (3.6.5-0\ etcdutl|etcdctl)$ ]] && echo "$*"; }
+`
+	for tag, wanted := range map[string]string{"3.5.21-0": "etcd:3.5.21-0 etcdctl", "3.6.4-0": "etcd:3.6.5-0 etcdutl", "3.6.5-0": "etcd:3.6.5-0 etcdutl"} {
+		if output, err := runSteps(t, images+"etcd_tool etcd:"+tag+" snapshot restore"); err != nil || !strings.HasSuffix(output, wanted+" snapshot restore\n") {
+			t.Errorf("with %s, it ran %q: %v", tag, output, err)
+		}
+	}
+}
+
 func TestFailureShowsTheEndOfTheLogWithNoToken(t *testing.T) {
 	log := strings.Repeat("noise\n", 100) + "token abcdef.0123456789abcdef was refused\n" + FailureMarker + " with status 1\n"
 	tail, failed := Failure(log)

@@ -87,8 +87,9 @@ start_runtime() { # version shared-kernel mirror
   local pause hosts
   pause=$(image "$1" pause)
   hosts=/etc/containerd/certs.d/${pause%%/*}/hosts.toml
-  if [[ -n $3 && ! -e ${hosts} ]]; then
-    write_file "${hosts}" 644 "[host.\"$3\"]"$'\n  capabilities = ["pull", "resolve"]\n'
+  # The provider's mirror goes before any of the user's.
+  if [[ -n $3 ]] && ! grep -qsF "\"$3\"" "${hosts}"; then
+    write_file "${hosts}" 644 "[host.\"$3\"]"$'\n  capabilities = ["pull", "resolve"]\n'"$(cat "${hosts}" 2>/dev/null)"$'\n'
   fi
   write_file /etc/containerd/config.toml 644 "version = 2
 [plugins.\"io.containerd.grpc.v1.cri\"]
@@ -117,6 +118,22 @@ WantedBy=multi-user.target
   systemctl restart containerd
 }
 
+in_container() { # image command...
+  ctr -n k8s.io run --rm --cgroup '' --mount "type=bind,src=${state},dst=/restore,options=rbind:rw" "$1" restore "${@:2}" </dev/null
+}
+
+# Not every etcd image of Kubernetes has etcdutl. In 3.5 etcdctl does the same, and for 3.6 a later image has it.
+etcd_tool() { # image arguments...
+  if in_container "$1" etcdutl version; then
+    in_container "$1" etcdutl "${@:2}"
+  elif [[ $1 == *:3.5.* ]]; then
+    in_container "$1" etcdctl "${@:2}"
+  else
+    ctr -n k8s.io images pull --hosts-dir /etc/containerd/certs.d "${1%:*}:3.6.5-0" >/dev/null
+    in_container "${1%:*}:3.6.5-0" etcdutl "${@:2}"
+  fi
+}
+
 restore_etcd() { # version node snapshot
   if [[ -e /var/lib/etcd/member ]]; then return; fi
   say "restore etcd"
@@ -127,10 +144,9 @@ restore_etcd() { # version node snapshot
   rm -rf "${state}/etcd" /var/lib/etcd
   kubeadm config images pull --kubernetes-version "$1"
   # The revision jumps ahead and is compacted, so that every watcher lists again.
-  ctr -n k8s.io run --rm --cgroup '' --mount "type=bind,src=${state},dst=/restore,options=rbind:rw" "$(image "$1" etcd)" restore \
-    etcdutl snapshot restore /restore/snapshot.db --data-dir /restore/etcd --name "$2" \
+  etcd_tool "$(image "$1" etcd)" snapshot restore /restore/snapshot.db --data-dir /restore/etcd --name "$2" \
     --initial-cluster "$2=https://${address}:2380" --initial-advertise-peer-urls "https://${address}:2380" \
-    --bump-revision 1000000000 --mark-compacted </dev/null
+    --bump-revision 1000000000 --mark-compacted
   mv "${state}/etcd" /var/lib/etcd
   rm "$3" "${state}/snapshot.db"
 }

@@ -44,6 +44,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: slipway-namespace}
 spec:
+  failurePolicy: Ignore # Or no namespace could be deleted once Slipway's CRDs are gone.
   paramKind: {apiVersion: slipway.dev/v1alpha1, kind: Cluster}
   matchConstraints:
     resourceRules:

@@ -13,17 +13,6 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 )
 
-func (r *remote) SetKubeadmConfiguration(ctx context.Context, configuration []byte) error {
-	configMaps := r.client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	stored, err := configMaps.Get(ctx, "kubeadm-config", metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	stored.Data = map[string]string{"ClusterConfiguration": string(configuration)}
-	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
-	return err
-}
-
 // UpgradeAddons leaves alone an add-on that the user has removed, or replaced with an image of another name.
 func (r *remote) UpgradeAddons(ctx context.Context, version v1alpha1.Version, nodeName string) error {
 	node, err := r.client.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})

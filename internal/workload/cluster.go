@@ -39,8 +39,8 @@ type Cluster interface {
 	// Snapshot writes an etcd snapshot.
 	Snapshot(ctx context.Context, to io.Writer) error
 
-	// SetKubeadmConfiguration stores the ClusterConfiguration that joining control-plane machines read.
-	SetKubeadmConfiguration(ctx context.Context, configuration []byte) error
+	// PrepareJoin stores the ClusterConfiguration that a joining control-plane machine reads, and grants what it needs.
+	PrepareJoin(ctx context.Context, configuration []byte) error
 	// UpgradeAddons moves kube-proxy and CoreDNS to the release that the named control-plane node runs.
 	UpgradeAddons(ctx context.Context, version v1alpha1.Version, nodeName string) error
 }

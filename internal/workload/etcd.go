@@ -123,7 +123,11 @@ func (r *remote) Snapshot(ctx context.Context, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	source := slices.IndexFunc(members, func(m Member) bool { return m.Serving() })
+	// The leader has every write, even while an alarm makes all members unhealthy.
+	source := slices.IndexFunc(members, func(m Member) bool { return m.Leader })
+	if source < 0 {
+		source = slices.IndexFunc(members, func(m Member) bool { return m.Serving() })
+	}
 	if source < 0 {
 		return errors.New("no etcd member is healthy")
 	}

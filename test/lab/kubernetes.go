@@ -69,7 +69,7 @@ func StartCollectors(t testing.TB, kubeconfig string) {
 func Start(t testing.TB, command *exec.Cmd) (stop func(os.Signal)) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	Check(t, err)
-	command.Stdout, command.Stderr = log, log
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, diesWithTests()
 	Check(t, command.Start())
 	stop = func(signal os.Signal) {
 		if command.Process.Signal(signal) == nil {

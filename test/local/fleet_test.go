@@ -110,6 +110,8 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 	if shop.kubectl("get deployment coredns -n kube-system -o jsonpath={..image}") == oldDNS {
 		t.Errorf("CoreDNS is still %s", oldDNS)
 	}
+	// Later patch releases put the API server's kubelet certificate in no group.
+	shop.kubectl("auth can-i create nodes --subresource proxy --as kube-apiserver-kubelet-client")
 	shop.kubectl("rollout status deployment/coredns -n kube-system --timeout=3m")
 	user.Run("delete cluster shop --yes --timeout 2m")
 }

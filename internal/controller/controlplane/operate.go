@@ -65,7 +65,7 @@ func (w *work) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := w.api.SetKubeadmConfiguration(ctx, configuration); err != nil {
+	if err := w.api.PrepareJoin(ctx, configuration); err != nil {
 		return err
 	}
 	return w.addMachine(ctx, nil)

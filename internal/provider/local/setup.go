@@ -28,8 +28,9 @@ func Checks(in folders.Folders) []Check {
 	cgroups, disk := Check{Name: "cgroups"}, Check{Name: "disk"}
 	cgroups.Found, cgroups.Err = host.CheckCgroups()
 	disk.Found, disk.Err = checkSpace(in.Local, "SLIPWAY_LOCAL_DIR")
-	if diskOf(in.Local).Type == unix.OVERLAYFS_SUPER_MAGIC {
-		disk.Err = fmt.Errorf("%s is on an overlay, which cannot hold the machines' own: set SLIPWAY_LOCAL_DIR to a folder on a volume", in.Local)
+	// An overlay cannot sit on another, and on btrfs the kubelet looks for a device that a host does not have.
+	if kind := uint32(diskOf(in.Local).Type); kind == unix.OVERLAYFS_SUPER_MAGIC || kind == unix.BTRFS_SUPER_MAGIC { //nolint:gosec // A magic number has 32 bits.
+		disk.Err = fmt.Errorf("%s is on overlayfs or btrfs, where nodes cannot run: set SLIPWAY_LOCAL_DIR to a folder on ext4 or XFS", in.Local)
 	}
 	return []Check{root, cgroups, disk, {Name: "image tools", Found: "present", Err: image.Cache(in.Cache).CheckTools()}, checkInotify()}
 }

@@ -135,7 +135,7 @@ func (k *kubernetes) Snapshot(ctx context.Context, to io.Writer) error {
 	return workload.WriteSealed(to, fmt.Appendf(nil, "a snapshot of simulated cluster %s, which holds no data\n", k.cluster))
 }
 
-func (k *kubernetes) SetKubeadmConfiguration(ctx context.Context, _ []byte) error {
+func (k *kubernetes) PrepareJoin(ctx context.Context, _ []byte) error {
 	return k.request(ctx, "set-configuration", "", nothing)
 }
 

@@ -23,6 +23,8 @@ var basePackages = []string{
 	"iproute2", "conntrack", "kmod", "procps", "mount", "busybox-static", "ca-certificates", "curl", "netbase",
 }
 
+const debianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
 // Busybox is an image that every local cluster can pull, even with no network.
 var Busybox = name.MustParseReference("slipway.local/busybox")
 
@@ -31,8 +33,8 @@ func (c Cache) CheckTools() error {
 	if exists(c.base()) {
 		return nil
 	}
-	if _, err := exec.LookPath("mmdebstrap"); err != nil {
-		return errors.New("mmdebstrap, which builds the nodes' file system, is not on the PATH: apt-get install mmdebstrap debian-archive-keyring")
+	if _, err := exec.LookPath("mmdebstrap"); err != nil || !exists(debianKeyring) {
+		return errors.New("the nodes' file system is built by mmdebstrap with Debian's keys, and one is missing: apt-get install mmdebstrap debian-archive-keyring")
 	}
 	return nil
 }
@@ -49,7 +51,7 @@ func (c Cache) buildBase(ctx context.Context, root string, report func(Progress)
 		arguments = append(arguments, "-")
 	}
 	command := exec.CommandContext(ctx, "mmdebstrap", arguments...)
-	command.Stdin = strings.NewReader("deb " + mirror + " bookworm main\n")
+	command.Stdin = strings.NewReader("deb [signed-by=" + debianKeyring + "] " + mirror + " bookworm main\n")
 	// In namespaces of its own, its mounts and processes end with it, and it ends with this thread.
 	command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
 	runtime.LockOSThread()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 )
 
 // Subnet is a /24. Its .1 is this machine, its .2 the gateway, and hosts have .10 to .63.
@@ -33,7 +34,8 @@ func allSubnets() (subnets []Subnet) {
 
 // FreeSubnets returns the subnets that overlap neither the ranges nor this machine's routes.
 func FreeSubnets(avoid []netip.Prefix) ([]Subnet, error) {
-	routes, err := netlink.RouteList(nil, netlink.FAMILY_V4)
+	// All tables, since a VPN may have one of its own.
+	routes, err := netlink.RouteListFiltered(netlink.FAMILY_V4, &netlink.Route{Table: unix.RT_TABLE_UNSPEC}, netlink.RT_FILTER_TABLE)
 	if err != nil {
 		return nil, fmt.Errorf("listing this machine's routes: %w", err)
 	}
