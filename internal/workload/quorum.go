@@ -31,15 +31,19 @@ func (m *Member) Serving() bool { return m != nil && m.Healthy && !m.Learner }
 // Members is an etcd cluster.
 type Members []Member
 
-// Of returns the machine's member, or nil. One that never started has no name, and is known by its address.
-func (ms Members) Of(machine *v1alpha1.Machine) *Member {
+// Of returns the machine's member, or nil. One that never started has no name,
+// and is known by its address. So is one whose name an earlier host has left behind.
+func (ms Members) Of(machine *v1alpha1.Machine) (named *Member) {
 	for i, member := range ms {
 		atAddress := slices.ContainsFunc(machine.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == member.PeerHost })
-		if member.Name == machine.Name || member.Name == "" && atAddress {
+		switch {
+		case atAddress && (member.Name == machine.Name || member.Name == ""):
 			return &ms[i]
+		case member.Name == machine.Name:
+			named = &ms[i]
 		}
 	}
-	return nil
+	return named
 }
 
 // Voters counts the members that are not learners, and the healthy among them.

@@ -55,6 +55,20 @@ func TestRestoredMachineThatIsDeletedAtOnceIsStillDrained(t *testing.T) {
 	})
 }
 
+func TestRestoredMachineWhoseHostIsGoneIsReplacedAndNotMadeAgain(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(3, 0)
+		joiners := slices.DeleteFunc(w.ControlPlanes(cluster), func(m *v1alpha1.Machine) bool { return m.Annotations[v1alpha1.InitAnnotation] != "" })
+		w.Kill()
+		w.destroyHost(joiners[0])
+		w.RestoreBackup()
+		w.Start()
+		w.Settle()
+		equal(t, "the machine is there", w.Refresh(joiners[0]), false)
+		equal(t, "members", memberNames(w.Members(cluster)), names(w.ControlPlanes(cluster)))
+	})
+}
+
 func TestRestoredClusterNeverRunsInitAgain(t *testing.T) {
 	scenario(t, func(t *testing.T, w *World) {
 		cluster := w.running(1, 0)

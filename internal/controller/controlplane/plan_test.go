@@ -43,6 +43,7 @@ var traits = map[string]func(*host){
 	"learner":    func(h *host) { h.member.Learner = true },
 	"unstarted":  func(h *host) { h.member.Name, h.member.Learner, h.member.Healthy = "", true, false },
 	"down":       func(h *host) { h.member.Healthy = false },
+	"moved":      func(h *host) { h.member.PeerHost = "elsewhere" },
 	"stray":      func(h *host) { h.machine = nil },
 }
 
@@ -133,6 +134,7 @@ func TestNextStep(t *testing.T) {
 		{"a machine whose member was removed goes", 3, "a, b memberless, c", "delete b"},
 		{"a young machine may yet get its member", 3, "a, b, c memberless young", "wait: MachineJoining"},
 		{"a dead member with no machine is removed", 3, "a, b, c, x down stray", "remove member x"},
+		{"so is one that an earlier host of a machine left", 3, "a, b down stray moved, b, c", "remove member b"},
 		{"a living member with no machine is not Slipway's", 3, "a, b, c, x stray", "nothing"},
 		{"nothing is done with no quorum", 3, "a, b unhealthy down, c deleted down", "wait: EtcdUnhealthy"},
 	} {

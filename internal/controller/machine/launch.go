@@ -10,7 +10,6 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -27,14 +26,33 @@ func (l *life) launch(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	existed, err := l.hasRun(ctx, data.Role)
+	if err != nil {
+		return apiUnreachable(err)
+	}
 	resources := l.provider.MachineResources(l.cluster, l.machine, data)
-	// A first machine that comes back without its ledger may find its host, but not make another.
-	if data.Role == bootstrap.Init && l.cluster.Initialized() {
-		resources[slices.IndexFunc(resources, func(r engine.Resource) bool { return r.Key == provider.HostKey })].Existed = true
+	for i := range resources {
+		resources[i].Existed = existed
 	}
 	err = l.Ensure(ctx, resources)
 	l.machine.Status.Addresses = provider.Addresses(&l.machine.Status.Ledger)
 	return err
+}
+
+// hasRun asks the cluster whether a machine that is about to be launched in a
+// role has run before. One that comes back from a backup without its ledger may
+// find its host, but not make another: that would start an empty cluster, or
+// pass for the old host's Node and etcd member.
+func (l *life) hasRun(ctx context.Context, role bootstrap.Role) (bool, error) {
+	if !role.Joins() {
+		return role == bootstrap.Init && l.cluster.Initialized(), nil
+	}
+	api, err := l.Workload(ctx, l.cluster)
+	if err != nil {
+		return false, err
+	}
+	node, err := nodeOf(ctx, api, l.machine)
+	return node != nil && node.Spec.ProviderID != "", err
 }
 
 // prepare waits until the host can be made, and returns what it will boot with.
