@@ -90,10 +90,7 @@ func (w *work) unreachable(cause error) error {
 	restore := "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
 	// A machine whose host is being deleted has left etcd, so it counts neither way.
 	joined := slices.DeleteFunc(w.joined(), func(m *v1alpha1.Machine) bool { return !provider.HostMayRun(&m.Status.Ledger) })
-	lost := family.Names(joined, func(m *v1alpha1.Machine) bool {
-		host := m.Status.Ledger.Entry(provider.HostKey)
-		return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
-	})
+	lost := family.Names(joined, family.HostLost)
 	if len(w.machines) == 0 || lost != nil && len(joined)-len(lost) <= len(joined)/2 {
 		return lifecycle.Waitf("QuorumLost", "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
 			WithFix("rebuild the control plane from a snapshot: %s", restore)

@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // Blueprint is all that can only change by replacing a machine. Its hash is
@@ -124,6 +125,12 @@ func Ready(machine *v1alpha1.Machine) bool {
 // Unhealthy reports whether a machine should be replaced.
 func Unhealthy(machine *v1alpha1.Machine) bool {
 	return meta.IsStatusConditionFalse(machine.Status.Conditions, v1alpha1.HealthyCondition)
+}
+
+// HostLost reports whether a machine's host has vanished or broken.
+func HostLost(machine *v1alpha1.Machine) bool {
+	host := machine.Status.Ledger.Entry(provider.HostKey)
+	return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
 }
 
 // Lost reports whether something of a machine has vanished or broken.

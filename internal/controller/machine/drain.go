@@ -12,6 +12,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/workload"
 )
@@ -66,7 +67,8 @@ func (d *departure) drain(ctx context.Context) error {
 		staying, err = api.Evict(ctx, node)
 		return err
 	})
-	if err == nil && staying == nil || d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, "the drain") {
+	// The pods of a lost host have stopped, whatever their Node and their budgets say.
+	if err == nil && (staying == nil || family.HostLost(d.machine)) || d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, "the drain") {
 		return nil
 	}
 	if err != nil {
@@ -92,7 +94,7 @@ func (d *departure) awaitVolumes(ctx context.Context) error {
 	var attached []string
 	err := d.withNode(ctx, func(api workload.Cluster, node *corev1.Node) (err error) {
 		// A dead kubelet unmounts nothing. Its volumes come free when the host goes.
-		if workload.ReadyCondition(node).Status != corev1.ConditionUnknown {
+		if workload.ReadyCondition(node).Status != corev1.ConditionUnknown && !family.HostLost(d.machine) {
 			attached, err = api.AttachedVolumes(ctx, node)
 		}
 		return err
