@@ -6,6 +6,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,8 +29,8 @@ const (
 // APIPort is where a cluster's API servers and their load balancer listen.
 const APIPort = 6443
 
-// Provider is a place where clusters run. Only its resources, its drivers and
-// Log call the cloud.
+// Provider is a place where clusters run. Only its resources, its drivers,
+// Log and Inventory call the cloud.
 type Provider interface {
 	// Cloud returns the drivers. With a ledger, they are all that a delete needs.
 	Cloud() engine.Cloud
@@ -50,6 +51,18 @@ type Provider interface {
 	ProviderID(machine *v1alpha1.Machine) string
 	// Log returns what the machine's host has printed.
 	Log(ctx context.Context, machine *v1alpha1.Machine) (string, error)
+
+	// Inventory lists every resource that has an owner tag, whoever its owner is.
+	Inventory(ctx context.Context) ([]Tagged, error)
+}
+
+// Tagged is a resource as its tags describe it: enough to delete it with no ledger.
+type Tagged struct {
+	engine.Ref
+	Type string
+	// DependsOn has the keys of the same owner's resources that must outlive it.
+	DependsOn []string
+	Created   time.Time
 }
 
 // Site is what a cluster's resources offer its machines.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -64,9 +65,13 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Fatalf("it never printed %q", args[0])
 }
 
-// capture NAME puts the first word of the last output in a variable.
+// capture NAME PATTERN puts the first match in the last output in a variable.
 func capture(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Setenv(args[0], strings.Fields(ts.ReadFile("stdout"))[0])
+	match := regexp.MustCompile(args[1]).FindString(ts.ReadFile("stdout"))
+	if match == "" {
+		ts.Fatalf("nothing matches %s", args[1])
+	}
+	ts.Setenv(args[0], match)
 }
 
 // save-as-windows FILE rewrites a file as PowerShell would: UTF-16, with a BOM and CRLF.

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"flag"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +16,7 @@ import (
 )
 
 var (
-	full = flag.Bool("full", false, "interrupt a create and a delete at every moment, not at a sample")
+	full = flag.Bool("full", false, "interrupt at every moment, not at a sample, and replace control planes under load")
 	seed = flag.Uint64("seed", 1, "picks the sample")
 )
 
@@ -97,6 +99,21 @@ func TestCreateGoesOnAfterThePlaneDied(t *testing.T) {
 		}
 		user.Run("delete cluster demo --yes --timeout 2m")
 	})
+}
+
+func TestSweepDeletesAClusterWhoseStateIsLost(t *testing.T) {
+	user := newUser(t)
+	user.Run("create cluster demo --workers 0 --wait=false")
+	user.Await("describe cluster demo", "target demo-cp-", "kubeadm is starting")
+	if listed := user.Run("sweep --provider local"); listed != "" {
+		t.Fatalf("a cluster that the plane knows is listed:\n%s", listed)
+	}
+	user.KillPlane()
+	lab.Check(t, os.RemoveAll(user.State))
+	listed := user.Run("sweep --provider local")
+	assertContains(t, listed, "loadbalancer", "host", "demo-cp-")
+	id := strings.Fields(strings.Split(listed, "\n")[1])[0]
+	user.Run("sweep --provider local --delete %s --yes", id)
 }
 
 func TestDeleteGoesOnAfterThePlaneDied(t *testing.T) {

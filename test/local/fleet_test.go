@@ -84,17 +84,19 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 	})
 	step("3 to 1 workers", func() { user.Run("scale cluster shop --workers 1 --timeout 10m") })
 	step("upgrade", func() { user.Run("upgrade cluster shop --version %s --timeout 20m", newVersion) })
-	step("a deleted control plane", func() {
-		victim := user.Machines(controlPlanes)[0]
-		user.Run("delete machine %s --yes --timeout 5m", victim.Name)
-		awaitReplacement(t, user, "shop", victim)
-	})
-	step("a killed control plane", func() {
-		victim := user.Machines(controlPlanes)[0]
-		killHost(t, victim)
-		awaitReplacement(t, user, "shop", victim)
-	})
-	step("3 to 1 control planes", func() { user.Run("scale cluster shop --control-planes 1 --timeout 10m") })
+	if *full {
+		step("a deleted control plane", func() {
+			victim := user.Machines(controlPlanes)[0]
+			user.Run("delete machine %s --yes --timeout 5m", victim.Name)
+			awaitReplacement(t, user, "shop", victim)
+		})
+		step("a killed control plane", func() {
+			victim := user.Machines(controlPlanes)[0]
+			killHost(t, victim)
+			awaitReplacement(t, user, "shop", victim)
+		})
+		step("3 to 1 control planes", func() { user.Run("scale cluster shop --control-planes 1 --timeout 10m") })
+	}
 
 	visitor.stop(t, 5*time.Second)
 	writer.stop(t, 15*time.Second)
@@ -105,7 +107,7 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 		}
 	}
 	t.Logf("%d writes and %d visits", writer.successes, visitor.successes)
-	shop.await("get nodes -o jsonpath={.items[*].status.nodeInfo.kubeletVersion}", newVersion+" "+newVersion)
+	shop.await("get nodes -o jsonpath={.items[*].status.nodeInfo.kubeletVersion}", strings.Repeat(newVersion+" ", len(user.Machines(""))))
 	assertContains(t, shop.kubectl("get daemonset kube-proxy -n kube-system -o jsonpath={..image}"), ":"+newVersion)
 	if shop.kubectl("get deployment coredns -n kube-system -o jsonpath={..image}") == oldDNS {
 		t.Errorf("CoreDNS is still %s", oldDNS)

@@ -49,6 +49,7 @@ func (d folderDriver) Delete(ctx context.Context, ref engine.Ref, dir string) er
 type starter func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error)
 
 func (p *Provider) folder(key, name string, start starter, dependsOn ...string) engine.Resource {
+	start = start.tagged(name, dependsOn)
 	return engine.Resource{
 		Key: key, Type: key, Name: name, Location: p.dir, DependsOn: dependsOn,
 		Create: func(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) (engine.Found, error) {

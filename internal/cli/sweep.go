@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/sweep"
+)
+
+type sweepFlags struct {
+	provider, output string
+	groups           []string
+	yes              bool
+	timeout          time.Duration
+}
+
+func (a *app) sweepCommand() *cobra.Command {
+	var f sweepFlags
+	command := &cobra.Command{
+		Use: "sweep --provider P [--delete ID]", Short: "List, or delete, the resources whose owner this plane does not know", Args: takes(0, 0),
+		Long: "Sweep lists the resources that have Slipway's owner tag, and whose owner this plane does not know.\n" +
+			"Another plane's living cluster looks the same, so only the clusters that you name are deleted.",
+		RunE: func(command *cobra.Command, _ []string) error { return a.sweep(command.Context(), f) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.provider, "provider", "", "local or sim")
+	flags.StringSliceVar(&f.groups, "delete", nil, "IDs from the list's first column")
+	flags.StringVarP(&f.output, "output", "o", "", "json or yaml: an array")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask on a terminal")
+	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to try, or 0 for no limit")
+	command.MarkFlagsOneRequired("provider")
+	return command
+}
+
+func (a *app) sweep(ctx context.Context, f sweepFlags) error {
+	chosen, err := a.providers().Get(f.provider)
+	if err = cmp.Or(badInput(err), checkOutput(f.output, "json", "yaml")); err != nil {
+		return err
+	}
+	strays, err := a.findStrays(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	if f.groups == nil {
+		return a.printStrays(strays, f)
+	}
+	for _, group := range f.groups {
+		if !slices.ContainsFunc(strays, func(r provider.Tagged) bool { return sweep.GroupOf(r) == group }) {
+			return fmt.Errorf("%q is not in the list of: slipway sweep --provider %s\nNothing was deleted", group, f.provider)
+		}
+	}
+	// Naming an ID is consent enough for a script.
+	if err := a.confirm(ctx, f.yes || !hasTerminal(a.stdin), "Delete all of "+strings.Join(f.groups, ", ")+", which may be alive in another plane?"); err != nil {
+		return err
+	}
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	var unfinished error
+	for _, group := range f.groups {
+		blocked, done := sweep.New(chosen.Cloud(), group, strays).Run(ctx)
+		for _, entry := range blocked {
+			a.sayf("Blocked: %s %s\n%s", entry.Type, entry.Name, view.Cause{Wait: v1alpha1.Wait{Message: entry.Problem.Message, Fix: entry.Problem.Fix}}.Body())
+		}
+		if done {
+			fmt.Fprintln(a.stdout, group, "deleted")
+		} else {
+			unfinished = exitError{errors.New("some resources are left: run this again to go on"), exitInProgress}
+		}
+	}
+	return unfinished
+}
+
+// findStrays reads the provider first: an object has its ID before it has any resource, so none that is new can be taken for a stray.
+func (a *app) findStrays(ctx context.Context, from provider.Provider) ([]provider.Tagged, error) {
+	all, err := from.Inventory(ctx)
+	if err == nil {
+		err = a.connect(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	forest, err := view.Load(ctx, a.api, "")
+	known := map[string]bool{}
+	for _, node := range forest {
+		annotated, _, _ := strings.Cut(node.GetAnnotations()[v1alpha1.IDAnnotation], "/")
+		known[annotated], known[view.LedgerOf(node.Object).Owner] = true, true
+	}
+	all = slices.DeleteFunc(all, func(resource provider.Tagged) bool { return known[resource.Owner] })
+	slices.SortStableFunc(all, func(x, y provider.Tagged) int {
+		return cmp.Or(cmp.Compare(sweep.GroupOf(x), sweep.GroupOf(y)), x.Created.Compare(y.Created))
+	})
+	return all, a.explainAPI(err)
+}
+
+// stray is an item of the output of sweep.
+type stray struct {
+	Cluster   string    `json:"cluster"`
+	Type      string    `json:"type"`
+	Name      string    `json:"name"`
+	ID        string    `json:"id"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+func (a *app) printStrays(strays []provider.Tagged, f sweepFlags) error {
+	items, rows := []stray{}, [][]string{{"CLUSTER ID", "TYPE", "NAME", "AGE", "ID"}}
+	for _, r := range strays {
+		items = append(items, stray{sweep.GroupOf(r), r.Type, r.Name, r.ID, r.Created})
+		rows = append(rows, []string{sweep.GroupOf(r), r.Type, r.Name, view.Elapsed(time.Now(), r.Created), r.ID})
+	}
+	if f.output != "" {
+		return a.printData(f.output, items)
+	}
+	if len(items) == 0 {
+		a.sayf("This plane knows the owner of all that Slipway has made on %s.", f.provider)
+		return nil
+	}
+	defer a.sayf("These may be alive in another plane. To delete a cluster's: slipway sweep --provider %s --delete CLUSTER-ID", f.provider)
+	return a.print(view.Table(rows))
+}

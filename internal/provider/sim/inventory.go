@@ -1,0 +1,31 @@
+package sim
+
+import (
+	"context"
+
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// Inventory implements provider.Provider.
+func (p *Provider) Inventory(context.Context) (all []provider.Tagged, _ error) {
+	resources, err := p.cloud.List()
+	tagsOf := map[string]map[string]string{}
+	for _, resource := range resources {
+		tags := resource.Tags
+		if tagsOf[resource.ID] = tags; tags[OwnerTag] == "" {
+			continue
+		}
+		tagged := provider.Tagged{
+			Ref:  engine.Ref{Owner: tags[OwnerTag], Key: tags[KeyTag], Cluster: tags[ClusterTag], ID: resource.ID, Name: resource.Name},
+			Type: resource.Type, Created: resource.CreatedAt,
+		}
+		for _, id := range resource.Uses { // What it uses is older, and so was listed before it.
+			if used := tagsOf[id]; used[OwnerTag] == tagged.Owner {
+				tagged.DependsOn = append(tagged.DependsOn, used[KeyTag])
+			}
+		}
+		all = append(all, tagged)
+	}
+	return all, err
+}

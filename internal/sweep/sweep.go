@@ -1,0 +1,82 @@
+// Package sweep deletes resources whose ledger is lost. It makes new ledgers
+// from their tags, so the engine deletes them as it would any others.
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// GroupOf returns the ID of a resource's cluster, or for a machine with none the machine's.
+func GroupOf(resource provider.Tagged) string { return cmp.Or(resource.Cluster, resource.Owner) }
+
+// Sweep is the delete of one group's resources.
+type Sweep struct {
+	cloud engine.Cloud
+	// stages are the ledgers of the machines, then that of their cluster.
+	stages [2][]*v1alpha1.Ledger
+}
+
+// New returns the delete of those resources that are in a group.
+func New(cloud engine.Cloud, group string, resources []provider.Tagged) *Sweep {
+	s, ledgers := &Sweep{cloud: cloud}, map[string]*v1alpha1.Ledger{}
+	for _, resource := range resources {
+		if GroupOf(resource) != group {
+			continue
+		}
+		ledger := ledgers[resource.Owner]
+		if ledger == nil {
+			ledger = &v1alpha1.Ledger{Owner: resource.Owner, Cluster: resource.Cluster}
+			stage := &s.stages[0]
+			if resource.Owner == group {
+				stage = &s.stages[1]
+			}
+			ledgers[resource.Owner], *stage = ledger, append(*stage, ledger)
+		}
+		if ledger.Entry(resource.Key) == nil { // An entry stands for all that have its tags.
+			ledger.Entries = append(ledger.Entries, v1alpha1.LedgerEntry{
+				Key: resource.Key, Type: resource.Type, Name: resource.Name, ID: resource.ID,
+				State: v1alpha1.Created, Location: resource.Location, DependsOn: resource.DependsOn,
+			})
+		}
+	}
+	return s
+}
+
+// Run deletes until all is gone or ctx ends. It returns what was still in the way then.
+func (s *Sweep) Run(ctx context.Context) (blocked []v1alpha1.LedgerEntry, done bool) {
+	for _, ledgers := range s.stages {
+		for {
+			finished := true
+			for _, ledger := range ledgers {
+				// A call is not cut short, so that each problem is the cloud's own.
+				remover := engine.Engine{Cloud: s.cloud, Clock: clock.RealClock{}, Ledger: ledger}
+				finished = remover.Teardown(context.WithoutCancel(ctx), engine.TeardownOptions{}).Done && finished
+			}
+			if finished {
+				break
+			}
+			select {
+			case <-ctx.Done():
+				return problemsIn(ledgers), false
+			case <-time.After(s.cloud.Poll):
+			}
+		}
+	}
+	return nil, true
+}
+
+func problemsIn(ledgers []*v1alpha1.Ledger) (entries []v1alpha1.LedgerEntry) {
+	for _, ledger := range ledgers {
+		entries = append(entries, ledger.Entries...)
+	}
+	return slices.DeleteFunc(entries, func(entry v1alpha1.LedgerEntry) bool { return entry.Problem == nil })
+}
