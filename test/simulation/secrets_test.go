@@ -30,7 +30,7 @@ func TestSecretInTheWayIsNeverOverwrittenOrDeleted(t *testing.T) {
 }
 
 func TestCreateGoesOnOnceTheSecretIsOutOfTheWay(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		cluster := w.running(1, 0)
 		secret, machine := NewSecret("extra-bootstrap", "the user's"), NewMachine("extra", cluster)
 		w.Create(secret)

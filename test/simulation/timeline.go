@@ -27,9 +27,7 @@ func (t *timeline) at(when time.Time, do func()) *moment {
 	return scheduled
 }
 
-func (t *timeline) after(delay time.Duration, do func()) *moment {
-	return t.at(time.Now().Add(delay), do)
-}
+func (t *timeline) after(delay time.Duration, do func()) { t.at(time.Now().Add(delay), do) }
 
 func (t *timeline) cancel(cancelled *moment) {
 	if i := slices.Index(t.moments, cancelled); i >= 0 {

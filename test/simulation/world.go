@@ -93,10 +93,7 @@ func newWorld(conditions Conditions) *World {
 }
 
 // Pass lets time go by.
-func (w *World) Pass(duration time.Duration) {
-	for limit := time.Now().Add(duration); w.step(limit); {
-	}
-}
+func (w *World) Pass(duration time.Duration) { w.Within(duration, func() bool { return false }) }
 
 // Within lets time go by until done is true, and reports whether that came within the limit.
 func (w *World) Within(limit time.Duration, done func() bool) bool {

@@ -52,7 +52,7 @@ func scale(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet) {
 func limits(strategy v1alpha1.RollingUpdate, replicas int32) (surge, unavailable int32) {
 	resolve := func(value *intstr.IntOrString, otherwise int32, roundUp bool) int32 {
 		resolved, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromInt32(otherwise)), int(replicas), roundUp) // The schema checked it.
-		return int32(min(resolved, int(replicas)))
+		return int32(min(resolved, int(replicas)))                                                                                              //nolint:gosec // It is at most replicas.
 	}
 	surge, unavailable = resolve(strategy.MaxSurge, 1, true), resolve(strategy.MaxUnavailable, 0, false)
 	if surge == 0 && unavailable == 0 {

@@ -106,7 +106,7 @@ type member struct {
 }
 
 func newMember(s *state, instance *Resource, now time.Time, learner bool) member {
-	added := member{ID: uint64(s.nextSerial()), Instance: instance.ID, Address: instance.Address, Learner: learner, AddedAt: now}
+	added := member{ID: uint64(s.nextSerial()), Instance: instance.ID, Address: instance.Address, Learner: learner, AddedAt: now} //nolint:gosec // Serials count up from 1.
 	if !instance.Guest.Fails {
 		added.Name = instance.Name
 	}
