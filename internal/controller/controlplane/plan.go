@@ -94,8 +94,8 @@ func (s situation) decide() step {
 		}
 	}
 	// A voter goes before its replacement comes only if at least two are left.
-	if len(deleted) > 0 && voters >= max(2, min(s.wanted, 3)) {
-		return step{consent: slices.MinFunc(deleted, func(a, b *v1alpha1.Machine) int { return family.TrueFirst(family.Unhealthy(a), family.Unhealthy(b)) })}
+	if spare := slices.DeleteFunc(slices.Clone(deleted), s.carriesTheAPI); len(spare) > 0 && voters >= max(2, min(s.wanted, 3)) {
+		return step{consent: slices.MinFunc(spare, func(a, b *v1alpha1.Machine) int { return family.TrueFirst(family.Unhealthy(a), family.Unhealthy(b)) })}
 	}
 	if machine := find(active, unsettled); machine != nil {
 		return s.awaitMember(machine)
@@ -115,6 +115,15 @@ func (s situation) decide() step {
 		return step{add: true}
 	}
 	return step{}
+}
+
+// carriesTheAPI reports whether no other machine is known to serve behind the
+// load balancer. Without this one, nobody could then reach the cluster.
+func (s situation) carriesTheAPI(machine *v1alpha1.Machine) bool {
+	return !slices.ContainsFunc(s.joined(), func(other *v1alpha1.Machine) bool {
+		target := other.Status.Ledger.Entry(provider.BalancerMemberKey)
+		return other != machine && s.serving(other) && (target == nil || target.State == v1alpha1.Created)
+	})
 }
 
 // clearAway deals with the machines and members that do not count towards the quorum.

@@ -44,7 +44,10 @@ var traits = map[string]func(*host){
 	"unstarted":  func(h *host) { h.member.Name, h.member.Learner, h.member.Healthy = "", true, false },
 	"down":       func(h *host) { h.member.Healthy = false },
 	"moved":      func(h *host) { h.member.PeerHost = "elsewhere" },
-	"stray":      func(h *host) { h.machine = nil },
+	"unbalanced": func(h *host) {
+		h.machine.Status.Ledger.Entries = append(h.machine.Status.Ledger.Entries, v1alpha1.LedgerEntry{Key: provider.BalancerMemberKey, State: v1alpha1.Planned})
+	},
+	"stray": func(h *host) { h.machine = nil },
 }
 
 // situationOf reads hosts like "a, b outdated, c deleted down". The first is the oldest.
@@ -120,6 +123,8 @@ func TestNextStep(t *testing.T) {
 		{"a deleted voter of two is replaced first", 3, "a deleted, b", "add"},
 		{"the only machine is replaced first", 1, "a deleted", "add"},
 		{"the only machine goes once it is replaced", 1, "a deleted, b", "let a go"},
+		{"the only machine behind the balancer stays", 1, "a deleted, b unbalanced unready", "wait: MachinesNotReady"},
+		{"and outlasts a deleted one that never got there", 1, "a deleted, b deleted unbalanced", "let b go"},
 		{"one leaves at a time", 3, "a deleted consented, b deleted, c", "wait: MachinesDeleting"},
 		{"a missing member is no fault in one that leaves", 1, "a deleted consented memberless, b, c", "wait: MachinesDeleting"},
 		{"the unhealthy of the deleted goes first", 3, "a deleted, b deleted unhealthy, c", "let b go"},
