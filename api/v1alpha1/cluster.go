@@ -69,7 +69,7 @@ type ClusterSpec struct {
 
 // ClusterNetwork holds the address ranges inside a cluster.
 // +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
-// +kubebuilder:validation:XValidation:rule="self.pods.cidrBlocks.all(p, self.services.cidrBlocks.all(s, !isCIDR(p) || !isCIDR(s) || !(cidr(p).containsCIDR(s) || cidr(s).containsCIDR(p))))",message="overlaps the pods' range; choose ranges that are apart",fieldPath=".services.cidrBlocks"
+// +kubebuilder:validation:XValidation:rule="self.pods.cidrBlocks.all(p, self.services.cidrBlocks.all(s, !isCIDR(p) || !isCIDR(s) || !(cidr(p).containsCIDR(s) || cidr(s).containsCIDR(p))))",message="the pods' range overlaps the Services', which is 10.96.0.0/12 unless you set it; choose ranges that are apart",fieldPath=".pods.cidrBlocks"
 type ClusterNetwork struct {
 	// pods is the range that pods get their addresses from.
 	// +optional
@@ -142,7 +142,7 @@ type WorkerPool struct {
 type ClusterStatus struct {
 	Progress `json:",inline"`
 
-	// phase is Provisioning, Ready, Updating, Paused or Deleting.
+	// phase is Provisioning, Ready, Updating, Degraded, Paused or Deleting.
 	// +optional
 	Phase string `json:"phase,omitempty"`
 

@@ -58,6 +58,16 @@ func (l *Ledger) ID(key string) string {
 	return ""
 }
 
+// Lost returns the first entry whose resource has vanished or broken for good, or nil.
+func (l *Ledger) Lost() *LedgerEntry {
+	for i := range l.Entries {
+		if problem := l.Entries[i].Problem; problem != nil && problem.Class == Lost {
+			return &l.Entries[i]
+		}
+	}
+	return nil
+}
+
 // EntryState says what is known of a resource.
 // +kubebuilder:validation:Enum=Planned;Intended;Refused;Created;Borrowed;Deleting;Gone;Abandoned
 type EntryState string

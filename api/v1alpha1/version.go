@@ -8,7 +8,7 @@ import (
 
 // Version is a Kubernetes release, such as v1.34.3.
 // +kubebuilder:validation:MaxLength=10
-// +kubebuilder:validation:XValidation:rule="self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')",message="must be a Kubernetes release from v1.31.0 on, written like v1.34.3"
+// +kubebuilder:validation:XValidation:rule="self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')",message="must be a v1 release of Kubernetes, v1.31.0 or later, written like v1.34.3"
 type Version string
 
 // Minor returns the 34 of v1.34.3.

@@ -47,7 +47,8 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 		// Only the user's file is written here: it is the last before load_proxy.
 		calls := string(script[len(steps):])
-		start := strings.LastIndex(calls[:strings.Index(calls, quote(path))], "\n")
+		before, _, _ := strings.Cut(calls, quote(path))
+		start := strings.LastIndex(before, "\n")
 		if output, err := runSteps(t, calls[start:strings.LastIndex(calls, "\nload_proxy")]); err != nil {
 			t.Fatal(err, output)
 		}

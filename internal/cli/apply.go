@@ -37,7 +37,7 @@ func (a *app) applyCommand() *cobra.Command {
 	}
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "check the manifests, and change nothing")
-	f.waitFlags.add(command.Flags())
+	f.addWaitFlags(command.Flags())
 	return command
 }
 
@@ -91,17 +91,15 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 	var goals []goal
 	var applied []v1alpha1.Object
 	for _, d := range documents {
-		outcome := "is valid (dry run)"
-		if !f.dryRun {
-			if outcome, err = a.applyDocument(ctx, d); err != nil {
-				return fmt.Errorf("applying %s: %w", nameOf(d), err)
-			}
-			if obj := typed(d.Unstructured); obj != nil {
-				goals, applied = append(goals, ready(obj)), append(applied, obj)
-			}
+		before, after, err := a.applyDocument(ctx, d, f.dryRun)
+		if err != nil {
+			return fmt.Errorf("applying %s: %w", nameOf(d), err)
 		}
-		if err := a.print(nameOf(d) + " " + outcome + "\n"); err != nil {
+		if err := a.print(report(d, before, after, f.dryRun)); err != nil {
 			return err
+		}
+		if obj := typed(after); obj != nil && !f.dryRun {
+			goals, applied = append(goals, ready(obj)), append(applied, obj)
 		}
 	}
 	a.noteSimulated(applied...)
@@ -130,45 +128,30 @@ func (a *app) rehearse(ctx context.Context, d *input.Document, all []*input.Docu
 	return nil
 }
 
-// applyDocument leaves the stored object in the document.
-func (a *app) applyDocument(ctx context.Context, d *input.Document) (outcome string, _ error) {
-	if err := a.ensureNamespace(ctx, d.GetNamespace()); err != nil {
-		return "", err
-	}
-	before := &unstructured.Unstructured{}
+// applyDocument returns the object as it was, which is empty for a new one, and as it is.
+func (a *app) applyDocument(ctx context.Context, d *input.Document, dryRun bool) (before, after *unstructured.Unstructured, _ error) {
+	api, before, after := a.api, &unstructured.Unstructured{}, d.DeepCopy()
 	before.SetGroupVersionKind(d.GroupVersionKind())
+	if dryRun {
+		api = client.NewDryRunClient(api)
+	} else if err := a.ensureNamespace(ctx, d.GetNamespace()); err != nil {
+		return nil, nil, err
+	}
 	// The file also takes over what create, scale and upgrade have set, so that leaving a field out removes it.
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		if err := a.api.Get(ctx, client.ObjectKeyFromObject(d), before); err != nil {
+	err := retry.RetryOnConflict(patience, func() error {
+		if err := api.Get(ctx, client.ObjectKeyFromObject(d), before); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		patch, err := csaupgrade.UpgradeManagedFieldsPatch(before, sets.New(fieldOwner), fieldOwner)
 		if patch == nil {
 			return err
 		}
-		return a.api.Patch(ctx, before, client.RawPatch(types.JSONPatchType, patch))
+		return api.Patch(ctx, before, client.RawPatch(types.JSONPatchType, patch))
 	})
-	if err != nil {
-		return "", err
+	if err == nil && (!dryRun || before.GetUID() != "") {
+		err = api.Apply(ctx, client.ApplyConfigurationFromUnstructured(after), client.ForceOwnership)
 	}
-	if err := a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(d.Unstructured), client.ForceOwnership); err != nil {
-		return "", err
-	}
-	switch {
-	case before.GetUID() == "":
-		return "created", nil
-	case sameContent(before, d.Unstructured):
-		return "unchanged", nil
-	}
-	return "configured", nil
-}
-
-// sameContent overlooks what the controllers may have written meanwhile.
-func sameContent(before, after *unstructured.Unstructured) bool {
-	describe := func(obj *unstructured.Unstructured) string {
-		return fmt.Sprint(obj.Object["spec"], obj.Object["data"], obj.GetLabels(), obj.GetAnnotations())
-	}
-	return describe(before) == describe(after)
+	return before, after, err
 }
 
 // typed returns nil for an object that is not of one of Slipway's kinds.

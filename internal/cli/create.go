@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -46,7 +47,7 @@ func (a *app) createCommand() *cobra.Command {
 	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
 	flags.BoolVar(&f.isolated, "isolated", false, "give local machines no way out of this machine")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
-	f.waitFlags.add(flags)
+	f.addWaitFlags(flags)
 	return group("create", "Create a cluster", command)
 }
 
@@ -77,6 +78,9 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 	}
 	where := name + lifecycle.NamespaceFlag(cluster)
 	if err := a.api.Create(ctx, cluster); apierrors.IsAlreadyExists(err) {
+		if a.api.Get(ctx, client.ObjectKeyFromObject(cluster), cluster) == nil && cluster.DeletionTimestamp != nil {
+			return fmt.Errorf("cluster %s is still being deleted. To see how far that is: slipway why cluster %s", name, where)
+		}
 		return fmt.Errorf("cluster %s already exists: choose another name, or see it with: slipway describe cluster %s", name, where)
 	} else if err != nil {
 		return a.explainAPI(err)

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"time"
@@ -14,7 +16,34 @@ import (
 
 // display shows the progress of some trees.
 type display interface {
-	show(roots []*view.Node, elapsed time.Duration)
+	show(frame)
+}
+
+// frame is one look at some trees.
+type frame struct {
+	forest  view.Forest
+	roots   []*view.Node
+	elapsed time.Duration
+	// blocked has the causes that have lasted. One that a command has just mended takes a moment to clear.
+	blocked []view.Cause
+}
+
+// blockers remembers when each blocked cause was first seen.
+type blockers map[string]time.Duration
+
+func (b blockers) lasting(roots []*view.Node, elapsed time.Duration) (causes []view.Cause) {
+	const moment = 2 * time.Second
+	earlier := maps.Clone(b)
+	clear(b)
+	for _, root := range roots {
+		for _, cause := range root.Causes() {
+			key := cause.Title() + cause.Reason
+			if b[key] = cmp.Or(earlier[key], elapsed); cause.Blocked && elapsed-b[key] >= moment {
+				causes = append(causes, cause)
+			}
+		}
+	}
+	return causes
 }
 
 func (a *app) newDisplay() display {
@@ -24,7 +53,7 @@ func (a *app) newDisplay() display {
 	return &plainLines{to: a.stderr}
 }
 
-func hasTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) } //nolint:gosec // A descriptor is small.
+func hasTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func canRedraw(file *os.File) bool { return hasTerminal(file) && os.Getenv("TERM") != "dumb" }
 
@@ -34,13 +63,17 @@ type screen struct {
 	drawn string
 }
 
+func (s *screen) size() (width, height int) {
+	if width, height, err := term.GetSize(int(s.to.Fd())); err == nil && width >= 20 && height >= 4 {
+		return width, height
+	}
+	return 80, 24
+}
+
 // draw cuts the text to the terminal's size, since a line that wraps or scrolls away cannot be drawn over.
 func (s *screen) draw(text string) {
-	width, height, err := term.GetSize(int(s.to.Fd())) //nolint:gosec // A descriptor is small.
-	if err != nil || width < 2 || height < 4 {
-		width, height = 80, 24
-	}
-	var frame strings.Builder
+	width, height := s.size()
+	var drawing strings.Builder
 	count := 0
 	for line := range strings.Lines(text) {
 		if count++; count == height-2 {
@@ -52,30 +85,45 @@ func (s *screen) draw(text string) {
 		if len(runes) >= width {
 			runes = append(runes[:width-2], '…')
 		}
-		frame.WriteString(string(runes) + "\x1b[K\n")
+		drawing.WriteString(string(runes) + "\x1b[K\n")
 	}
-	if frame.String() != s.drawn {
-		fmt.Fprint(s.to, "\r", strings.Repeat("\x1b[A", strings.Count(s.drawn, "\n")), frame.String(), "\x1b[J")
-		s.drawn = frame.String()
+	if drawing.String() != s.drawn {
+		fmt.Fprint(s.to, "\r", strings.Repeat("\x1b[A", strings.Count(s.drawn, "\n")), drawing.String(), "\x1b[J")
+		s.drawn = drawing.String()
 	}
 }
 
 // liveTree redraws the trees, with what blocks them below.
 type liveTree struct{ screen }
 
-func (l *liveTree) show(roots []*view.Node, _ time.Duration) {
+func (l *liveTree) show(f frame) {
 	var text strings.Builder
-	if len(roots) > 0 {
-		text.WriteString(view.Tree(roots, view.Progress, time.Now()))
+	if len(f.roots) > 0 {
+		text.WriteString(view.Tree(f.roots, view.Progress, time.Now()))
 	}
-	for _, root := range roots {
-		for _, cause := range root.Causes() {
-			if cause.Blocked {
-				text.WriteString("\n" + cause.Title() + "\n" + cause.Body())
-			}
-		}
+	width, _ := l.size()
+	for _, cause := range f.blocked {
+		text.WriteString("\n" + wrap(cause.Title()+"\n"+cause.Body(), width-1))
 	}
 	l.draw(text.String())
+}
+
+// wrap breaks lines between words, so that no advice is cut off.
+func wrap(text string, width int) string {
+	var wrapped strings.Builder
+	for line := range strings.Lines(text) {
+		const indent = "    "
+		for len(line) > width {
+			at := strings.LastIndex(line[:width], " ")
+			if at <= len(indent) {
+				break
+			}
+			wrapped.WriteString(line[:at] + "\n")
+			line = indent + line[at+1:]
+		}
+		wrapped.WriteString(line)
+	}
+	return wrapped.String()
 }
 
 // plainLines prints each change once.
@@ -83,35 +131,36 @@ type plainLines struct {
 	to *os.File
 	// said has the lines that held at the last look.
 	said     map[string]bool
-	machines []string
+	machines []view.Key
 }
 
-func (p *plainLines) show(roots []*view.Node, elapsed time.Duration) {
-	holds, first := map[string]bool{}, p.said == nil
+func (p *plainLines) show(f frame) {
+	holds := map[string]bool{}
 	say := func(line string, worthSaying bool) {
 		if holds[line] = true; !p.said[line] && worthSaying {
-			fmt.Fprintf(p.to, "[%4.0fs] %s\n", elapsed.Seconds(), line)
+			fmt.Fprintf(p.to, "[%4.0fs] %s\n", f.elapsed.Seconds(), line)
 		}
 	}
-	var machines []string
-	for _, root := range roots {
+	for _, cause := range f.blocked {
+		say(cause.Title()+"\n"+strings.TrimSuffix(cause.Body(), "\n"), true)
+	}
+	var machines []view.Key
+	for _, root := range f.roots {
 		for _, cause := range root.Causes() {
-			if cause.Blocked {
-				say(cause.Title()+"\n"+strings.TrimSuffix(cause.Body(), "\n"), true)
-				continue
-			}
 			for _, subject := range cause.Subjects {
-				say(subject+": "+view.OneLine(cause.Message), !cause.OnlyCounts())
+				say(subject+": "+view.OneLine(cause.Message), !cause.Blocked && !cause.OnlyCounts())
 			}
 		}
 		for _, machine := range view.Below[*v1alpha1.Machine](root) {
-			if machines, holds[machine.Name] = append(machines, machine.Name), true; machine.Status.Waiting == nil && machine.Status.Phase == "Running" {
-				say("machine "+machine.Name+" is ready", !first)
+			if machines = append(machines, view.KeyOf(machine)); machine.Status.Waiting == nil && machine.Status.Phase == "Running" {
+				say("machine "+machine.Name+" is ready", p.said != nil)
 			}
 		}
 	}
-	for _, name := range p.machines {
-		say("machine "+name+" is gone", !holds[name])
+	for _, key := range p.machines {
+		if f.forest[key] == nil {
+			say("machine "+key.Name+" is gone", true)
+		}
 	}
 	p.said, p.machines = holds, machines
 }

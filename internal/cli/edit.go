@@ -17,10 +17,11 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
+// patience outlasts a busy object's changes of status, each of which is a conflict.
+var patience = wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, Factor: 1.2, Jitter: 1}
+
 // edit stores a change to the latest version of an object, and returns the result.
 func edit[T v1alpha1.Object](ctx context.Context, api client.Client, obj T, change func(T), options ...client.PatchOption) (edited T, _ error) {
-	// A busy object's status changes often, and each change is a conflict.
-	patience := wait.Backoff{Steps: 20, Duration: 10 * time.Millisecond, Factor: 1.2, Jitter: 1}
 	err := retry.RetryOnConflict(patience, func() error {
 		edited = lifecycle.Empty(obj)
 		if err := api.Get(ctx, client.ObjectKeyFromObject(obj), edited); err != nil {

@@ -26,12 +26,12 @@ import (
 )
 
 func (a *app) etcdCommand() *cobra.Command {
-	var yes bool
+	var yes, overwrite bool
 	var f waitFlags
 	snapshot := &cobra.Command{
 		Use: "snapshot NAME FILE", Short: "Save a cluster's etcd to a file", Args: takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.snapshot(command.Context(), args[0], args[1])
+			return a.snapshot(command.Context(), args[0], args[1], overwrite)
 		},
 	}
 	restore := &cobra.Command{
@@ -40,12 +40,13 @@ func (a *app) etcdCommand() *cobra.Command {
 			return a.restore(command.Context(), args[0], args[1], yes, f)
 		},
 	}
+	snapshot.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
 	restore.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless the quorum is lost")
-	f.add(restore.Flags())
+	f.addWaitFlags(restore.Flags())
 	return group("etcd", "Save and restore a cluster's etcd", snapshot, restore)
 }
 
-func (a *app) snapshot(ctx context.Context, name, path string) error {
+func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) error {
 	cluster, _, err := a.cluster(ctx, "cluster", name)
 	if err != nil {
 		return err
@@ -55,6 +56,8 @@ func (a *app) snapshot(ctx context.Context, name, path string) error {
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return badInputf("%s is not a plain file: name the file to write", path)
+	} else if err == nil && info.Size() > 0 && !overwrite {
+		return badInputf("%s exists, and may be your only backup: choose another name, or add --overwrite", path)
 	}
 	// An earlier snapshot is only replaced by a whole one. It holds every Secret, so only its owner may read it.
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
@@ -106,8 +109,11 @@ func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFl
 	if err != nil || controlPlanes == nil {
 		return cmp.Or(err, fmt.Errorf("cluster %s has no control plane yet", name))
 	}
-	// Every cluster keeps its CA's certificate in ConfigMaps, which are stored as they are.
-	if !view.Simulated(cluster) && !bytes.Contains(snapshot, bytes.TrimSpace(pki[bootstrap.ClusterCA].Cert)) {
+	if lost := cluster.Status.Ledger.Lost(); lost != nil {
+		return fmt.Errorf("%s %s is lost, so a restored control plane could not be reached either: create a new cluster", lost.Type, lost.Name)
+	}
+	// A real cluster keeps its CA's certificate in ConfigMaps, which are stored as they are. A simulated one names its ID.
+	if !bytes.Contains(snapshot, bytes.TrimSpace(pki[bootstrap.ClusterCA].Cert)) && !bytes.Contains(snapshot, []byte(cluster.Status.Ledger.Owner)) {
 		return badInputf("%s is a snapshot of another cluster than %s: its nodes and tokens would not be trusted", path, name)
 	}
 	// With the quorum lost, there is nothing left to lose.

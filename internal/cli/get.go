@@ -168,7 +168,7 @@ func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha
 		rows = rows[1:]
 	}
 	if slices.ContainsFunc(objects, view.Simulated) {
-		defer a.sayf("What has the provider sim is simulated.")
+		defer a.sayf("Note: the provider sim is simulated, and runs no real machines.")
 	}
 	return a.print(view.Table(rows))
 }

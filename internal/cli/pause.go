@@ -45,11 +45,11 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 				return err
 			}
 			if paused {
-				return a.await(ctx, f, goal{of: edited, reached: func(*view.Node) string { return "stands still" }})
+				return a.await(ctx, f, goal{of: edited, reached: func(*view.Node) string { return "is now paused" }})
 			}
 			return a.await(ctx, f, ready(edited))
 		},
 	}
-	f.add(command.Flags())
+	f.addWaitFlags(command.Flags())
 	return command
 }

@@ -100,7 +100,7 @@ func (a *app) planeKubeconfig(ctx context.Context) error {
 const defaultIdleTimeout = 5 * time.Minute
 
 func (a *app) runPlane(ctx context.Context, background bool) (err error) {
-	setLogger(logr.FromSlogHandler(slog.NewTextHandler(a.stderr, nil)))
+	setLogger(logr.FromSlogHandler(withoutChatter{slog.NewTextHandler(a.stderr, nil)}))
 	if !a.embedded() && !background {
 		return a.runControllers(ctx)
 	}

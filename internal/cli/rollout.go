@@ -41,7 +41,7 @@ func (a *app) rolloutStep(use, short, outcome string, step func(context.Context,
 			return a.finish(command.Context(), f, node, outcome, touched...)
 		},
 	}
-	f.add(command.Flags())
+	f.addWaitFlags(command.Flags())
 	return command
 }
 
@@ -114,6 +114,9 @@ func (a *app) revert(ctx context.Context, node *view.Node, deployment *v1alpha1.
 			d.Spec.Template.Spec.Version = to.Version
 			restore(&d.Spec.Template.Spec.MachineSettings)
 		})
+	}
+	if to.Version != cluster.Spec.Version {
+		a.sayf("%s is now held at %s. For it to follow upgrades again, remove its version from the Cluster's spec.workers.", node.Key(), to.Version)
 	}
 	return edit(ctx, a.api, cluster, func(c *v1alpha1.Cluster) {
 		if pool := poolOf(c, deployment); pool != nil {

@@ -13,8 +13,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"slipway.dev/slipway/internal/folders"
 	"slipway.dev/slipway/internal/provider/local"
@@ -100,6 +98,9 @@ func (a *app) rootCommand() *cobra.Command {
 			if command.Annotations[logsItself] == "" {
 				setLogger(logr.Discard())
 			}
+			if timeout, _ := command.Flags().GetDuration("timeout"); timeout < 0 { // Not every command has one.
+				return errors.New("--timeout may not be negative; 0 is no limit")
+			}
 			a.folders, err = folders.Find()
 			return errors.Join(err, a.checkFlags())
 		},
@@ -158,14 +159,6 @@ func takes(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-// logsItself marks the command that runs the controllers. All others keep the libraries quiet.
-const logsItself = "logs-itself"
-
-func setLogger(logger logr.Logger) {
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
 }
 
 // sayf prints a line of progress.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -36,6 +35,9 @@ func (a *app) scaleCommand() *cobra.Command {
 			} else {
 				controlPlanes = 1
 			}
+			if f.workers == nil && f.controlPlanes == nil {
+				return badInputf("say how many machines you want, with --workers N or --control-planes N")
+			}
 			if err := checkValues(defaultVersion, controlPlanes, workers); err != nil {
 				return err
 			}
@@ -46,8 +48,7 @@ func (a *app) scaleCommand() *cobra.Command {
 	flags.Int32Var(&workers, "workers", 0, "number of workers")
 	flags.Int32Var(&controlPlanes, "control-planes", 0, "number of control-plane machines: 1, 3 or 5")
 	flags.StringVar(&f.pool, "pool", "", "the pool that --workers is for, if the cluster has several")
-	f.waitFlags.add(flags)
-	command.MarkFlagsOneRequired("workers", "control-planes")
+	f.addWaitFlags(flags)
 	return command
 }
 
@@ -105,7 +106,7 @@ func (f *scaleFlags) choosePool(cluster *v1alpha1.Cluster, node *view.Node) (*v1
 	case f.pool == "":
 		return nil, badInputf("cluster %s has several pools: add --pool with one of %s", cluster.Name, strings.Join(names, ", "))
 	case !slices.Contains(names, f.pool):
-		return nil, fmt.Errorf("cluster %s has no pool %s; it has [%s]", cluster.Name, f.pool, strings.Join(names, ", "))
+		return nil, badInputf("cluster %s has no pool %s; it has [%s]", cluster.Name, f.pool, strings.Join(names, ", "))
 	}
 	return own[f.pool], nil
 }

@@ -72,7 +72,10 @@ func (a *app) simFault() *cobra.Command {
 				defer a.sayf("The simulated cloud has no faults now.")
 				return a.simCloud().Configure(func(settings *sim.Settings) { settings.Faults = nil })
 			}
-			fault, err := sim.ParseFault(args[0], strings.Join(args[1:], ""))
+			if len(args) == 1 {
+				return badInputf("a fault needs a kind and a type, such as: slipway sim fault deny loadbalancer")
+			}
+			fault, err := sim.ParseFault(args[0], args[1])
 			if err != nil {
 				return badInput(err)
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,13 +39,15 @@ func (a *app) sweepCommand() *cobra.Command {
 	flags.StringVarP(&f.output, "output", "o", "", "json or yaml: an array")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask on a terminal")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to try, or 0 for no limit")
-	command.MarkFlagsOneRequired("provider")
 	return command
 }
 
 func (a *app) sweep(ctx context.Context, f sweepFlags) error {
 	chosen, err := a.providers().Get(f.provider)
-	if err = cmp.Or(badInput(err), checkOutput(f.output, "json", "yaml")); err != nil {
+	if err != nil {
+		return badInputf("say where to look, with --provider %s", strings.Join(slices.Sorted(maps.Keys(a.providers())), " or "))
+	}
+	if err := checkOutput(f.output, "json", "yaml"); err != nil {
 		return err
 	}
 	strays, err := a.findStrays(ctx, chosen)

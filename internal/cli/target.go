@@ -19,7 +19,12 @@ import (
 // parseTargets reads KIND NAME... or KIND/NAME, for one of some kinds.
 func parseTargets(args []string, allowed ...kinds.Kind) (kinds.Kind, []string, error) {
 	word, name, joined := strings.Cut(args[0], "/")
-	names := args[1:]
+	names := slices.Clone(args[1:])
+	for i := range names { // As get -o name prints them.
+		if prefix, bare, found := strings.Cut(names[i], "/"); found && strings.HasPrefix(word, prefix) {
+			names[i] = bare
+		}
+	}
 	if joined {
 		names = append([]string{name}, names...)
 	}

@@ -20,6 +20,9 @@ func (a *app) upgradeCommand() *cobra.Command {
 		Use: "upgrade cluster NAME --version V", Short: "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
 		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
+			if version == "" {
+				return badInputf("say which release to go to, such as --version %s", defaultVersion)
+			}
 			if err := checkValues(version, 1, 0); err != nil {
 				return err
 			}
@@ -27,8 +30,7 @@ func (a *app) upgradeCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&version, "version", "", "Kubernetes release: a later patch, or of the next minor version")
-	f.add(command.Flags())
-	command.MarkFlagsOneRequired("version")
+	f.addWaitFlags(command.Flags())
 	return command
 }
 
@@ -39,6 +41,11 @@ func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Versi
 	}
 	if err != nil {
 		return err
+	}
+	for _, pool := range cluster.Spec.Workers {
+		if pool.Version != "" && version.Minor()-pool.Version.Minor() > v1alpha1.MaxKubeletSkew {
+			return fmt.Errorf("pool %s is held at %s, which is too old for %s: raise or remove its version in spec.workers first", pool.Name, pool.Version, version)
+		}
 	}
 	setVersion := func(c *v1alpha1.Cluster) { c.Spec.Version = version }
 	upgraded, err := edit(ctx, a.api, cluster, setVersion, client.DryRunAll)

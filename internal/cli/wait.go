@@ -22,7 +22,7 @@ type waitFlags struct {
 	timeout time.Duration
 }
 
-func (f *waitFlags) add(flags *pflag.FlagSet) {
+func (f *waitFlags) addWaitFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.wait, "wait", true, "wait for the result")
 	flags.DurationVar(&f.timeout, "timeout", 30*time.Minute, "how long to wait, or 0 for no limit; the work goes on after that")
 }
@@ -118,7 +118,7 @@ func (a *app) watch(ctx context.Context, goals []goal) (cache.Cache, error) {
 }
 
 func (a *app) follow(ctx context.Context, f waitFlags, objects cache.Cache, goals []goal) error {
-	started, display := time.Now(), a.newDisplay()
+	started, display, seen := time.Now(), a.newDisplay(), blockers{}
 	for ticks := time.Tick(refresh); ; <-ticks {
 		forest, err := view.Load(context.WithoutCancel(ctx), objects, "")
 		if err != nil {
@@ -132,14 +132,17 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects cache.Cache, goal
 				return err
 			}
 			node := forest[view.KeyOf(g.of)]
-			if results = append(results, fmt.Sprint(view.KeyOf(g.of), " ", result)); result == "" {
+			if result == "" {
 				open = append(open, node)
+			} else if g.reached != nil { // A delete prints its own result.
+				results = append(results, fmt.Sprint(view.KeyOf(g.of), " ", result))
 			}
 			if node != nil && node.GetUID() == g.of.GetUID() {
 				roots = append(roots, node)
 			}
 		}
-		display.show(topmost(roots), time.Since(started))
+		roots, elapsed := topmost(roots), time.Since(started)
+		display.show(frame{forest: forest, roots: roots, elapsed: elapsed, blocked: seen.lasting(roots, elapsed)})
 		switch {
 		case open == nil:
 			for _, result := range results {

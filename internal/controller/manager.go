@@ -59,6 +59,7 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 		return nil, err
 	}
 	events := record.NewBroadcaster(record.WithContext(ctx))
+	events.StartStructuredLogging(0)
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
 
 	return mgr, register(mgr, &lifecycle.Env{

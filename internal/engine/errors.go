@@ -55,5 +55,5 @@ var usualFix = map[v1alpha1.ProblemClass]string{
 	v1alpha1.CredentialsInvalid: "renew the credentials.",
 	v1alpha1.Quota:              "raise the quota, or free some of it.",
 	v1alpha1.Invalid:            "correct the spec.",
-	v1alpha1.Lost:               "Slipway cannot mend it: delete the machine or the cluster that it was made for.",
+	v1alpha1.Lost:               "it cannot be made again, so delete what it was made for.",
 }

@@ -93,6 +93,8 @@ type Cloud struct {
 	CallTimeout time.Duration
 	// Settle is how long after a call its effect may first be seen.
 	Settle time.Duration
+	// Linger is how long a deleted resource may keep others in use. Zero is two minutes.
+	Linger time.Duration
 	// Poll is how often to look at a resource that is starting or deleting.
 	Poll time.Duration
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,7 +83,7 @@ func (e *Engine) hopeless(en *entry) bool {
 		return en.Problem.Tries >= 2
 	case v1alpha1.InUse:
 		abandoned := func(state v1alpha1.EntryState) bool { return state == v1alpha1.Abandoned }
-		return e.heldBy(en, abandoned) || e.Clock.Since(en.Problem.Since.Time) >= inUsePatience
+		return e.heldBy(en, abandoned) || e.Clock.Since(en.Problem.Since.Time) >= cmp.Or(e.Cloud.Linger, inUsePatience)
 	default:
 		return en.Problem.Tries >= 6
 	}

@@ -127,7 +127,7 @@ func (p Plane) start() (<-chan error, error) {
 func (p Plane) lastWords() string {
 	const needed = 80 << 20 // etcd sets aside 64 MB for its log.
 	var disk syscall.Statfs_t
-	if syscall.Statfs(p.State, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < needed { //nolint:gosec,unconvert // A block size is positive, and its type varies by system.
+	if syscall.Statfs(p.State, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < needed { //nolint:gosec // A block size is positive.
 		return fmt.Sprintf("the disk of %s is full. Free %d MiB, or set SLIPWAY_HOME to a folder on another disk.", p.State, needed>>20)
 	}
 	log, _ := os.ReadFile(p.LogPath()) // An unreadable log has no last words.

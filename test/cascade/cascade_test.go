@@ -17,14 +17,14 @@ import (
 	"slipway.dev/slipway/test/lab"
 )
 
-func (s *scene) clusterObject(name string) *v1alpha1.Cluster {
-	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
+func (s *scene) shop() *v1alpha1.Cluster {
+	return &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "shop"}}
 }
 
 func cascadeCases() (cases []testCase) {
 	ways := map[string]func(*scene){
 		"the command":     func(s *scene) { s.slipway("delete cluster shop --yes") },
-		"a bare Delete":   func(s *scene) { lab.Check(s, s.api.Delete(s.Context(), s.clusterObject("shop"))) },
+		"a bare Delete":   func(s *scene) { lab.Check(s, s.api.Delete(s.Context(), s.shop())) },
 		"its namespace's": func(s *scene) { s.kubectl("delete namespace %s --timeout 3m", s.namespace) },
 	}
 	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationForeground, metav1.DeletePropagationBackground, metav1.DeletePropagationOrphan} {
@@ -32,7 +32,7 @@ func cascadeCases() (cases []testCase) {
 		ways["the command with "+flag] = func(s *scene) { s.slipway("delete cluster shop --yes %s", flag) }
 		ways["kubectl with "+flag] = func(s *scene) { s.kubectl("delete clusters.slipway.dev shop --timeout 3m %s", flag) }
 		ways["a Delete with "+string(policy)] = func(s *scene) {
-			lab.Check(s, s.api.Delete(s.Context(), s.clusterObject("shop"), client.PropagationPolicy(policy)))
+			lab.Check(s, s.api.Delete(s.Context(), s.shop(), client.PropagationPolicy(policy)))
 		}
 	}
 	for name, remove := range ways {
@@ -40,7 +40,7 @@ func cascadeCases() (cases []testCase) {
 			s.apply(cluster("shop", 2), machine("single", in("shop"), ""), pool("MachineSet", "extra", in("shop"), ""))
 			order := s.recordOrder()
 			remove(s)
-			s.awaitGone(s.clusterObject("shop"))
+			s.awaitGone(s.shop())
 			order.check(s)
 		}})
 	}
@@ -152,7 +152,7 @@ var otherCascadeCases = []testCase{
 			defer s.slipway("get clusters")
 			defer s.user.KillPlane()
 		}
-		lab.Check(s, s.api.Delete(s.Context(), s.clusterObject("shop")))
+		lab.Check(s, s.api.Delete(s.Context(), s.shop()))
 	}},
 
 	{"orphan propagation keeps a pool's machines, and a new pool adopts them", func(s *scene) {

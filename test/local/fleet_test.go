@@ -45,14 +45,14 @@ metadata: {name: web}
 spec: {minAvailable: %d, selector: {matchLabels: {app: web}}}
 `
 
-func awaitReplacement(t *testing.T, user *lab.User, cluster string, of v1alpha1.Machine) {
+func awaitReplacement(t *testing.T, user *lab.User, of v1alpha1.Machine) {
 	lab.Eventually(t, func() error {
 		if slices.ContainsFunc(user.Machines(""), func(m v1alpha1.Machine) bool { return m.UID == of.UID }) {
-			return fmt.Errorf("machine %s is still there:\n%s", of.Name, user.Run("why cluster %s", cluster))
+			return fmt.Errorf("machine %s is still there:\n%s", of.Name, user.Run("why cluster shop"))
 		}
 		return nil
 	})
-	user.Await("why cluster "+cluster, "It waits for nothing")
+	user.Await("why cluster shop", "It waits for nothing")
 }
 
 func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
@@ -80,7 +80,7 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 		shop.kubectl("rollout status deployment/web --timeout=3m")
 		victim := user.Machines(workers)[0]
 		killHost(t, victim)
-		awaitReplacement(t, user, "shop", victim)
+		awaitReplacement(t, user, victim)
 	})
 	step("3 to 1 workers", func() { user.Run("scale cluster shop --workers 1 --timeout 10m") })
 	step("upgrade", func() { user.Run("upgrade cluster shop --version %s --timeout 20m", newVersion) })
@@ -88,12 +88,12 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 		step("a deleted control plane", func() {
 			victim := user.Machines(controlPlanes)[0]
 			user.Run("delete machine %s --yes --timeout 5m", victim.Name)
-			awaitReplacement(t, user, "shop", victim)
+			awaitReplacement(t, user, victim)
 		})
 		step("a killed control plane", func() {
 			victim := user.Machines(controlPlanes)[0]
 			killHost(t, victim)
-			awaitReplacement(t, user, "shop", victim)
+			awaitReplacement(t, user, victim)
 		})
 		step("3 to 1 control planes", func() { user.Run("scale cluster shop --control-planes 1 --timeout 10m") })
 	}
@@ -127,7 +127,7 @@ func TestOnlyControlPlaneIsReplacedThenDestroyedThenRestored(t *testing.T) {
 
 	first := user.Machines(controlPlanes)[0]
 	user.Run("delete machine %s --yes --timeout 5m", first.Name)
-	awaitReplacement(t, user, "shop", first)
+	awaitReplacement(t, user, first)
 	snapshot := filepath.Join(t.TempDir(), "shop.db")
 	user.Run("etcd snapshot shop %s", snapshot)
 	shop.kubectl("create configmap later")
@@ -163,7 +163,7 @@ func TestDrainSaysWhatItWaitsFor(t *testing.T) {
 	shop.kubectl("delete poddisruptionbudget web")
 	user.Await("why machine "+worker.Name, "PersistentVolume pv-data must detach")
 	shop.kubectl("delete volumeattachment data")
-	awaitReplacement(t, user, "shop", worker)
+	awaitReplacement(t, user, worker)
 
 	// With its kubelet dead, the evicted pods never end.
 	worker = user.Machines(workers)[0]

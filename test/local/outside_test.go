@@ -3,7 +3,7 @@
 package local_test
 
 import (
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -30,7 +30,7 @@ func startOutside(t *testing.T) outside {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", o.address+":80")
 	lab.Check(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, o.greeting)
+		fmt.Fprint(w, o.greeting)
 	})}}
 	server.Start()
 	t.Cleanup(server.Close)
@@ -44,7 +44,7 @@ func startOutside(t *testing.T) outside {
 			if err != nil {
 				return
 			}
-			resolver.WriteTo(o.answer(packet[:size]), client)
+			_, _ = resolver.WriteTo(o.answer(packet[:size]), client) // A lost answer is asked for again.
 		}
 	}()
 	return o

@@ -24,6 +24,7 @@ func pidOf(user *lab.User) int {
 	record, err := user.Plane().Status()
 	if record == nil {
 		user.T.Fatalf("no plane runs: %v", err)
+		return 0
 	}
 	return record.PID
 }

@@ -19,6 +19,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -70,6 +71,12 @@ func (d *Document) Check() error {
 			problems = append(problems, problem)
 		}
 	}
+	if obj, own := empty.(v1alpha1.Object); own && problems == nil {
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(d.Object, obj); err != nil {
+			return d.Problemf("", "%v", err)
+		}
+		problems = d.checkSense(obj)
+	}
 	return join(problems)
 }
 
@@ -87,6 +94,8 @@ func (d *Document) checkKind() (schema.GroupVersionKind, error) {
 		return gvk, d.Problemf("kind", "it is missing: %s", Suggest("", names))
 	case !slices.Contains(names, gvk.Kind):
 		return gvk, d.Problemf("kind", "Slipway has no kind %q: %s", gvk.Kind, Suggest(gvk.Kind, names))
+	case strings.Contains(d.GetAPIVersion(), "cluster.x-k8s.io"):
+		return gvk, d.Problemf("apiVersion", "this is Cluster API's %s, and Slipway's has other fields. To see an example: slipway create cluster demo --dry-run", gvk.Kind)
 	case d.GetAPIVersion() != gvk.GroupVersion().String():
 		return gvk, d.Problemf("apiVersion", "it must be %s for a %s", gvk.GroupVersion(), gvk.Kind)
 	}
@@ -118,6 +127,20 @@ func (d *Document) Explain(err error) error {
 	return join(problems)
 }
 
+// forms puts the schema's patterns in words, by a part of the field's path.
+var forms = [][2]string{
+	{".nodeLabels", "letters and digits, with -, _ or . between them"},
+	{".taints[", "letters and digits, with -, _ or . between them; a key may start with a domain and a /"},
+	{".endpoints[", "a URL that starts with http:// or https://"},
+	{".registry", "a host name, perhaps with a port"},
+	{".noProxy", "a host, a domain or a range"},
+	{".proxy.", "a URL that starts with http://, https:// or socks5://"},
+	{".permissions", `three octal digits, such as "0644"`},
+	{".files[", "the absolute path of a file"},
+	{"xtraArgs[", "a flag's name, with no leading dashes"},
+	{".dataSecretName", "a Secret's name"},
+}
+
 // fromServer rewords what Kubernetes' validation says.
 func (d *Document) fromServer(path, message string) Problem {
 	path = strings.TrimPrefix(path, "<nil>")
@@ -126,6 +149,17 @@ func (d *Document) fromServer(path, message string) Problem {
 		"Invalid value: ", "", "Unsupported value: ", "", "Forbidden: ", "", path+" in body ", "it ",
 		"Required value", "it is missing: add it",
 	).Replace(message)
+	if rest, duplicate := strings.CutPrefix(message, "Duplicate value: "); duplicate {
+		message = "an earlier item has " + rest + " too: change or remove one"
+	}
+	if before, _, patterned := strings.Cut(message, "should match '"); patterned {
+		for _, form := range forms {
+			if strings.Contains(path, form[0]) {
+				message = before + "must be " + form[1]
+				break
+			}
+		}
+	}
 	if rest, aboutName := strings.CutPrefix(message, "metadata.name "); aboutName {
 		path, message = "metadata.name", "it "+rest
 	}

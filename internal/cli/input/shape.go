@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // checkShape finds the fields that a Go type lacks, and the values of the wrong
@@ -64,6 +66,8 @@ func (d *Document) checkFields(object map[string]any, t reflect.Type, path strin
 		switch at := child(path, name); {
 		case t.Kind() == reflect.Map:
 			problems = append(problems, d.checkShape(object[name], t.Elem(), at)...)
+		case name == "clusterName" && known[name] == nil:
+			problems = append(problems, d.Problemf(at, "there is no such field: name the cluster with the label %s", v1alpha1.ClusterNameLabel))
 		case known[name] == nil:
 			problems = append(problems, d.Problemf(at, "there is no such field: %s", Suggest(name, slices.Sorted(maps.Keys(known)))))
 		default:

@@ -115,7 +115,11 @@ func facts(obj v1alpha1.Object) string {
 
 func entryRow(entry v1alpha1.LedgerEntry, now time.Time) []string {
 	if problem := entry.Problem; problem != nil {
-		return []string{resourceName(entry), string(entry.State), Elapsed(now, problem.Since.Time), problem.Message}
+		state := "Waiting"
+		if problem.Class.Blocks() {
+			state = "Blocked"
+		}
+		return []string{resourceName(entry), state, Elapsed(now, problem.Since.Time), problem.Message}
 	}
 	return []string{resourceName(entry), string(entry.State), "", entry.ID}
 }

@@ -9,17 +9,25 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/engine"
 )
 
 // DeletePlan lists what a delete of n would delete, keep and skip, in its order. The Secrets are its namespace's.
-func DeletePlan(n *Node, inNamespace []corev1.Secret) (rows [][]string) {
+func DeletePlan(n *Node, inNamespace []corev1.Secret, abandon bool) (rows [][]string) {
 	// Workers go before the control plane, which is a cluster's first child.
 	for _, child := range slices.Backward(n.Children) {
-		rows = append(rows, DeletePlan(child, inNamespace)...)
+		rows = append(rows, DeletePlan(child, inNamespace, abandon)...)
 	}
 	ledger := LedgerOf(n.Object)
+	var held []string
 	for _, entry := range slices.Backward(ledger.Entries) {
 		action, note := fate(entry, ledger.Unproven)
+		// Only a delete that has been tried shows what is blocked.
+		if blocked := deleting(n.Object) && entry.Problem != nil && entry.Problem.Class != v1alpha1.Pending; abandon && action == "delete" && blocked {
+			action, note, held = "abandon", entry.Problem.Message, append(held, engine.HeldBack(ledger, entry.Key)...)
+		} else if slices.Contains(held, entry.Key) {
+			action, note = "abandon", "unless it can go while what is abandoned stays"
+		}
 		rows = append(rows, []string{action, entry.Type, entry.Name, note})
 	}
 	if owner, ok := n.Object.(secrets.Owner); ok {

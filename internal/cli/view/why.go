@@ -101,25 +101,32 @@ func (n *Node) causeOf(entry v1alpha1.LedgerEntry) Cause {
 	if problem.NextTry != nil {
 		cause.NextTry = problem.NextTry.Time
 	}
+	if cause.Fix == "" && problem.Class != v1alpha1.Pending {
+		cause.Fix = "none is needed if this passes, since the call is tried again by itself."
+	}
 	if !deleting(n.Object) {
-		if problem.Class == v1alpha1.Lost {
-			cause.Fix = cmp.Or(cause.Fix, "it cannot be made again: "+n.deleteCommand())
+		if problem.Class == v1alpha1.Lost && n.Parent == nil {
+			cause.Fix += "\n" + n.deleteCommand()
 		}
 		return cause
 	}
 	for _, key := range engine.HeldBack(ledger, entry.Key) {
 		cause.HoldsBack = append(cause.HoldsBack, resourceName(*ledger.Entry(key)))
 	}
-	// A resource that is in use for a moment is the rule; one that stays so is held by something that is not Slipway's.
-	if problem.Class == v1alpha1.InUse && problem.Tries > 6 {
-		cause.Blocked, cause.Fix = true, cmp.Or(cause.Fix, "delete or move what uses it.")
+	// To be in use for a moment is the rule. What stays so is held by something that is not Slipway's.
+	if problem.Class == v1alpha1.InUse {
+		cause.Blocked, cause.Fix = problem.Tries > 6, cmp.Or(problem.Fix, "unless what uses it is on its way out, delete or move that.")
 	}
-	if cause.Blocked {
-		top := n
-		if root := n.Root(); deleting(root.Object) {
-			top = root
-		}
-		cause.Fix = cmp.Or(cause.Fix, "mend that, or wait for it to pass.") + "\nThe delete then goes on by itself. To leave the resource behind: " + top.deleteCommand() + " --abandon"
+	top := n
+	if root := n.Root(); deleting(root.Object) {
+		top = root
+	}
+	switch {
+	case problem.Class == v1alpha1.Pending:
+	case lifecycle.Abandoning(n.Object) || lifecycle.Abandoning(top.Object):
+		cause.Fix += "\nIf it still fails after a few more tries, it is abandoned, as you asked."
+	case cause.Blocked:
+		cause.Fix += "\nThe delete then goes on by itself. To leave the resource behind:\n" + top.deleteCommand() + " --abandon"
 	}
 	return cause
 }
@@ -165,6 +172,8 @@ func (n *Node) headline(now time.Time) string {
 		}
 	}
 	switch elapsed := Elapsed(now, since); {
+	case state == "Ready" && rolloutPaused(n.Object):
+		return fmt.Sprintf("ready for %s. Its rollouts are paused.", elapsed)
 	case state == "Ready":
 		return fmt.Sprintf("ready for %s. It waits for nothing.", elapsed)
 	case state == "Paused":
@@ -174,8 +183,13 @@ func (n *Node) headline(now time.Time) string {
 	case all == 0:
 		return fmt.Sprintf("not ready for %s. Nothing has been made for it.", elapsed)
 	default:
-		return fmt.Sprintf("not ready for %s. %d of %d resources are ready.", elapsed, ready, all)
+		return fmt.Sprintf("not ready for %s, with %d of %d resources in place.", elapsed, ready, all)
 	}
+}
+
+func rolloutPaused(obj v1alpha1.Object) bool {
+	deployment, ok := obj.(*v1alpha1.MachineDeployment)
+	return ok && deployment.Spec.Paused
 }
 
 // Title returns what waits, and how badly.

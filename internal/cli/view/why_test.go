@@ -33,7 +33,8 @@ Blocked: loadbalancer shop-api, for 4m1s (9 tries, next in 12s)
   The cloud denied  [2Jit.
   Holds back: network shop
   Fix: grant that action.
-  The delete then goes on by itself. To leave the resource behind: slipway delete cluster shop -n team --abandon
+  The delete then goes on by itself. To leave the resource behind:
+  slipway delete cluster shop -n team --abandon
 `
 	if diff := cmp.Diff(wanted, Why(NewForest(cluster)[KeyOf(cluster)], now)); diff != "" {
 		t.Error(diff)

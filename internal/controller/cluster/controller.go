@@ -98,6 +98,8 @@ func summarize(cluster *v1alpha1.Cluster) {
 		status.Phase = "Ready"
 	case status.Phase == "" || status.Phase == "Provisioning" || !status.Initialized:
 		status.Phase = "Provisioning"
+	case status.ReadyMachines == 0 || status.Ledger.Lost() != nil:
+		status.Phase = "Degraded"
 	default:
 		status.Phase = "Updating"
 	}

@@ -87,6 +87,10 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 // unreachable explains an API that does not answer. Nothing is replaced then,
 // and above all no empty cluster is started in this one's place.
 func (w *work) unreachable(cause error) error {
+	if lost := w.cluster.Status.Ledger.Lost(); lost != nil {
+		return lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer, since %s %s is lost", lost.Type, lost.Name).
+			WithFix("its address is in every certificate, so create a new cluster, and delete this one.")
+	}
 	restore := "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
 	// A machine whose host is being deleted has left etcd, so it counts neither way.
 	joined := slices.DeleteFunc(w.joined(), func(m *v1alpha1.Machine) bool { return !provider.HostMayRun(&m.Status.Ledger) })

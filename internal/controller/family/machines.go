@@ -178,7 +178,7 @@ func AwaitMachines(machines []*v1alpha1.Machine, wanted int) error {
 		return lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", lifecycle.Listing(names))
 	}
 	if len(active) > wanted {
-		return lifecycle.Waitf("MachinesProtected", "it has %d machines too many, but they are protected", len(active)-wanted).
+		return lifecycle.Waitf("MachinesProtected", "it should shrink by %d, but its machines are protected", len(active)-wanted).
 			WithFix("remove annotation %s from Machine %s.", v1alpha1.ProtectAnnotation, lifecycle.Listing(Names(active, func(m *v1alpha1.Machine) bool { return v1alpha1.Protected(m) })))
 	}
 	return nil

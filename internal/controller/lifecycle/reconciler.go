@@ -144,7 +144,7 @@ func (p *Pass[T]) describe(wait *Wait) {
 	if wait == nil {
 		progress.Waiting = nil
 		if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); last != nil && !isMachine {
-			p.Note(p.Object, "Ready", "It is as its spec asks.")
+			p.Note(p.Object, "Ready", "It is ready.")
 		}
 		return
 	}

@@ -93,7 +93,7 @@ func carryOut(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, machines 
 		machines, active = append(machines, machine), append(active, machine)
 	}
 	if next.missing+len(next.surplus) > 0 {
-		p.Note(set, "Scaled", "It now has %d machines.", len(active))
+		p.Note(set, "Scaled", "Its number of machines is now %d.", len(active))
 	}
 	return machines, nil
 }

@@ -157,8 +157,9 @@ spec:
                 x-kubernetes-validations:
                 - message: cannot change; create a new cluster
                   rule: self == oldSelf
-                - fieldPath: .services.cidrBlocks
-                  message: overlaps the pods' range; choose ranges that are apart
+                - fieldPath: .pods.cidrBlocks
+                  message: the pods' range overlaps the Services', which is 10.96.0.0/12
+                    unless you set it; choose ranges that are apart
                   rule: self.pods.cidrBlocks.all(p, self.services.cidrBlocks.all(s,
                     !isCIDR(p) || !isCIDR(s) || !(cidr(p).containsCIDR(s) || cidr(s).containsCIDR(p))))
               controlPlane:
@@ -661,8 +662,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
               workers:
                 description: workers lists the worker pools. Each becomes a MachineDeployment
@@ -1008,8 +1009,8 @@ spec:
                       maxLength: 10
                       type: string
                       x-kubernetes-validations:
-                      - message: must be a Kubernetes release from v1.31.0 on, written
-                          like v1.34.3
+                      - message: must be a v1 release of Kubernetes, v1.31.0 or later,
+                          written like v1.34.3
                         rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
                   required:
                   - name
@@ -1266,7 +1267,8 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: phase is Provisioning, Ready, Updating, Paused or Deleting.
+                description: phase is Provisioning, Ready, Updating, Degraded, Paused
+                  or Deleting.
                 type: string
               readyMachines:
                 description: readyMachines counts those that are ready.
@@ -1278,8 +1280,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
               waiting:
                 description: waiting says what keeps the object from being ready,

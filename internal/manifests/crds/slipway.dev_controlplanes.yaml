@@ -13,6 +13,8 @@ spec:
     kind: ControlPlane
     listKind: ControlPlaneList
     plural: controlplanes
+    shortNames:
+    - cp
     singular: controlplane
   scope: Namespaced
   versions:
@@ -509,8 +511,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
             type: object
             x-kubernetes-validations:
@@ -526,8 +528,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
               conditions:
                 description: conditions always include Ready.
@@ -631,8 +633,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
               waiting:
                 description: waiting says what keeps the object from being ready,

@@ -34,6 +34,10 @@ spec:
     - jsonPath: .status.upToDateReplicas
       name: Up-to-date
       type: integer
+    - jsonPath: .spec.paused
+      name: Paused
+      priority: 1
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -478,8 +482,8 @@ spec:
                         maxLength: 10
                         type: string
                         x-kubernetes-validations:
-                        - message: must be a Kubernetes release from v1.31.0 on, written
-                            like v1.34.3
+                        - message: must be a v1 release of Kubernetes, v1.31.0 or
+                            later, written like v1.34.3
                           rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
                     type: object
                     x-kubernetes-validations:

@@ -337,8 +337,8 @@ spec:
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
-                - message: must be a Kubernetes release from v1.31.0 on, written like
-                    v1.34.3
+                - message: must be a v1 release of Kubernetes, v1.31.0 or later, written
+                    like v1.34.3
                   rule: self.matches('^v1[.](3[1-9]|[4-9][0-9])[.](0|[1-9][0-9]{0,2})$')
             type: object
           status:

@@ -15,7 +15,8 @@ const etcdSocket = "etcd.sock:0"
 // no port, so the folder's permissions are all the protection that it needs.
 func startEtcd(ctx context.Context) (*embed.Etcd, error) {
 	config := embed.NewConfig()
-	config.Dir, config.LogLevel = "etcd", "error"
+	// At its first start etcd logs an error that is none. Real ones reach the API server, which logs them.
+	config.Dir, config.LogLevel = "etcd", "dpanic"
 	config.ListenClientUrls = []url.URL{{Scheme: "unix", Host: etcdSocket}}
 	config.AdvertiseClientUrls, config.ListenPeerUrls = config.ListenClientUrls, nil
 	config.TickMs, config.ElectionMs = 10, 50 // Nobody else stands for election.

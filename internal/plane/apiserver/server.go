@@ -86,7 +86,7 @@ func newConfig(opts Options) (*apiextensions.Config, *options.EtcdOptions, error
 	if err := run.ApplyTo(&config.Config); err != nil {
 		return nil, nil, err
 	}
-	config.EnableProfiling = true
+	config.EnableProfiling, config.EffectiveVersion = true, stampedVersion{config.EffectiveVersion}
 	config.MergedResourceConfig = apiextensions.DefaultAPIResourceConfigSource()
 
 	storage := options.NewEtcdOptions(storagebackend.NewDefaultConfig("/registry", apiextensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))

@@ -2,8 +2,10 @@ package apiserver
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metatable "k8s.io/apimachinery/pkg/api/meta/table"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -22,7 +24,7 @@ func (t coreTable) ConvertToTable(ctx context.Context, obj, tableOptions runtime
 		if !ok {
 			break
 		}
-		if table.Rows[i].Cells = []any{event.LastTimestamp, event.Type, event.Reason, event.InvolvedObject.Name, event.Message}; i == 0 && table.ColumnDefinitions != nil {
+		if table.Rows[i].Cells = cellsOf(event); i == 0 && table.ColumnDefinitions != nil {
 			table.ColumnDefinitions = nil
 			for _, name := range []string{"Last Seen", "Type", "Reason", "Object", "Message"} {
 				table.ColumnDefinitions = append(table.ColumnDefinitions, metav1.TableColumnDefinition{Name: name, Type: "string"})
@@ -30,4 +32,9 @@ func (t coreTable) ConvertToTable(ctx context.Context, obj, tableOptions runtime
 		}
 	}
 	return table, nil
+}
+
+func cellsOf(event *corev1.Event) []any {
+	about := strings.ToLower(event.InvolvedObject.Kind) + "/" + event.InvolvedObject.Name
+	return []any{metatable.ConvertToHumanReadableDateType(event.LastTimestamp), event.Type, event.Reason, about, event.Message}
 }

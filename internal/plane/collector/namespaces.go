@@ -69,7 +69,7 @@ func (c collector) Reconcile(ctx context.Context, namespace *corev1.Namespace) (
 		return reconcile.Result{RequeueAfter: time.Second / 2}, nil
 	}
 	controllerutil.RemoveFinalizer(namespace, NamespaceFinalizer)
-	return reconcile.Result{}, client.IgnoreNotFound(c.client.Update(ctx, namespace))
+	return againIfStale(c.client.Update(ctx, namespace))
 }
 
 func (c collector) each(ctx context.Context, list client.ObjectList, namespace string, visit func(client.Object) error) error {

@@ -3,7 +3,9 @@ package collector
 import (
 	"context"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,12 +37,20 @@ func (c collector) addPropagation(mgr manager.Manager, kind kinds.Kind) error {
 			}
 			if controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents) {
 				if err := c.orphanChildren(ctx, owner); err != nil {
-					return reconcile.Result{}, err
+					return againIfStale(err)
 				}
 			}
 			owner.SetFinalizers(slices.DeleteFunc(owner.GetFinalizers(), isPolicy))
-			return reconcile.Result{}, client.IgnoreNotFound(c.client.Update(ctx, owner))
+			return againIfStale(c.client.Update(ctx, owner))
 		}))
+}
+
+// againIfStale keeps a conflict, which is routine, out of the log.
+func againIfStale(err error) (reconcile.Result, error) {
+	if apierrors.IsConflict(err) {
+		return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, nil
+	}
+	return reconcile.Result{}, client.IgnoreNotFound(err)
 }
 
 func (c collector) orphanChildren(ctx context.Context, owner client.Object) error {

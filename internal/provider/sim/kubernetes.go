@@ -30,7 +30,7 @@ func (k *kubernetes) request(ctx context.Context, operation, subject string, do 
 			s.boot(instance, now)
 		}
 		if !s.apiUp(k.cluster, now) {
-			return errors.New("the simulated cluster's API does not answer")
+			return errors.New("no simulated API server has a quorum behind it")
 		}
 		return do(s, now)
 	})

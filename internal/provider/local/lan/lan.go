@@ -129,7 +129,7 @@ func (l LAN) addCable(here netlink.LinkAttrs, there string) error {
 	}
 	defer namespace.Close()
 	cable := netlink.NewVeth(here)
-	cable.PeerName, cable.PeerNamespace = there, netlink.NsFd(namespace.Fd()) //nolint:gosec // A descriptor is small.
+	cable.PeerName, cable.PeerNamespace = there, netlink.NsFd(namespace.Fd())
 	return netlink.LinkAdd(cable)
 }
 

@@ -35,7 +35,7 @@ func away(enter, do func() error) error {
 	return <-result
 }
 
-func setns(namespace *os.File) error { return unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET) } //nolint:gosec // A descriptor is small.
+func setns(namespace *os.File) error { return unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET) }
 
 func within(path string, do func() error) error {
 	namespace, err := os.Open(path)

@@ -71,8 +71,8 @@ func OriginalDestination(conn *net.TCPConn) (original netip.AddrPort, _ error) {
 		return original, err
 	}
 	controlErr := raw.Control(func(fd uintptr) {
-		var answer *unix.IPv6Mreq                                                                              // A sockaddr_in has no getter of its own, and fits in this.
-		if answer, err = unix.GetsockoptIPv6Mreq(int(fd), unix.IPPROTO_IP, unix.SO_ORIGINAL_DST); err == nil { //nolint:gosec // A descriptor is small.
+		var answer *unix.IPv6Mreq // A sockaddr_in has no getter of its own, and fits in this.
+		if answer, err = unix.GetsockoptIPv6Mreq(int(fd), unix.IPPROTO_IP, unix.SO_ORIGINAL_DST); err == nil {
 			original = netip.AddrPortFrom(netip.AddrFrom4([4]byte(answer.Multiaddr[4:8])), binary.BigEndian.Uint16(answer.Multiaddr[2:4]))
 		}
 	})
