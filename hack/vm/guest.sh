@@ -17,10 +17,11 @@ survey() {
 before=$(survey)
 
 slipway doctor
-slipway create cluster demo --isolated --timeout 20m
+slipway apply -f cluster.yaml --timeout 15m
 slipway kubeconfig demo >"${KUBECONFIG}"
+kubectl create -f - <<<'{"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "all"}, "spec": {"limits": [{"type": "Container", "default": {"memory": "64Mi"}}]}}'
+kubectl taint nodes --all node-role.kubernetes.io/control-plane-
 kubectl create deployment web --image slipway.local/busybox -- sh -c 'echo hello >/tmp/index.html; exec httpd -f -h /tmp'
-kubectl set resources deployment web --limits memory=64Mi
 kubectl expose deployment web --port 80
 kubectl rollout status deployment web --timeout 10m
 kubectl rollout status deployment coredns -n kube-system --timeout 10m

@@ -18,10 +18,10 @@ node=$(node_tools)
 GOBIN=${root}/usr/local/bin go install ./cmd/slipway
 SLIPWAY_CACHE=${root}/var/cache/slipway "${root}/usr/local/bin/slipway" image build --version "${version}" --from "${kubernetes}" --from "${node}"
 install "${kubernetes}/kubectl" hack/vm/guest.sh "${root}/usr/local/bin"
-install -m 644 examples/machine.yaml "${root}/root"
+install -m 644 examples/machine.yaml hack/vm/cluster.yaml "${root}/root"
 mke2fs -q -t ext4 -d "${root}" "${work}/disk" 12G
 
-qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 4G -nic none -display none -serial stdio -no-reboot \
+qemu-system-x86_64 -accel tcg -cpu Westmere -smp 2 -m 4G -nic none -display none -serial stdio -no-reboot \
   -drive "file=${work}/disk,format=raw,if=virtio,cache=unsafe" -kernel "${root}"/boot/vmlinuz-* -initrd "${root}"/boot/initrd.img-* \
   -append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off panic=-1 systemd.run=/usr/local/bin/guest.sh systemd.run_success_action=poweroff-force systemd.run_failure_action=poweroff-force' \
   </dev/null | tee "${work}/console"
