@@ -49,6 +49,7 @@ kubernetes_binaries() {
     fi
   fi
   if [[ ! -x ${prefix}/bin/kubeadm ]] && has micromamba; then
+    rm -rf "${prefix}" # It refuses the remains of an earlier try.
     micromamba create -qy -p "${prefix}" -c conda-forge kubernetes-{server,node,client}="${version#v}" >&2 || rm -rf "${prefix}"
   fi
   if [[ ! -x ${prefix}/bin/kubeadm ]]; then

@@ -19,12 +19,13 @@ func setLogger(logger logr.Logger) {
 }
 
 // chatter is what the libraries say of each of their hundred parts as it starts and stops.
-var chatter = regexp.MustCompile(`^(Starting|Shutting down|Stopping and|Shutdown signal|All workers|Wait completed|Adding GroupVersion|Skipping API|setting component)`)
+// That includes the server's "failure" to wait for connections that are only idle.
+var chatter = regexp.MustCompile(`^(Starting|Shutting down|Stopping and|Shutdown signal|All workers|Wait completed|Adding GroupVersion|Skipping API|setting component|StorageObjectCount|Failed to shutdown server)`)
 
 type withoutChatter struct{ slog.Handler }
 
 func (h withoutChatter) Handle(ctx context.Context, record slog.Record) error {
-	if record.Level <= slog.LevelInfo && chatter.MatchString(record.Message) {
+	if chatter.MatchString(record.Message) {
 		return nil
 	}
 	return h.Handler.Handle(ctx, record)
