@@ -1,16 +1,25 @@
 package cascade_test
 
 import (
+	"fmt"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/test/lab"
 )
 
+func (s *scene) refused(why, format string, args ...any) error {
+	if _, err := s.tryKubectl(format, args...); err == nil || !strings.Contains(err.Error(), why) {
+		return fmt.Errorf("kubectl %s should be refused with %q, and gave: %w", format, why, err)
+	}
+	return nil
+}
+
+// assertRefused rehearses first: a policy reads Clusters from a cache, which may be a moment behind.
 func (s *scene) assertRefused(why, format string, args ...any) {
 	s.Helper()
-	if _, err := s.tryKubectl(format+" --wait=false", args...); err == nil || !strings.Contains(err.Error(), why) {
-		s.Errorf("kubectl %s should be refused with %q, and gave: %v", format, why, err)
-	}
+	lab.Eventually(s, func() error { return s.refused(why, format+" --dry-run=server", args...) })
+	lab.Check(s, s.refused(why, format+" --wait=false", args...))
 }
 
 var guardCases = []testCase{
@@ -21,7 +30,7 @@ var guardCases = []testCase{
 		s.assertRefused("is protected", "delete clusters.slipway.dev shop")
 		s.assertRefused("is protected", "delete machine precious")
 		s.assertRefused("is protected", "delete namespace %s", s.namespace)
-		s.assertRefused("is protected", "delete --raw /apis/slipway.dev/v1alpha1/namespaces/%s/clusters", s.namespace)
+		lab.Check(s, s.refused("is protected", "delete --raw /apis/slipway.dev/v1alpha1/namespaces/%s/clusters", s.namespace))
 		s.await("why cluster shop", "It waits for nothing")
 		s.kubectl("annotate clusters.slipway.dev/shop machine/precious %s-", v1alpha1.ProtectAnnotation)
 		s.slipway("delete cluster shop --yes")
