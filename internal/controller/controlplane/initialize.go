@@ -69,7 +69,7 @@ func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool,
 	}
 	var outcome error
 	for _, machine := range w.machines {
-		if machine.DeletionTimestamp == nil && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && keep(machine) && !family.Lost(machine) {
+		if machine.DeletionTimestamp == nil && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && keep(machine) && machine.Status.Ledger.Lost() == nil {
 			outcome = cmp.Or(outcome, error(joining(machine)))
 			continue
 		}

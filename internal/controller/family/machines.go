@@ -133,13 +133,6 @@ func HostLost(machine *v1alpha1.Machine) bool {
 	return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
 }
 
-// Lost reports whether something of a machine has vanished or broken.
-func Lost(machine *v1alpha1.Machine) bool {
-	return slices.ContainsFunc(machine.Status.Ledger.Entries, func(entry v1alpha1.LedgerEntry) bool {
-		return entry.Problem != nil && entry.Problem.Class == v1alpha1.Lost
-	})
-}
-
 // Marked reports whether the user, or an autoscaler, wants a machine to be the next to go.
 func Marked(machine *v1alpha1.Machine) bool {
 	_, ours := machine.Annotations[v1alpha1.DeleteMachineAnnotation]

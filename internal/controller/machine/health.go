@@ -2,7 +2,6 @@ package machine
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,10 +11,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-func isLost(entry v1alpha1.LedgerEntry) bool {
-	return entry.Problem != nil && entry.Problem.Class == v1alpha1.Lost
-}
-
 func (l *life) judgeHealth() {
 	status, reason, message := health(l.machine, l.Clock.Now())
 	l.SetCondition(l.machine, v1alpha1.HealthyCondition, status, reason, message)
@@ -24,8 +19,7 @@ func (l *life) judgeHealth() {
 // health says whether a machine should be replaced. Timeouts count from the
 // last change of NodeReady, so they start anew when the cluster's API comes back.
 func health(machine *v1alpha1.Machine, now time.Time) (status metav1.ConditionStatus, reason, message string) {
-	if i := slices.IndexFunc(machine.Status.Ledger.Entries, isLost); i >= 0 {
-		entry := machine.Status.Ledger.Entries[i]
+	if entry := machine.Status.Ledger.Lost(); entry != nil {
 		return metav1.ConditionFalse, "HostLost", fmt.Sprintf("%s %s: %s", entry.Type, entry.Name, entry.Problem.Message)
 	}
 	node := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.NodeReadyCondition)
