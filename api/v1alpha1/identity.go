@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,9 +31,39 @@ func IdentityOf(obj metav1.Object) Identity {
 	return Identity{parts[1], parts[2], parts[3], types.UID(parts[4])}
 }
 
-// Names is false for a copy of the object that the ID was given to.
+// SealAnnotation holds a digest of an object's Identity, which a text replacement cannot carry to a copy.
+const SealAnnotation = "slipway.dev/seal"
+
+// Seal returns the value of SealAnnotation. It leaves out the UID, which a restore changes.
+func (i Identity) Seal() string {
+	sum := sha256.Sum256([]byte(i.ID + "/" + i.Namespace + "/" + i.Name))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Names is false for a copy of the object that the ID was given to. What the first release stored has no seal.
 func (i Identity) Names(obj metav1.Object) bool {
-	return i.ID != "" && i.Namespace == obj.GetNamespace() && i.Name == obj.GetName()
+	seal, sealed := obj.GetAnnotations()[SealAnnotation]
+	return i.ID != "" && i.Namespace == obj.GetNamespace() && i.Name == obj.GetName() && (!sealed || seal == i.Seal())
+}
+
+// ClaimedID returns the ID that a Cluster or Machine lays claim to. It is "" for a new object, and for a copy that
+// still has its original's. A ledger that was written for this very object outranks all that a user can edit.
+func ClaimedID(obj Object) string {
+	owner, hasLedger := obj.(interface{ GetLedger() *Ledger })
+	if !hasLedger {
+		return ""
+	}
+	ledger := owner.GetLedger()
+	if ledger.IsOf(obj) {
+		return ledger.Owner
+	}
+	switch given := IdentityOf(obj); {
+	case ledger.Owner != "" && ledger.Owner != given.ID:
+		return ledger.Owner
+	case given.Names(obj):
+		return given.ID
+	}
+	return ""
 }
 
 func (i Identity) String() string {

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Ledger is the write-ahead record of an object's cloud resources. An entry is
 // stored before the call that could create its resource, and holds all that
@@ -13,6 +16,10 @@ type Ledger struct {
 	// owner is the ID that the resources are tagged with.
 	// +optional
 	Owner string `json:"owner,omitempty"`
+
+	// objectUID is the UID of the object that the ledger was written for. In any other, it has come from elsewhere.
+	// +optional
+	ObjectUID types.UID `json:"objectUID,omitempty"`
 
 	// cluster is the ID of the cluster that the resources serve, if any.
 	// +optional
@@ -126,6 +133,11 @@ type InventoryVolume struct {
 	// retain is true unless its reclaim policy is Delete.
 	// +optional
 	Retain bool `json:"retain,omitempty"`
+}
+
+// IsOf reports whether the ledger was written for this very object.
+func (l *Ledger) IsOf(obj metav1.Object) bool {
+	return l.Owner != "" && l.ObjectUID != "" && l.ObjectUID == obj.GetUID()
 }
 
 // Entry returns the entry with the key, or nil.

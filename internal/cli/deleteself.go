@@ -108,7 +108,7 @@ func (a *app) fetchHome(ctx context.Context, d *deletion, f deleteFlags) error {
 }
 
 func (a *app) departureOf(cluster *v1alpha1.Cluster) string {
-	return a.config.Host + " " + move.IDOf(cluster) + "\n"
+	return a.config.Host + " " + v1alpha1.ClaimedID(cluster) + "\n"
 }
 
 // followDeparture takes a delete with --kubeconfig to the embedded plane, if an earlier run of it has fetched the cluster there.

@@ -51,7 +51,7 @@ func (p pointer) exists() bool {
 // isFor tells a cluster from another of the same name.
 func (p pointer) isFor(cluster *v1alpha1.Cluster) bool {
 	text, _ := os.ReadFile(p.backup()) // None is for no cluster.
-	return move.IDOf(cluster) != "" && bytes.Contains(text, []byte(move.IDOf(cluster)))
+	return v1alpha1.ClaimedID(cluster) != "" && bytes.Contains(text, []byte(v1alpha1.ClaimedID(cluster)))
 }
 
 func (p pointer) write(path string, content []byte) error {

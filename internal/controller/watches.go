@@ -82,6 +82,11 @@ func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
 			return fmt.Errorf("indexing by cluster: %w", err)
 		}
 	}
+	for _, owner := range []client.Object{&v1alpha1.Cluster{}, &v1alpha1.Machine{}} {
+		if err := cache.IndexField(ctx, owner, lifecycle.IDIndex, lifecycle.IndexByID); err != nil {
+			return fmt.Errorf("indexing by ID: %w", err)
+		}
+	}
 	return nil
 }
 

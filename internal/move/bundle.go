@@ -61,23 +61,11 @@ func as[T any, S client.Object](objects []S) (converted []T) {
 func (b *Bundle) ids() map[string]bool {
 	ids := map[string]bool{}
 	for _, obj := range b.Objects() {
-		if id := IDOf(obj); id != "" {
+		if id := v1alpha1.ClaimedID(obj); id != "" {
 			ids[id] = true
 		}
 	}
 	return ids
-}
-
-// IDOf returns "" for an object that has no ID yet, as for a copy that still has its original's.
-func IDOf(obj v1alpha1.Object) string {
-	given := v1alpha1.IdentityOf(obj)
-	if ledger := lifecycle.LedgerOf(obj); ledger != nil && ledger.Owner != "" && ledger.Owner != given.ID {
-		return ledger.Owner
-	}
-	if !given.Names(obj) {
-		return ""
-	}
-	return given.ID
 }
 
 // contents is all that a namespace has of the kinds that can be in a bundle.

@@ -116,7 +116,7 @@ func (p Plane) checkIsCopy(ctx context.Context, cluster *v1alpha1.Cluster) error
 		return err
 	case present == nil:
 		return fmt.Errorf("%s has objects that wait for a cluster %s: delete them first", p.Name, cluster.Name)
-	case IDOf(present) != IDOf(cluster):
+	case v1alpha1.ClaimedID(present) != v1alpha1.ClaimedID(cluster):
 		return fmt.Errorf("%s already has another cluster %s in namespace %s", p.Name, cluster.Name, cluster.Namespace)
 	case p.Holds(present):
 		return fmt.Errorf("%s holds cluster %s too, after a restore or a take-over. Pause one of the two, since each would undo the other's work", p.Name, cluster.Name)

@@ -85,7 +85,7 @@ func byName(objects []v1alpha1.Object) map[string]v1alpha1.Object {
 
 // sameOrigin tells a copy from a later object of the same name.
 func sameOrigin(a, b v1alpha1.Object) bool {
-	return v1alpha1.CreatedAt(a).Equal(v1alpha1.CreatedAt(b)) && (IDOf(a) == IDOf(b) || IDOf(a) == "" || IDOf(b) == "")
+	return v1alpha1.CreatedAt(a).Equal(v1alpha1.CreatedAt(b)) && (v1alpha1.ClaimedID(a) == v1alpha1.ClaimedID(b) || v1alpha1.ClaimedID(a) == "" || v1alpha1.ClaimedID(b) == "")
 }
 
 // put copies an object with its status and its delete. Its ID names the copy's UID only once the ledger is there.
@@ -106,6 +106,9 @@ func (c *copier) put(ctx context.Context, original v1alpha1.Object, b *Bundle) e
 			}
 		}
 		setStatus(copied, original)
+		if ledger := lifecycle.LedgerOf(copied); ledger != nil && !c.stale && ledger.IsOf(original) {
+			ledger.ObjectUID = copied.GetUID()
+		}
 		if err := c.api.Status().Update(ctx, copied); err != nil {
 			return err
 		}

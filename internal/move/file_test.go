@@ -14,7 +14,7 @@ func noPassphrase() (string, error) { return "", errors.New("a passphrase was as
 
 func TestBackupOfTheFirstVersionIsReadEvenAsWindowsSavesIt(t *testing.T) {
 	bundles, err := Decode([]byte("\uFEFF"+strings.ReplaceAll(oneCluster, "\n", "\r\n")), noPassphrase)
-	if err != nil || len(bundles) != 1 || IDOf(bundles[0].Cluster) != "abcdefghij0123456789" || len(bundles[0].Machines) != 1 {
+	if err != nil || len(bundles) != 1 || v1alpha1.ClaimedID(bundles[0].Cluster) != "abcdefghij0123456789" || len(bundles[0].Machines) != 1 {
 		t.Fatalf("got %v, %v", bundles, err)
 	}
 }

@@ -202,6 +202,20 @@ func change[T client.Object](ctx context.Context, p Plane, obj T, edit func(T) e
 	})
 }
 
+// changeLedger stores an edit of the latest ledger of obj, if it has one.
+func changeLedger(ctx context.Context, p Plane, obj v1alpha1.Object, edit func(*v1alpha1.Ledger)) error {
+	if lifecycle.LedgerOf(obj) == nil {
+		return nil
+	}
+	return retry.RetryOnConflict(patience, func() error {
+		if err := change(ctx, p, obj, func(v1alpha1.Object) error { return nil }); err != nil {
+			return err
+		}
+		edit(lifecycle.LedgerOf(obj))
+		return p.api.Status().Update(ctx, obj)
+	})
+}
+
 // remove asks for the delete of obj, and never of a successor.
 func (p Plane) remove(ctx context.Context, obj client.Object) error {
 	if obj.GetDeletionTimestamp() != nil {

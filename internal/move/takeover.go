@@ -24,7 +24,7 @@ func TakeOver(ctx context.Context, p Plane, key client.ObjectKey) error {
 		}
 		// The other plane may have made more since, as after a backup.
 		for _, obj := range b.Objects() {
-			if err := change(ctx, p, obj, distrust); err != nil {
+			if err := p.distrust(ctx, obj); err != nil {
 				return err
 			}
 		}
@@ -39,11 +39,9 @@ func TakeOver(ctx context.Context, p Plane, key client.ObjectKey) error {
 	})
 }
 
-// distrust makes an object's ledger unproven, as a new UID does.
-func distrust(obj v1alpha1.Object) error {
-	if identity := v1alpha1.IdentityOf(obj); identity.UID == obj.GetUID() {
-		identity.UID = "taken-over"
-		lifecycle.SetAnnotation(obj, v1alpha1.IDAnnotation, identity.String())
-	}
-	return nil
+// distrust makes an object's ledger unproven, as a restore does.
+func (p Plane) distrust(ctx context.Context, obj v1alpha1.Object) error {
+	return changeLedger(ctx, p, obj, func(ledger *v1alpha1.Ledger) {
+		ledger.Unproven, ledger.Incomplete = true, v1alpha1.KindOf(obj) == "Cluster"
+	})
 }

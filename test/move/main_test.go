@@ -94,7 +94,7 @@ func (p *plane) resources() (ids []string) {
 func (p *plane) contents() (lines []string) {
 	objects := lab.Must(move.List(p.T.Context(), p.api, shop.Namespace))
 	for _, obj := range objects {
-		line := fmt.Sprintf("%s %s: ID %q, deleted %t", v1alpha1.KindOf(obj), obj.GetName(), move.IDOf(obj), obj.GetDeletionTimestamp() != nil)
+		line := fmt.Sprintf("%s %s: ID %q, deleted %t", v1alpha1.KindOf(obj), obj.GetName(), v1alpha1.ClaimedID(obj), obj.GetDeletionTimestamp() != nil)
 		if owner := metav1.GetControllerOf(obj); owner != nil && slices.ContainsFunc(objects, func(o v1alpha1.Object) bool { return o.GetUID() == owner.UID }) {
 			line += ", of " + owner.Name
 		}

@@ -33,7 +33,7 @@ func usersPart(obj *unstructured.Unstructured) map[string]any {
 	labels, _, _ := unstructured.NestedMap(part, "metadata", "labels") // The server has checked both.
 	annotations, _, _ := unstructured.NestedMap(part, "metadata", "annotations")
 	for _, key := range []string{
-		v1alpha1.IDAnnotation, v1alpha1.HolderAnnotation, v1alpha1.HostAnnotation, v1alpha1.InitializedAnnotation, v1alpha1.SelfHostedAnnotation,
+		v1alpha1.IDAnnotation, v1alpha1.SealAnnotation, v1alpha1.HolderAnnotation, v1alpha1.HostAnnotation, v1alpha1.InitializedAnnotation, v1alpha1.SelfHostedAnnotation,
 	} {
 		delete(annotations, key)
 	}

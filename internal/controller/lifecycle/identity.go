@@ -1,9 +1,12 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -12,9 +15,18 @@ import (
 
 const idLength = 20
 
-// claim gives the object its finalizer, and its ID if it has a ledger. The ID
-// outlives a backup and restore in an annotation, but a copy of the object
-// under another name gets a new one, so deleting the copy harms no original.
+// IDIndex is the cache's index of Clusters and Machines by the ID that they claim.
+const IDIndex = "slipway.dev/id"
+
+// IndexByID returns an object's value in IDIndex.
+func IndexByID(obj client.Object) []string {
+	if owner, ok := obj.(v1alpha1.Object); ok {
+		return []string{v1alpha1.ClaimedID(owner)}
+	}
+	return nil
+}
+
+// claim gives the object its finalizer, and its ID if it has a ledger. It puts back what an edit has taken of them.
 func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 	obj, ledger := p.Object, LedgerOf(p.Object)
 	wanted := map[string]string{}
@@ -24,7 +36,8 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 		if id, err = p.identify(ctx); err != nil {
 			return err
 		}
-		wanted[v1alpha1.IDAnnotation] = v1alpha1.Identity{ID: id, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}.String()
+		identity := v1alpha1.Identity{ID: id, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+		wanted[v1alpha1.IDAnnotation], wanted[v1alpha1.SealAnnotation] = identity.String(), identity.Seal()
 	}
 	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && cluster.Holder().Plane == "" && p.Plane != "" {
 		wanted[v1alpha1.HolderAnnotation] = v1alpha1.Holder{Plane: p.Plane, Epoch: 1}.String()
@@ -47,28 +60,93 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 		}
 	}
 	if ledger != nil {
-		ledger.Owner, ledger.ClosedFor = id, ""
+		ledger.Owner, ledger.ObjectUID, ledger.ClosedFor = id, obj.GetUID(), ""
 	}
 	return nil
 }
 
-// identify returns the object's ID. A ledger that has come from elsewhere is stored as such before the annotation hides that.
+// identify returns the object's ID: the one that it claims, if no other object has a better right to that, or else a new one.
+// A ledger that has come from elsewhere is stored as such before the annotations hide that.
 func (p *Pass[T]) identify(ctx context.Context) (string, error) {
-	obj, ledger, given := p.Object, LedgerOf(p.Object), v1alpha1.IdentityOf(p.Object)
-	switch {
-	case ledger.Owner != "" && ledger.Owner != given.ID:
+	obj, ledger := p.Object, LedgerOf(p.Object)
+	if ledger.IsOf(obj) {
 		return ledger.Owner, nil
-	case !given.Names(obj):
-		// A copy that was restored with its status has the original's ledger.
-		reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
-		obj.GetProgress().ObservedGeneration = -1 // As a new object has it, whose status then needs no write.
-		return p.RandomText(idLength), p.Save(ctx)
-	case given.UID != obj.GetUID():
-		_, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
-		ledger.Owner, ledger.Unproven, ledger.Incomplete = given.ID, true, isCluster
-		return given.ID, p.Save(ctx)
 	}
-	return given.ID, nil
+	id, given := v1alpha1.ClaimedID(obj), v1alpha1.IdentityOf(obj)
+	taken, err := p.takenByAnother(ctx, obj, id)
+	switch {
+	case err != nil:
+		return "", err
+	case id == "" || taken:
+		return p.RandomText(idLength), p.startAnew(ctx)
+	case ledger.ObjectUID != "" || given.ID == id && given.UID != obj.GetUID():
+		_, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
+		ledger.Owner, ledger.ObjectUID, ledger.Unproven, ledger.Incomplete = id, obj.GetUID(), true, isCluster
+		return id, p.Save(ctx)
+	}
+	return id, nil
+}
+
+// takenByAnother looks in all namespaces. The cache has a copy's original if it has the copy, since it learns of a kind's changes in order.
+func (e *Env) takenByAnother(ctx context.Context, obj v1alpha1.Object, id string) (taken bool, _ error) {
+	if id == "" {
+		return false, nil
+	}
+	for _, rivals := range []client.ObjectList{&v1alpha1.ClusterList{}, &v1alpha1.MachineList{}} {
+		if err := e.Client.List(ctx, rivals, client.MatchingFields{IDIndex: id}); err != nil {
+			return false, err
+		}
+		err := meta.EachListItem(rivals, func(item runtime.Object) error {
+			rival, ok := item.(v1alpha1.Object)
+			taken = taken || ok && rival.GetUID() != obj.GetUID() && byRight(rival, obj) < 0
+			return nil
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	return taken, nil
+}
+
+// byRight orders the objects that claim one ID: by their proof, and then by age.
+func byRight(a, b v1alpha1.Object) int {
+	proof := func(obj v1alpha1.Object) int {
+		switch ledger := LedgerOf(obj); {
+		case ledger.IsOf(obj):
+			return 3
+		case ledger.Owner != "" && v1alpha1.IdentityOf(obj).UID == obj.GetUID():
+			return 2
+		case obj.GetAnnotations()[v1alpha1.SealAnnotation] != "":
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(proof(b), proof(a)), v1alpha1.CreatedAt(a).Compare(v1alpha1.CreatedAt(b)),
+		a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetUID(), b.GetUID()))
+}
+
+// trusted are the annotations by which the controllers tell each other of one object. They mean nothing on its copy.
+var trusted = []string{
+	v1alpha1.IDAnnotation, v1alpha1.SealAnnotation, v1alpha1.HolderAnnotation, v1alpha1.MovingToAnnotation, v1alpha1.SelfHostedAnnotation,
+	v1alpha1.CreatedAnnotation, v1alpha1.InitializedAnnotation, v1alpha1.HostAnnotation, v1alpha1.InitAnnotation, v1alpha1.LeaveAnnotation, v1alpha1.RestoreAnnotation,
+}
+
+// startAnew takes from a copy all that it has of its original. The ledger goes first, since the annotations are what shows it to be a copy's.
+func (p *Pass[T]) startAnew(ctx context.Context) error {
+	obj := p.Object
+	reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
+	obj.GetProgress().ObservedGeneration = -1 // As a new object has it, whose status then needs no write.
+	if err := p.Save(ctx); err != nil || obj.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
+		return err
+	}
+	return p.Edit(ctx, func() {
+		for _, key := range trusted {
+			SetAnnotation(obj, key, "")
+		}
+		if machine, ok := v1alpha1.Object(obj).(*v1alpha1.Machine); ok {
+			machine.Spec.ProviderID = ""
+		}
+	})
 }
 
 // incomplete reports whether a cluster may have machines that no object stands for.

@@ -1022,6 +1022,10 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                     type: object
+                  objectUID:
+                    description: objectUID is the UID of the object that the ledger
+                      was written for. In any other, it has come from elsewhere.
+                    type: string
                   owner:
                     description: owner is the ID that the resources are tagged with.
                     type: string
