@@ -3,10 +3,9 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -53,15 +52,11 @@ func ensurePools(ctx context.Context, p *pass, version v1alpha1.Version) (outcom
 		deployment, err := ensureChild(ctx, p, fresh, func(deployment *v1alpha1.MachineDeployment) { SyncPool(deployment, &pool, version) })
 		outcome = cmp.Or(outcome, err, await(deployment))
 	}
-
-	deployments, err := family.Members[*v1alpha1.MachineDeployment](ctx, p.Env, family.Cached, cluster)
-	for _, deployment := range deployments {
-		listed := slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return cluster.PoolName(pool.Name) == deployment.Name })
-		if !listed && metav1.IsControlledBy(deployment, cluster) {
-			outcome = cmp.Or(outcome, p.Delete(ctx, deployment), error(lifecycle.Waitf("DeletingPool", "MachineDeployment %s is being deleted", deployment.Name)))
-		}
+	// What is wrong with a listed pool comes first, unless that is only its not being ready.
+	if wait, waiting := errors.AsType[*lifecycle.Wait](outcome); outcome != nil && (!waiting || wait.Fix != "") {
+		return outcome
 	}
-	return cmp.Or(err, outcome)
+	return cmp.Or(retirePools(ctx, p), outcome)
 }
 
 // ensureChild applies sync to the child that has fresh's name, or else to fresh, which it then creates.

@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+)
+
+// retirePools deletes the pools that the cluster no longer lists, once those that it lists are ready.
+func retirePools(ctx context.Context, p *pass) error {
+	var removed []*v1alpha1.MachineDeployment
+	// A stale cache may call for a delete, but never decides one.
+	for _, from := range []family.Freshness{family.Cached, family.Live} {
+		cluster, err := family.FindCluster(ctx, p.Env, from, p.Object)
+		if err != nil || cluster == nil {
+			return err
+		}
+		deployments, err := family.Members[*v1alpha1.MachineDeployment](ctx, p.Env, from, cluster)
+		if err != nil {
+			return err
+		}
+		all := removedPools(cluster, deployments)
+		if len(all) == 0 {
+			return nil
+		}
+		removed = slices.DeleteFunc(slices.Clone(all), func(d *v1alpha1.MachineDeployment) bool { return d.DeletionTimestamp != nil })
+		if len(removed) == 0 {
+			return deletingPool(all[0])
+		}
+		if cluster.UID != p.Object.UID || cluster.Generation != p.Object.Generation {
+			return lifecycle.Waitf("Scaling", "its spec has just changed").Poll(lifecycle.Soon)
+		}
+		if !listedPoolsReady(cluster, deployments) {
+			return awaitReplacement(removed)
+		}
+	}
+	err := lifecycle.Each(p.Env, removed, func(deployment *v1alpha1.MachineDeployment) error { return p.Delete(ctx, deployment) })
+	return cmp.Or(err, deletingPool(removed[0]))
+}
+
+func removedPools(cluster *v1alpha1.Cluster, deployments []*v1alpha1.MachineDeployment) (removed []*v1alpha1.MachineDeployment) {
+	for _, deployment := range deployments {
+		listed := slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return cluster.PoolName(pool.Name) == deployment.Name })
+		if !listed && metav1.IsControlledBy(deployment, cluster) {
+			removed = append(removed, deployment)
+		}
+	}
+	return removed
+}
+
+// listedPoolsReady reports whether the pods of a removed pool have somewhere to go.
+func listedPoolsReady(cluster *v1alpha1.Cluster, deployments []*v1alpha1.MachineDeployment) bool {
+	for _, pool := range cluster.Spec.Workers {
+		ready := func(d *v1alpha1.MachineDeployment) bool {
+			return d.Name == cluster.PoolName(pool.Name) && v1alpha1.IsReady(d)
+		}
+		if !slices.ContainsFunc(deployments, ready) {
+			return false
+		}
+	}
+	return true
+}
+
+func awaitReplacement(removed []*v1alpha1.MachineDeployment) error {
+	var names []string
+	for _, deployment := range removed {
+		names = append(names, deployment.Name)
+	}
+	return lifecycle.Waitf("AwaitingReplacement", "MachineDeployment %s is no longer listed, and stays until the listed pools are ready", lifecycle.Listing(names)).
+		WithFix("none is needed if they are coming up. To let it go sooner: slipway delete machinedeployment %s%s", strings.Join(names, " "), lifecycle.NamespaceFlag(removed[0]))
+}
+
+func deletingPool(deployment *v1alpha1.MachineDeployment) error {
+	return lifecycle.Waitf("DeletingPool", "MachineDeployment %s is being deleted", deployment.Name)
+}
