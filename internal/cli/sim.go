@@ -61,8 +61,9 @@ func (a *app) simFault() *cobra.Command {
 	return &cobra.Command{
 		Use: "fault [KIND TYPE[:create|observe|delete] | clear]", Short: "Set a fault, clear all of them, or list them", Args: takes(0, 2),
 		Long: fmt.Sprintf("Fault makes the simulated cloud's calls go wrong until it is cleared.\n\nKinds: %s\nTypes: %s\n\n"+
-			"A fault can also strike %s (a balancer's members), %s (each cluster's API) and %s (new machines' bootstrap).",
-			strings.Trim(fmt.Sprint(sim.FaultKinds), "[]"), strings.Join(sim.Types, " "), sim.Target, sim.API, sim.Kubeadm),
+			"A fault can also strike %s (a balancer's members), %s (each cluster's API), %s (new machines' bootstrap)\n"+
+			"and %s (that of new control-plane machines, which then vote in etcd and never become Nodes).",
+			strings.Trim(fmt.Sprint(sim.FaultKinds), "[]"), strings.Join(sim.Types, " "), sim.Target, sim.API, sim.Kubeadm, sim.APIServer),
 		Example: "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault clear",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {

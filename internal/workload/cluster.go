@@ -32,7 +32,7 @@ type Cluster interface {
 	KeepToken(ctx context.Context, token string, lifetime time.Duration) error
 	RevokeToken(ctx context.Context, id string) error
 
-	// Members returns the etcd members and their health.
+	// Members returns the etcd members and their health. It fails unless etcd has its quorum.
 	Members(ctx context.Context) (Members, error)
 	// RemoveMember removes an etcd member, and first moves the leadership off it.
 	RemoveMember(ctx context.Context, members Members, id uint64) error

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 )
 
 const (
+	etcdPort    = 2379
 	etcdTimeout = 5 * time.Second
 	// maxLag is how many raft entries a member may be behind, and still be healthy.
 	maxLag = 1000
@@ -28,7 +30,7 @@ const (
 func (r *remote) withEtcd(ctx context.Context, nodeName string, use func(*clientv3.Client) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	address, err := r.forward(ctx, "etcd-"+nodeName, 2379)
+	address, err := r.forward(ctx, "etcd-"+nodeName, etcdPort)
 	if err != nil {
 		return fmt.Errorf("reaching etcd on %s: %w", nodeName, err)
 	}
@@ -45,7 +47,7 @@ func (r *remote) Members(ctx context.Context) (Members, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
+	asking, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
 	statuses := make([]*clientv3.StatusResponse, len(pods.Items))
 	lists := make([]*clientv3.MemberListResponse, len(pods.Items))
@@ -53,9 +55,9 @@ func (r *remote) Members(ctx context.Context) (Members, error) {
 	var group sync.WaitGroup
 	for i := range pods.Items {
 		group.Go(func() {
-			errs[i] = r.withEtcd(ctx, pods.Items[i].Spec.NodeName, func(client *clientv3.Client) (err error) {
-				if statuses[i], err = client.Status(ctx, client.Endpoints()[0]); err == nil && !statuses[i].IsLearner {
-					lists[i], err = client.MemberList(ctx) // Linearizable, so any answer is the present one.
+			errs[i] = r.withEtcd(asking, pods.Items[i].Spec.NodeName, func(client *clientv3.Client) (err error) {
+				if statuses[i], err = client.Status(asking, client.Endpoints()[0]); err == nil && !statuses[i].IsLearner {
+					lists[i], err = client.MemberList(asking) // Linearizable, so any answer proves a quorum.
 				}
 				return err
 			})
@@ -66,17 +68,23 @@ func (r *remote) Members(ctx context.Context) (Members, error) {
 	if answered < 0 {
 		return nil, fmt.Errorf("no etcd member answers: %w", cmp.Or(cmp.Or(errs...), errors.New("no etcd pod is listed yet")))
 	}
-	return judge(lists[answered], slices.DeleteFunc(statuses, func(s *clientv3.StatusResponse) bool { return s == nil })), nil
+	list := lists[answered]
+	statuses = slices.DeleteFunc(statuses, func(s *clientv3.StatusResponse) bool { return s == nil })
+	var peers []uint64
+	if len(statuses) < len(list.Members) {
+		peers, _ = r.peersOf(ctx, pods.Items[answered].Spec.NodeName) // With none known, no silent member is counted on.
+	}
+	return judge(list, statuses, peers), nil
 }
 
-// judge combines the list of members with what those that answered say of themselves.
-func judge(list *clientv3.MemberListResponse, statuses []*clientv3.StatusResponse) (members Members) {
+// judge combines the list of members with what those that answered say of themselves, and the peers that one of them is connected to.
+func judge(list *clientv3.MemberListResponse, statuses []*clientv3.StatusResponse, peers []uint64) (members Members) {
 	var committed uint64
 	for _, status := range statuses {
 		committed = max(committed, status.RaftIndex)
 	}
 	for _, listed := range list.Members {
-		member := Member{ID: listed.ID, Name: listed.Name, Learner: listed.IsLearner}
+		member := Member{ID: listed.ID, Name: listed.Name, Learner: listed.IsLearner, Connected: slices.Contains(peers, listed.ID)}
 		for _, peerURL := range listed.PeerURLs {
 			if peer, err := url.Parse(peerURL); err == nil {
 				member.PeerHost = peer.Hostname()
@@ -84,6 +92,7 @@ func judge(list *clientv3.MemberListResponse, statuses []*clientv3.StatusRespons
 		}
 		for _, status := range statuses {
 			if status.Header.MemberId == member.ID {
+				member.Connected, member.Alarm = false, strings.Join(status.Errors, "; ")
 				member.Leader = status.Leader == member.ID
 				member.Healthy = status.Leader != 0 && len(status.Errors) == 0 && status.RaftAppliedIndex+maxLag >= committed
 			}

@@ -21,12 +21,19 @@ type Member struct {
 	Learner, Leader bool
 	// Healthy members answer, have a leader, raise no alarm and are not behind.
 	Healthy bool
+	// Connected members cannot be asked, as when they have no Node, but one that can is connected to them.
+	Connected bool
+	// Alarm is what a member that answers reports as wrong.
+	Alarm string
 }
 
 func (m Member) String() string { return cmp.Or(m.Name, m.PeerHost) }
 
 // Serving reports whether the member counts towards the quorum right now.
 func (m *Member) Serving() bool { return m != nil && m.Healthy && !m.Learner }
+
+// Votes reports whether the member is serving, or is a voter that is known to run.
+func (m *Member) Votes() bool { return m != nil && (m.Healthy || m.Connected) && !m.Learner }
 
 // Members is an etcd cluster.
 type Members []Member
@@ -59,16 +66,32 @@ func (ms Members) Voters() (all, healthy int) {
 	return all, healthy
 }
 
-// CheckRemoval says why a member may not be removed now. Removing one that is
-// not serving costs no vote; one that is goes only when all others serve too.
+// CheckRemoval says why a member of a cluster that has its quorum may not be removed now. A
+// voter goes only if most of the others vote, and one that is serving only if all others serve too.
 func (ms Members) CheckRemoval(leaving *Member) error {
-	voters, healthy := ms.Voters()
-	if healthy <= voters/2 {
-		return fmt.Errorf("only %d of %d etcd members are healthy", healthy, voters)
-	}
-	if !leaving.Serving() {
+	if leaving.Learner {
 		return nil
 	}
+	if leaving.Serving() {
+		return ms.checkOthersServe()
+	}
+	var staying, voting int
+	for _, other := range ms {
+		if other.ID == leaving.ID || other.Learner {
+			continue
+		}
+		staying++
+		if other.Votes() {
+			voting++
+		}
+	}
+	if voting <= staying/2 {
+		return fmt.Errorf("only %d of the %d other etcd members are known to vote", voting, staying)
+	}
+	return nil
+}
+
+func (ms Members) checkOthersServe() error {
 	for _, other := range ms {
 		switch {
 		case other.Learner:
@@ -77,7 +100,7 @@ func (ms Members) CheckRemoval(leaving *Member) error {
 			return fmt.Errorf("etcd member %s is unhealthy or behind", other)
 		}
 	}
-	if voters == 1 {
+	if len(ms) == 1 {
 		return errors.New("it is the only etcd member")
 	}
 	return nil

@@ -24,6 +24,7 @@ var troubles = []weighted{
 	{2, apiFault},
 	{7, cloudFault},
 	{1, clusterFault},
+	{1, nodelessVoter},
 	{3, removeResource},
 	{1, killKubelet},
 	{1, deleteNode},
@@ -80,6 +81,17 @@ func cloudFault(d dice) action {
 
 func clusterFault(d dice) action {
 	return setFault(d, oneOf(d, sim.Fault{Kind: sim.Fail, Type: sim.Kubeadm}, sim.Fault{Kind: oneOf(d, sim.Deny, sim.Hang, sim.LoseReply), Type: sim.API}))
+}
+
+// nodelessVoter replaces a control-plane machine while API servers do not start.
+func nodelessVoter(d dice) action {
+	fault, n := setFault(d, sim.Fault{Kind: sim.Fail, Type: sim.APIServer}), d.IntN(6)
+	return action{fmt.Sprintf("%s, and delete control-plane machine #%d", fault.text, n), func(w *World) {
+		fault.do(w)
+		if machines := List(w, func(m *v1alpha1.Machine) bool { return m.IsControlPlane() && !v1alpha1.Protected(m) }); machines != nil {
+			w.Delete(machines[n%len(machines)])
+		}
+	}}
 }
 
 func setFault(d dice, fault sim.Fault) action {

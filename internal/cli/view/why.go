@@ -42,7 +42,9 @@ func (n *Node) speaksForItself() bool {
 	if wait.Reason == lifecycle.PausedReason {
 		return n.Parent == nil
 	}
-	own := wait.Fix != "" || wait.Reason == "Error" || strings.HasPrefix(wait.Reason, "Etcd")
+	// A control plane repeats its machine's fix, for those who read only its own status.
+	repeats := n.Key().Kind == "ControlPlane" && Cause{Wait: *wait}.OnlyCounts()
+	own := wait.Fix != "" && !repeats || wait.Reason == "Error" || strings.HasPrefix(wait.Reason, "Etcd")
 	return own || !slices.ContainsFunc(n.Children, func(child *Node) bool { return child.GetProgress().Waiting != nil })
 }
 

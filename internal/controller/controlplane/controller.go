@@ -146,11 +146,7 @@ func (w *work) addMachine(ctx context.Context, annotations map[string]string) er
 		return err
 	}
 	w.Note(w.Object, "AddedMachine", "Added machine %s.", machine.Name)
-	return joining(machine)
-}
-
-func joining(machine *v1alpha1.Machine) *lifecycle.Wait {
-	return lifecycle.Waitf("MachineJoining", "Machine %s has not joined yet", machine.Name).Poll(2 * lifecycle.Soon)
+	return w.joining(machine)
 }
 
 func teardown(ctx context.Context, p *pass) error {

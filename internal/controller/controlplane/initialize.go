@@ -74,7 +74,7 @@ func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool,
 	var outcome error
 	for _, machine := range w.machines {
 		if machine.DeletionTimestamp == nil && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && keep(machine) && machine.Status.Ledger.Lost() == nil {
-			outcome = cmp.Or(outcome, error(joining(machine)))
+			outcome = cmp.Or(outcome, error(w.joining(machine)))
 			continue
 		}
 		if err := family.Guard(machine); err != nil {
@@ -86,11 +86,7 @@ func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool,
 		if err := w.Delete(ctx, machine); err != nil {
 			return err
 		}
-		outcome = leaving(machine)
+		outcome = w.leaving(machine)
 	}
 	return outcome
-}
-
-func leaving(machine *v1alpha1.Machine) *lifecycle.Wait {
-	return lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", machine.Name).Poll(5 * lifecycle.Soon)
 }

@@ -16,7 +16,8 @@ func (w *work) operate(ctx context.Context) (err error) {
 		return err
 	}
 	if w.members, err = w.api.Members(ctx); err != nil {
-		return lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2 * lifecycle.Soon)
+		return w.ifItLasts(lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2*lifecycle.Soon),
+			"etcd is reached through the kubelets, so start the kubelet of a control-plane host. If none can be brought back: "+w.restoreCommand())
 	}
 
 	switch next := w.decide(); {
@@ -38,7 +39,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		if err := w.Delete(ctx, next.remove); err != nil {
 			return err
 		}
-		return leaving(next.remove)
+		return w.leaving(next.remove)
 	case next.add:
 		return w.join(ctx)
 	}
@@ -49,7 +50,7 @@ func (w *work) consent(ctx context.Context, machine *v1alpha1.Machine) error {
 	if err := w.Annotate(ctx, machine, v1alpha1.LeaveAnnotation, v1alpha1.LeaveInOrder); err != nil {
 		return err
 	}
-	return leaving(machine)
+	return w.leaving(machine)
 }
 
 func (w *work) join(ctx context.Context) error {
@@ -76,7 +77,8 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 	controlPlane := w.Object
 	if version := controlPlane.Spec.Version; controlPlane.Status.AddonsVersion != version {
 		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].Name); err != nil {
-			return lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2 * lifecycle.Soon)
+			return w.ifItLasts(lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.Soon),
+				"correct that in the cluster's namespace kube-system. The upgrade is tried again by itself.")
 		}
 		controlPlane.Status.AddonsVersion = version
 		w.Note(controlPlane, "Upgraded", "The control plane, kube-proxy and CoreDNS are at %s.", version)
@@ -91,7 +93,7 @@ func (w *work) unreachable(cause error) error {
 		return lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer, since %s %s is lost", lost.Type, lost.Name).
 			WithFix("its address is in every certificate, so create a new cluster, and delete this one.")
 	}
-	restore := "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
+	restore := w.restoreCommand()
 	// A machine whose host is being deleted has left etcd, so it counts neither way.
 	joined := slices.DeleteFunc(w.joined(), func(m *v1alpha1.Machine) bool { return !provider.HostMayRun(&m.Status.Ledger) })
 	lost := family.Names(joined, family.HostLost)

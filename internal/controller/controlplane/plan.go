@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
@@ -40,7 +42,11 @@ type step struct {
 }
 
 func (s situation) upToDate(machine *v1alpha1.Machine) bool {
-	return machine.Labels[v1alpha1.TemplateHashLabel] == s.hash && s.now.Sub(v1alpha1.CreatedAt(machine)) < maxAge
+	return machine.Labels[v1alpha1.TemplateHashLabel] == s.hash && !s.expiring(machine)
+}
+
+func (s situation) expiring(machine *v1alpha1.Machine) bool {
+	return s.now.Sub(v1alpha1.CreatedAt(machine)) >= maxAge
 }
 
 func (s situation) joined() (joined []*v1alpha1.Machine) {
@@ -65,20 +71,16 @@ func find(machines []*v1alpha1.Machine, chosen func(*v1alpha1.Machine) bool) *v1
 	return nil
 }
 
-// decide first clears away what holds no vote, which is always safe. It changes
-// the voters only when all of them are healthy, and then by one.
+// decide is asked only while etcd has its quorum. It first clears away what does not serve, if the
+// rest can do without it. It changes the other voters only when all of them are healthy, and then by one.
 func (s situation) decide() step {
-	voters, healthy := s.members.Voters()
-	if healthy <= voters/2 {
-		return waitFor("EtcdUnhealthy", "only %d of %d etcd members are healthy", healthy, voters)
-	}
 	if next := s.clearAway(); next != (step{}) {
 		return next
 	}
 
 	active, deleted := family.Split(s.machines)
 	if machine := find(deleted, consented); machine != nil {
-		return step{wait: leaving(machine)}
+		return step{wait: s.leaving(machine)}
 	}
 	// A Node that is overdue is not waited for: its machine is replaced below.
 	unsettled := func(m *v1alpha1.Machine) bool {
@@ -90,9 +92,10 @@ func (s situation) decide() step {
 	}
 	for _, member := range s.members {
 		if !member.Serving() {
-			return waitFor("EtcdUnhealthy", "etcd member %s is not healthy", member)
+			return step{wait: s.unhealthy(member)}
 		}
 	}
+	voters := len(s.members)
 	// A voter goes before its replacement comes only if at least two are left.
 	if spare := slices.DeleteFunc(slices.Clone(deleted), s.carriesTheAPI); len(spare) > 0 && voters >= max(2, min(s.wanted, 3)) {
 		return step{consent: slices.MinFunc(spare, func(a, b *v1alpha1.Machine) int { return family.TrueFirst(family.Unhealthy(a), family.Unhealthy(b)) })}
@@ -106,15 +109,28 @@ func (s situation) decide() step {
 
 	// An old machine makes way only for one that is ready.
 	if machine := find(active, func(m *v1alpha1.Machine) bool { return s.upToDate(m) && !family.Ready(m) && !family.Unhealthy(m) }); machine != nil {
-		return waitFor("MachinesNotReady", "Machine %s is not ready", machine.Name)
+		return step{wait: s.notReady(machine)}
 	}
+	return s.resize(active, deleted)
+}
+
+// resize scales or rolls out. It begins neither if a protected machine would stop it half way, at an even number of voters.
+func (s situation) resize(active, deleted []*v1alpha1.Machine) step {
+	protected := slices.DeleteFunc(slices.Clone(active), func(m *v1alpha1.Machine) bool { return !v1alpha1.Protected(m) })
+	outdated := func(m *v1alpha1.Machine) bool { return !s.upToDate(m) }
 	switch {
+	case len(protected) > s.wanted:
+		return step{wait: heldBy(protected[0], "the control plane does not shrink")}
 	case len(active) > s.wanted:
 		return step{remove: s.firstToGo(active), because: "it is outdated, or one too many"}
-	case len(active) < s.wanted || len(deleted) > 0 || find(active, func(m *v1alpha1.Machine) bool { return !s.upToDate(m) }) != nil:
+	case len(active) < s.wanted || len(deleted) > 0:
 		return step{add: true}
+	case find(active, func(m *v1alpha1.Machine) bool { return s.expiring(m) && !v1alpha1.Protected(m) }) != nil:
+		return step{add: true} // No other machine's protection lets certificates run out.
+	case find(protected, outdated) != nil:
+		return step{wait: heldBy(find(protected, outdated), "the control plane is not rolled out")}
 	}
-	return step{}
+	return step{add: find(active, outdated) != nil}
 }
 
 // carriesTheAPI reports whether no other machine is known to serve behind the
@@ -122,19 +138,37 @@ func (s situation) decide() step {
 func (s situation) carriesTheAPI(machine *v1alpha1.Machine) bool {
 	return !slices.ContainsFunc(s.joined(), func(other *v1alpha1.Machine) bool {
 		target := other.Status.Ledger.Entry(provider.BalancerMemberKey)
-		return other != machine && s.serving(other) && (target == nil || target.State == v1alpha1.Created)
+		// A machine can have a Node and a member, and yet no API server.
+		cameUp := family.Ready(other) || meta.IsStatusConditionTrue(other.Status.Conditions, v1alpha1.BootstrappedCondition)
+		return other != machine && cameUp && s.serving(other) && (target == nil || target.State == v1alpha1.Created)
 	})
 }
 
-// clearAway deals with the machines and members that do not count towards the quorum.
+// canSpare reports whether etcd can do without a member that does not serve. Those
+// that vote leave one at a time, since each is let go on the strength of the others.
+func (s situation) canSpare(member *workload.Member) bool {
+	if member == nil {
+		return true
+	}
+	if member.Votes() && find(s.machines, func(m *v1alpha1.Machine) bool { return consented(m) && s.members.Of(m).Votes() && !s.serving(m) }) != nil {
+		return false
+	}
+	return s.members.CheckRemoval(member) == nil
+}
+
+// clearAway deals with the machines and members that do not serve.
 func (s situation) clearAway() step {
 	active, deleted := family.Split(s.machines)
-	if machine := find(deleted, func(m *v1alpha1.Machine) bool { return !consented(m) && !s.serving(m) }); machine != nil {
+	if machine := find(deleted, func(m *v1alpha1.Machine) bool { return !consented(m) && !s.serving(m) && s.canSpare(s.members.Of(m)) }); machine != nil {
 		return step{consent: machine}
 	}
+	// One that cannot be deleted holds up no other.
+	slices.SortStableFunc(active, func(a, b *v1alpha1.Machine) int {
+		return family.TrueFirst(!v1alpha1.Protected(a), !v1alpha1.Protected(b))
+	})
 	for _, machine := range active {
 		switch joined := machine.Status.NodeRef != nil; {
-		case s.serving(machine):
+		case s.serving(machine) || !s.canSpare(s.members.Of(machine)):
 		case family.Unhealthy(machine):
 			return step{remove: machine, because: "it is unhealthy"}
 		case joined && s.members.Of(machine) == nil && family.Ready(machine) && s.now.Sub(machine.CreationTimestamp.Time) > joinPatience:
@@ -144,7 +178,7 @@ func (s situation) clearAway() step {
 		}
 	}
 	for i, member := range s.members {
-		if !member.Healthy && find(s.machines, func(m *v1alpha1.Machine) bool { return s.members.Of(m) == &s.members[i] }) == nil {
+		if !member.Healthy && s.canSpare(&member) && find(s.machines, func(m *v1alpha1.Machine) bool { return s.members.Of(m) == &s.members[i] }) == nil {
 			return step{stray: &s.members[i]}
 		}
 	}
@@ -155,15 +189,11 @@ func (s situation) clearAway() step {
 const joinPatience = 20 * time.Minute
 
 func (s situation) awaitMember(machine *v1alpha1.Machine) step {
-	if member := s.members.Of(machine); member == nil || member.Learner || machine.Status.NodeRef == nil {
-		return step{wait: joining(machine)}
+	member := s.members.Of(machine)
+	if member == nil || member.Learner || machine.Status.NodeRef == nil && member.Alarm == "" {
+		return step{wait: s.joining(machine)}
 	}
-	next := waitFor("EtcdUnhealthy", "the etcd member of Machine %s is unhealthy or behind", machine.Name)
-	// A new member cannot be reached until its kubelet has listed its pod, which is no cause for alarm.
-	if s.now.Sub(machine.CreationTimestamp.Time) > joinPatience/4 {
-		next.wait = next.wait.WithFix("if it does not recover, replace it: slipway delete machine %s%s", machine.Name, lifecycle.NamespaceFlag(machine))
-	}
-	return next
+	return step{wait: s.unhealthy(*member)}
 }
 
 // firstToGo picks the outdated before the others, and among them the marked, then the oldest of the most crowded failure domain.
@@ -194,8 +224,4 @@ func (s situation) checkSkew(version v1alpha1.Version) *lifecycle.Wait {
 		}
 	}
 	return nil
-}
-
-func waitFor(reason, format string, args ...any) step {
-	return step{wait: lifecycle.Waitf(reason, format, args...).Poll(2 * lifecycle.Soon)}
 }

@@ -43,6 +43,8 @@ var traits = map[string]func(*host){
 	"learner":    func(h *host) { h.member.Learner = true },
 	"unstarted":  func(h *host) { h.member.Name, h.member.Learner, h.member.Healthy = "", true, false },
 	"down":       func(h *host) { h.member.Healthy = false },
+	"silent":     func(h *host) { h.member.Healthy, h.member.Connected = false, true },
+	"alarmed":    func(h *host) { h.member.Healthy, h.member.Alarm = false, "NOSPACE" },
 	"moved":      func(h *host) { h.member.PeerHost = "elsewhere" },
 	"unbalanced": func(h *host) {
 		h.machine.Status.Ledger.Entries = append(h.machine.Status.Ledger.Entries, v1alpha1.LedgerEntry{Key: provider.BalancerMemberKey, State: v1alpha1.Planned})
@@ -141,7 +143,24 @@ func TestNextStep(t *testing.T) {
 		{"a dead member with no machine is removed", 3, "a, b, c, x down stray", "remove member x"},
 		{"so is one that an earlier host of a machine left", 3, "a, b down stray moved, b, c", "remove member b"},
 		{"a living member with no machine is not Slipway's", 3, "a, b, c, x stray", "nothing"},
-		{"nothing is done with no quorum", 3, "a, b unhealthy down, c deleted down", "wait: EtcdUnhealthy"},
+		{"nothing is done while too few are known to vote", 3, "a, b unhealthy down, c deleted down", "wait: EtcdUnhealthy"},
+		{"nor during an alarm", 3, "a alarmed, b alarmed, c deleted alarmed", "wait: EtcdUnhealthy"},
+
+		{"a voter with no Node may yet get one", 1, "a outdated, b nodeless silent", "wait: MachineJoining"},
+		{"it goes when its change is taken back", 1, "a, b outdated nodeless silent", "delete b"},
+		{"or when it is overdue", 1, "a outdated, b nodeless unhealthy silent", "delete b"},
+		{"etcd can spare it beside one other", 1, "a, b deleted nodeless silent", "let b go"},
+		{"and beside three of which one is down", 3, "a, b, c down, d deleted nodeless silent", "let d go"},
+		{"it stays while the quorum rests on it", 3, "a, b down, c deleted nodeless silent", "wait: EtcdUnhealthy"},
+		{"so the member that is down goes first", 3, "a, c deleted nodeless silent, b deleted down", "let b go"},
+		{"silent voters leave one at a time", 3, "a, b down, c deleted consented silent, d deleted silent", "wait: MachinesDeleting"},
+		{"a protected machine holds up no revert", 3, "a, b protected unhealthy down, c, d outdated nodeless silent", "delete d"},
+		{"the only API server stays for a machine that never came up", 1, "a deleted, b unready", "wait: MachinesNotReady"},
+
+		{"no rollout begins that a protected machine would stop", 3, "a outdated, b outdated, c outdated protected", "wait: Protected"},
+		{"nor does such a scale-down", 1, "a, b protected, c protected", "wait: Protected"},
+		{"but a lost machine is made up for", 3, "a outdated, b outdated protected", "add"},
+		{"and certificates are renewed", 3, "a expiring, b expiring protected, c", "add"},
 	} {
 		if got := describe(situationOf(test.wanted, test.hosts).decide()); got != test.want {
 			t.Errorf("%s: with %d wanted and the hosts %q, got %q, want %q", test.name, test.wanted, test.hosts, got, test.want)
@@ -149,24 +168,45 @@ func TestNextStep(t *testing.T) {
 	}
 }
 
-// TestNoStepCostsTheQuorum tries every mix of up to four hosts.
+// TestNoStepCostsTheQuorum tries every mix of up to four hosts that has a quorum. All who may leave do so at once.
 func TestNoStepCostsTheQuorum(t *testing.T) {
-	kinds := []string{"", " outdated", " deleted", " deleted down", " unhealthy", " unhealthy down", " down", " learner", " hostless", " down stray"}
+	kinds := []string{
+		"", " outdated", " deleted", " deleted down", " unhealthy", " unhealthy down", " down", " learner", " hostless", " down stray",
+		" nodeless silent", " deleted silent", " silent stray",
+	}
+	hasQuorum := func(members workload.Members) bool {
+		lead := 0
+		for _, member := range members {
+			switch {
+			case member.Learner:
+			case member.Healthy || member.Connected:
+				lead++
+			default:
+				lead--
+			}
+		}
+		return lead > 0
+	}
 	var try func(hosts []string)
 	try = func(hosts []string) {
 		for _, wanted := range []int{1, 3, 5} {
 			s := situationOf(wanted, strings.Join(hosts, ", "))
-			next := s.decide()
-			leaving := next.stray
-			if next.consent != nil {
-				leaving = s.members.Of(next.consent)
-			}
-			if leaving == nil {
-				continue
-			}
-			after := slices.DeleteFunc(slices.Clone(s.members), func(m workload.Member) bool { return m.ID == leaving.ID })
-			if voters, healthy := after.Voters(); healthy <= voters/2 {
-				t.Fatalf("with %d wanted and the hosts %q, %q leaves %d of %d", wanted, hosts, describe(next), healthy, voters)
+			after := slices.Clone(s.members)
+			for hasQuorum(after) {
+				next := s.decide()
+				leaving := next.stray
+				if next.consent != nil {
+					leaving, next.consent.Annotations[v1alpha1.LeaveAnnotation] = s.members.Of(next.consent), v1alpha1.LeaveInOrder
+				}
+				if leaving == nil {
+					break
+				}
+				if after = slices.DeleteFunc(after, func(m workload.Member) bool { return m.ID == leaving.ID }); !hasQuorum(after) {
+					t.Fatalf("with %d wanted and the hosts %q, %q loses the quorum", wanted, hosts, describe(next))
+				}
+				if next.stray != nil { // The control plane removes it itself, before its next step.
+					s.members = slices.DeleteFunc(slices.Clone(s.members), func(m workload.Member) bool { return m.ID == leaving.ID })
+				}
 			}
 		}
 		if len(hosts) < 4 {
@@ -177,6 +217,25 @@ func TestNoStepCostsTheQuorum(t *testing.T) {
 	}
 	for _, kind := range kinds {
 		try([]string{"a" + kind})
+	}
+}
+
+func TestEveryWaitThatLastsHasAFix(t *testing.T) {
+	for hosts, fix := range map[string]string{
+		"a, b nodeless silent":                 "slipway delete machine b",
+		"a, b, c down":                         "slipway delete machine c",
+		"a, b, c down protected":               "slipway.dev/protect",
+		"a, b, c unready":                      "slipway delete machine c",
+		"a, b, c deleted consented":            "slipway why machine c",
+		"a, b down, c deleted nodeless silent": "slipway delete machine b",
+		"a, b down, c down":                    "slipway etcd restore",
+		"a alarmed, b alarmed, c alarmed":      "etcdctl alarm disarm",
+	} {
+		s := situationOf(3, hosts)
+		s.now = now.Add(time.Hour)
+		if next := s.decide(); next.wait == nil || !strings.Contains(next.wait.Fix, fix) {
+			t.Errorf("with the hosts %q, got %+v, want a fix with %q", hosts, next.wait, fix)
+		}
 	}
 }
 

@@ -52,6 +52,10 @@ func build(ctx context.Context, p *pass) (err error) {
 		node = l.followNode(ctx)
 	}
 	l.judgeHealth()
+	// A host whose script has failed never passes its balancer's checks, and that wait would hide the cause.
+	if wait, waiting := errors.AsType[*lifecycle.Wait](node); waiting && wait.Reason == bootstrapFailed && l.machine.Status.Ledger.Lost() == nil {
+		return node
+	}
 	return cmp.Or(host, node)
 }
 

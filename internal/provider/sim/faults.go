@@ -54,6 +54,9 @@ const (
 	API = "api"
 	// Kubeadm is the bootstrap script of the instances that are made while the fault is set.
 	Kubeadm = "kubeadm"
+	// APIServer is that of the control-plane instances that run kubeadm while the fault is set. It never
+	// starts, as with a bad flag, so one that joins becomes an etcd voter and never a Node.
+	APIServer = "apiserver"
 )
 
 // The operations on a resource.
@@ -83,13 +86,13 @@ func (f Fault) String() string {
 // ParseFault reads a kind and a TYPE[:OPERATION].
 func ParseFault(kind, target string) (Fault, error) {
 	resourceType, operation, narrowed := strings.Cut(target, ":")
-	types := append(slices.Clone(Types), Target, API, Kubeadm)
+	types := append(slices.Clone(Types), Target, API, Kubeadm, APIServer)
 	switch {
 	case !slices.Contains(FaultKinds, FaultKind(kind)):
 		return Fault{}, fmt.Errorf("there is no fault %q: choose from %s", kind, strings.Trim(fmt.Sprint(FaultKinds), "[]"))
 	case !slices.Contains(types, resourceType):
 		return Fault{}, fmt.Errorf("there is no simulated type %q: choose from %s", resourceType, strings.Join(types, " "))
-	case narrowed && (resourceType == API || resourceType == Kubeadm):
+	case narrowed && (resourceType == API || resourceType == Kubeadm || resourceType == APIServer):
 		return Fault{}, fmt.Errorf("%s has no operations: leave out :%s", resourceType, operation)
 	case narrowed && !slices.Contains(Operations, operation):
 		return Fault{}, fmt.Errorf("there is no operation %q: choose from %s", operation, strings.Join(Operations, " "))

@@ -23,6 +23,8 @@ type Guest struct {
 	TokenID    string           `json:"tokenID,omitempty"`
 	// Fails makes kubeadm fail. A joining control plane first adds its learner.
 	Fails bool `json:"fails,omitempty"`
+	// NoAPIServer makes kubeadm fail later: a joining control plane's member votes by then.
+	NoAPIServer bool `json:"noAPIServer,omitempty"`
 	// Ran is true once kubeadm has ended.
 	Ran bool `json:"ran,omitempty"`
 	// KubeletDead stops the node from reporting. Its etcd member runs on.
@@ -38,6 +40,9 @@ func (r *Resource) console() string {
 	log := fmt.Sprintf("[simulated] %s booted, and ran nothing.\n", r.ID)
 	if r.Guest.Fails {
 		log += "[simulated] error execution phase preflight: a kubeadm fault is set\n" + bootstrap.FailureMarker + " with status 1 at: kubeadm\n"
+	}
+	if r.Guest.NoAPIServer {
+		log += "[simulated] error execution phase kubelet-wait-bootstrap: an apiserver fault is set\n" + bootstrap.FailureMarker + " with status 1 at: kubeadm\n"
 	}
 	return log
 }
@@ -76,14 +81,15 @@ func (s *state) boot(instance *Resource, now time.Time) {
 			return
 		}
 	}
+	noAPIServer := guest.Role != bootstrap.JoinWorker && !guest.Fails && s.Settings.fault(APIServer, "", cluster) != ""
 	switch {
 	case guest.Role == bootstrap.JoinControlPlane && !s.joinEtcd(instance, now):
 		return
-	case !guest.Role.Joins() && !guest.Fails:
+	case !guest.Role.Joins() && !guest.Fails && !noAPIServer:
 		s.putEtcd(cluster, &etcd{Members: []member{newMember(s, instance, now, false)}})
 	}
-	s.editGuest(instance, func(guest *Guest) { guest.Ran = true })
-	if guest.Fails {
+	s.editGuest(instance, func(guest *Guest) { guest.Ran, guest.NoAPIServer = true, noAPIServer })
+	if guest.Fails || noAPIServer {
 		return
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: instance.Name}, Spec: corev1.NodeSpec{ProviderID: guest.ProviderID}}
@@ -153,6 +159,17 @@ func (s *state) members(cluster string, now time.Time) (members workload.Members
 	return members
 }
 
+// visibleMembers returns the members as they look through the API server, which reaches a member by way of its Node.
+func (s *state) visibleMembers(cluster string, now time.Time) workload.Members {
+	members := s.members(cluster, now)
+	for i, m := range s.Etcd[cluster].Members {
+		if seen := &members[i]; seen.Healthy && s.Resources[m.Instance].Guest.NoAPIServer {
+			seen.Healthy, seen.Leader, seen.Connected = false, false, true
+		}
+	}
+	return members
+}
+
 // apiUp reports whether etcd has a quorum, and the balancer a target that is part of it.
 func (s *state) apiUp(cluster string, now time.Time) bool {
 	if voters, healthy := s.members(cluster, now).Voters(); healthy <= voters/2 {
@@ -160,7 +177,7 @@ func (s *state) apiUp(cluster string, now time.Time) bool {
 	}
 	return slices.ContainsFunc(s.Etcd[cluster].Members, func(m member) bool {
 		instance := s.Resources[m.Instance]
-		return !m.Learner && instance.running(now) && s.Resources[instance.Balancer].running(now)
+		return !m.Learner && instance.running(now) && !instance.Guest.NoAPIServer && s.Resources[instance.Balancer].running(now)
 	})
 }
 

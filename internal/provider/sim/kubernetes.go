@@ -108,7 +108,7 @@ func (k *kubernetes) RevokeToken(ctx context.Context, id string) error {
 
 func (k *kubernetes) Members(ctx context.Context) (members workload.Members, err error) {
 	err = k.request(ctx, "list-members", "", func(s *state, now time.Time) error {
-		members = s.members(k.cluster, now)
+		members = s.visibleMembers(k.cluster, now)
 		return nil
 	})
 	return members, err
