@@ -123,6 +123,8 @@ type Tagged struct {
 	// DependsOn has the keys of the same owner's resources that must outlive it.
 	DependsOn []string
 	Created   time.Time
+	// Placement is the text of a host's tag of that name.
+	Placement string
 }
 
 // Site is what a cluster's resources offer its machines.
