@@ -38,6 +38,9 @@ const (
 	OwnerTag   = "slipway.dev/owner"
 	KeyTag     = "slipway.dev/key"
 	ClusterTag = "slipway.dev/cluster"
+	// HolderTag has a cluster's mark, and PlacementTag an instance's place in its cluster.
+	HolderTag    = "slipway.dev/holder"
+	PlacementTag = "slipway.dev/placement"
 )
 
 const (

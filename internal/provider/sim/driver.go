@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"slipway.dev/slipway/internal/engine"
@@ -34,10 +35,12 @@ func (d driver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.F
 
 func (d driver) create(ctx context.Context, ref engine.Ref, resource Resource) (found engine.Found, err error) {
 	resource.Type, resource.Name = d.resourceType, ref.Name
-	resource.Tags = map[string]string{OwnerTag: ref.Owner, KeyTag: ref.Key}
+	tags := map[string]string{OwnerTag: ref.Owner, KeyTag: ref.Key}
 	if ref.Cluster != "" {
-		resource.Tags[ClusterTag] = ref.Cluster
+		tags[ClusterTag] = ref.Cluster
 	}
+	maps.Copy(tags, resource.Tags)
+	resource.Tags = tags
 	err = d.cloud.send(ctx, Call{Operation: Create, Type: d.resourceType, Ref: ref}, func(s *state, now time.Time, delay time.Duration) error {
 		if resource.Guest != nil {
 			resource.Guest.Fails = s.Settings.fault(Kubeadm, "", ref.Cluster) != ""

@@ -18,7 +18,7 @@ func (p *Provider) Inventory(context.Context) (all []provider.Tagged, _ error) {
 		}
 		tagged := provider.Tagged{
 			Ref:  engine.Ref{Owner: tags[OwnerTag], Key: tags[KeyTag], Cluster: tags[ClusterTag], ID: resource.ID, Name: resource.Name},
-			Type: resource.Type, Created: resource.CreatedAt,
+			Type: resource.Type, Created: resource.CreatedAt, Placement: tags[PlacementTag],
 		}
 		for _, id := range resource.Uses { // What it uses is older, and so was listed before it.
 			if used := tagsOf[id]; used[OwnerTag] == tagged.Owner {

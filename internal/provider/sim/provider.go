@@ -84,6 +84,9 @@ func (p *Provider) Workload(cluster *v1alpha1.Cluster, _ bootstrap.PKI) (workloa
 // MachineResources implements provider.Provider.
 func (p *Provider) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) []engine.Resource {
 	instance := Resource{Guest: newGuest(data, machine.Spec.Version, p.ProviderID(machine))}
+	if machine.Status.Ledger.ID(provider.HostKey) == "" { // A host is made once, and its resources are declared at every reconcile.
+		instance.Tags = map[string]string{PlacementTag: provider.PlacementOf(machine).String()}
+	}
 	if cluster != nil {
 		instance.Uses = []string{cluster.Status.Ledger.ID(Subnet), cluster.Status.Ledger.ID(SecurityGroup)}
 	}

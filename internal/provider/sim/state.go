@@ -39,7 +39,10 @@ func newState() *state {
 
 type indexKey struct{ by, first, second string }
 
-var beingDeleted = indexKey{by: "deleting"}
+var (
+	beingDeleted = indexKey{by: "deleting"}
+	marked       = indexKey{by: "mark"}
+)
 
 func taggedWith(owner, key string) indexKey   { return indexKey{"tags", owner, key} }
 func usedBy(id string) indexKey               { return indexKey{"uses", id, ""} }
@@ -58,6 +61,9 @@ func (r *Resource) indexKeys() []indexKey {
 	}
 	if !r.FreedAt.IsZero() {
 		keys = append(keys, beingDeleted)
+	}
+	if r.Tags[HolderTag] != "" {
+		keys = append(keys, marked)
 	}
 	if r.Guest != nil {
 		keys = append(keys, hostNamed(cluster, r.Name))
