@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // machineKinds has the kinds that each provider's machines can come from.
@@ -94,11 +94,11 @@ func (s *site) convertHost(ref *field, to *v1alpha1.MachineSettings) {
 // reachesNode reports whether Cluster API copies a Machine's label to its Node.
 func reachesNode(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
-	return input.KubeletRefuses(key) || strings.HasSuffix("."+domain, ".node.cluster.x-k8s.io")
+	return validate.KubeletRefuses(key) || strings.HasSuffix("."+domain, ".node.cluster.x-k8s.io")
 }
 
 func (s *site) setNodeLabel(to *v1alpha1.MachineSettings, key string, value *field) {
-	if s.provider == "eks" && input.KubeletRefuses(key) {
+	if s.provider == "eks" && validate.KubeletRefuses(key) {
 		value.lose("EKS gives labels to the kubelet, which does not start with this one")
 		return
 	}

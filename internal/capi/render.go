@@ -10,6 +10,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/yamljson"
 )
 
 // render returns the outputs as YAML, once apply's checks have passed that very text.
@@ -37,7 +38,7 @@ func marshal(out output) (string, error) {
 		return "", err
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	if err := yaml.Unmarshal(yamljson.Escape(text), &document); err != nil {
 		return "", err
 	}
 	top := document.Content[0]

@@ -20,6 +20,7 @@ import (
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/yamljson"
 )
 
 type getFlags struct {
@@ -125,7 +126,7 @@ func listOf(kind kinds.Kind, objects []v1alpha1.Object) *metav1.List {
 func (a *app) printData(format string, data any) error {
 	text, err := json.MarshalIndent(data, "", "  ")
 	if text = append(text, '\n'); err == nil && format == "yaml" {
-		text, err = yaml.JSONToYAML(text)
+		text, err = yaml.JSONToYAML(yamljson.Escape(text))
 	}
 	if err != nil {
 		return err

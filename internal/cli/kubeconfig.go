@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/kinds"
@@ -26,8 +27,13 @@ func (a *app) kubeconfigCommand() *cobra.Command {
 			if secret == nil || !secrets.MadeFor(secret, cluster) {
 				return fmt.Errorf("cluster %s has no kubeconfig yet. To see why: slipway why cluster %[1]s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
 			}
+			// The Secret may be from an earlier release.
+			kubeconfig, err := bootstrap.Qualify(secret.Data[secrets.ValueKey], cluster.Namespace)
+			if err != nil {
+				return fmt.Errorf("secret %s: %w. Delete it, and Slipway makes another", secret.Name, err)
+			}
 			a.noteSimulated(cluster)
-			return a.print(string(secret.Data[secrets.ValueKey]))
+			return a.print(string(kubeconfig))
 		},
 	}
 }

@@ -105,6 +105,7 @@ func (a *app) locate(ctx context.Context, keys ...view.Key) error {
 }
 
 // locateDocuments is locate for manifests, which would otherwise make a second cluster beside one that manages itself.
+// It then vets them against the plane that it has found.
 func (a *app) locateDocuments(ctx context.Context, documents []*input.Document) error {
 	var keys []view.Key
 	for _, d := range documents {
@@ -114,7 +115,10 @@ func (a *app) locateDocuments(ctx context.Context, documents []*input.Document) 
 			keys = append(keys, view.KeyOf(obj))
 		}
 	}
-	return a.locate(ctx, keys...)
+	if err := a.locate(ctx, keys...); err != nil {
+		return err
+	}
+	return a.vet(ctx, documents)
 }
 
 // keepHolder stops a manifest that was saved before a move from saying who holds a cluster now.
@@ -174,11 +178,13 @@ func (a *app) noteSelfHosted(ctx context.Context, namespace string) error {
 	return err
 }
 
-// checkNameFree refuses to make a second cluster under the name of one that manages itself.
+// checkNameFree refuses to make a second cluster under the name of one that manages itself, or one whose pool has the name of another's.
 func (a *app) checkNameFree(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	p, err := a.pointerFor(ctx, view.KeyOf(cluster))
-	if p.Name == "" {
+	if p.Name == "" && err != nil {
 		return err
+	} else if p.Name == "" {
+		return a.checkPoolNames(ctx, cluster)
 	}
 	return fmt.Errorf("cluster %s already exists, and manages itself. If it is gone, remove %s", p.Name, p.kubeconfig())
 }

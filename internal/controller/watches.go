@@ -25,6 +25,7 @@ import (
 	"slipway.dev/slipway/internal/controller/machine"
 	"slipway.dev/slipway/internal/controller/machinedeployment"
 	"slipway.dev/slipway/internal/controller/machineset"
+	"slipway.dev/slipway/internal/controller/vet"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -56,21 +57,21 @@ func All(env *lifecycle.Env) []Controller {
 		return Watch{child, predicate.Funcs{UpdateFunc: mattersToParents}, batched(env, parentOf)}
 	}
 	return []Controller{
-		of(&v1alpha1.Cluster{}, cluster.New(env),
+		of(&v1alpha1.Cluster{}, vet.First(cluster.New(env)),
 			children(&v1alpha1.ControlPlane{}, itsCluster),
 			children(&v1alpha1.MachineDeployment{}, itsCluster),
 			children(&v1alpha1.MachineSet{}, itsCluster),
 			children(&v1alpha1.Machine{}, itsCluster)),
-		of(&v1alpha1.ControlPlane{}, controlplane.New(env),
+		of(&v1alpha1.ControlPlane{}, vet.First(controlplane.New(env)),
 			clusters(&handler.EnqueueRequestForObject{}),
 			children(&v1alpha1.Machine{}, itsOwner("ControlPlane"))),
-		of(&v1alpha1.MachineDeployment{}, machinedeployment.New(env),
+		of(&v1alpha1.MachineDeployment{}, vet.First(machinedeployment.New(env)),
 			clusters(itsMembers[*v1alpha1.MachineDeployment](env)),
 			children(&v1alpha1.MachineSet{}, itsOwner("MachineDeployment"))),
-		of(&v1alpha1.MachineSet{}, machineset.New(env),
+		of(&v1alpha1.MachineSet{}, vet.First(machineset.New(env)),
 			clusters(itsMembers[*v1alpha1.MachineSet](env)),
 			children(&v1alpha1.Machine{}, itsOwner("MachineSet"))),
-		of(&v1alpha1.Machine{}, machine.New(env),
+		of(&v1alpha1.Machine{}, vet.First(machine.New(env)),
 			clusters(itsMembers[*v1alpha1.Machine](env))),
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/yamljson"
 )
 
 // Kind is one of Slipway's own kinds.
@@ -76,6 +77,8 @@ func MapperProvider(*rest.Config, *http.Client) (meta.RESTMapper, error) { retur
 
 // NewClient returns a client that makes no call until it is used.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
+	config = rest.CopyConfig(config)
+	config.Wrap(yamljson.Transport)
 	return client.NewWithWatch(config, client.Options{Scheme: Scheme, Mapper: Mapper})
 }
 

@@ -17,6 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"slipway.dev/slipway/internal/yamljson"
 )
 
 const definitionKind = "CustomResourceDefinition"
@@ -39,7 +42,9 @@ type installation struct {
 
 // Install goes on after a refusal, since a later object may be what mends it. Fields that the manifests leave out are the user's.
 func (r *remote) Install(ctx context.Context, manager string, manifests []Manifest) (first error) {
-	api, err := dynamic.NewForConfig(r.config)
+	config := rest.CopyConfig(r.config)
+	config.Wrap(yamljson.Transport)
+	api, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return err
 	}

@@ -1,32 +1,21 @@
 package input
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"reflect"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // coreKinds are the kinds of Kubernetes that a manifest may have besides Slipway's.
@@ -35,8 +24,8 @@ var coreKinds = []string{"Namespace", "Secret", "ConfigMap"}
 // serverFields are in the output of get, which can be applied again.
 var serverFields = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"}
 
-// Check returns the document's problems: those of its kind, or else of its shape, or else of its values.
-func (d *Document) Check() error {
+// checkForm returns what the API would refuse: the document's kind, or else its shape, or else its values.
+func (d *Document) checkForm() error {
 	gvk, err := d.checkKind()
 	if err != nil {
 		return err
@@ -49,34 +38,28 @@ func (d *Document) Check() error {
 	if err != nil {
 		return err
 	}
-	if problems := d.checkShape(d.Object, reflect.TypeOf(empty), ""); problems != nil {
-		return join(problems)
+	if _, err := d.judge(validate.Shape(d.Object, reflect.TypeOf(empty))); err != nil {
+		return err
 	}
 	if d.GetName() == "" {
 		return d.Problemf("metadata.name", "it is missing: give the object a name")
 	}
 
 	var errs field.ErrorList
-	defaulted := d.DeepCopy().Object
 	if kind, own := kinds.Find(gvk.Kind); own {
 		rules, err := rulesOf(kind)
 		if err != nil {
 			return err
 		}
-		errs = rules.check(defaulted)
+		errs = rules.check(d.Object, len(d.lines))
 	}
 	var problems []Problem
+	told := map[string]bool{}
 	for _, found := range append(errs, d.checkMetadata()...) {
 		problem := d.fromServer(found.Field, found.ErrorBody())
-		if !slices.ContainsFunc(problems, func(other Problem) bool { return other.Field == problem.Field && other.Field != "" }) {
-			problems = append(problems, problem)
+		if !told[problem.Field] || problem.Field == "" {
+			problems, told[problem.Field] = append(problems, problem), true
 		}
-	}
-	if obj, own := empty.(v1alpha1.Object); own && problems == nil {
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(defaulted, obj); err != nil {
-			return d.Problemf("", "%v", err)
-		}
-		problems = d.checkSense(obj)
 	}
 	return join(problems)
 }
@@ -168,48 +151,4 @@ func (d *Document) fromServer(path, message string) Problem {
 		path, message = "metadata.name", "it "+rest
 	}
 	return d.Problemf(path, "%s", message)
-}
-
-// rules are a kind's schema, ready to check with.
-type rules struct {
-	structural *structuralschema.Structural
-	openAPI    validation.SchemaValidator
-	cel        *cel.Validator
-}
-
-// compiled holds the rules by kind, since compiling them takes a while.
-var compiled = map[string]*rules{}
-
-func rulesOf(kind kinds.Kind) (*rules, error) {
-	if known := compiled[kind.Name]; known != nil {
-		return known, nil
-	}
-	crd, err := manifests.CRD(kind)
-	if err != nil {
-		return nil, err
-	}
-	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
-		return nil, err
-	}
-	structural, structuralErr := structuralschema.NewStructural(&props)
-	openAPI, _, err := validation.NewSchemaValidator(&props)
-	if err = cmp.Or(structuralErr, err); err != nil {
-		return nil, err
-	}
-	compiled[kind.Name] = &rules{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}
-	return compiled[kind.Name], nil
-}
-
-func (r *rules) check(object map[string]any) field.ErrorList {
-	defaulting.Default(object, r.structural)
-	errs := append(validation.ValidateCustomResource(nil, object, r.openAPI), listtype.ValidateListSetsAndMaps(nil, r.structural, object)...)
-	// The rules count on required fields being there, and on lists being short.
-	if slices.ContainsFunc(errs, func(e *field.Error) bool {
-		return e.Type == field.ErrorTypeRequired || e.Type == field.ErrorTypeTooMany
-	}) {
-		return errs
-	}
-	broken, _ := r.cel.Validate(context.Background(), nil, r.structural, object, nil, celconfig.RuntimeCELCostBudget)
-	return append(broken, errs...)
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,10 @@ type Document struct {
 	File string
 	// lines is keyed by a field's path, such as spec.workers[0].name.
 	lines map[string]int
+	// oddSpaces has advice for some lines of the file.
+	oddSpaces map[int]string
+	// notes are warnings about the reading as a whole, which its first document carries.
+	notes []string
 }
 
 // Problem is a mistake in a document.
@@ -28,9 +33,9 @@ type Problem struct {
 
 func (p Problem) Error() string {
 	if p.Field == "" {
-		return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+		return visible(fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message))
 	}
-	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Field, p.Message)
+	return visible(fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Field, p.Message))
 }
 
 // Problemf returns a problem at a field's line, or if it is missing at that of the nearest field around it.
@@ -39,7 +44,12 @@ func (d *Document) Problemf(field, format string, args ...any) Problem {
 	for d.lines[around] == 0 && around != "" {
 		around = around[:max(0, strings.LastIndexAny(around, ".["))]
 	}
-	return Problem{File: d.File, Line: d.lines[around], Field: field, Message: fmt.Sprintf(format, args...)}
+	problem := Problem{File: d.File, Line: d.lines[around], Field: field, Message: fmt.Sprintf(format, args...)}
+	// An odd space spoils its own line's field, or leaves the one above without its content.
+	if advice := cmp.Or(d.oddSpaces[problem.Line], d.oddSpaces[problem.Line+1]); advice != "" {
+		problem.Message += " (" + advice + ")"
+	}
+	return problem
 }
 
 // IsClusterAPI reports whether the document is of Cluster API, or of one of its providers.
@@ -50,13 +60,22 @@ func (d *Document) IsClusterAPI() bool {
 // aliasAllowance is how many bytes aliases may add to a file.
 const aliasAllowance = 1 << 20
 
-func documentsIn(file string, node *yaml.Node, filter Filter, budget *int) (documents []*Document, _ error) {
+// source is a file that is being read.
+type source struct {
+	file      string
+	filter    Filter
+	oddSpaces map[int]string
+	// budget is how much more it may expand to.
+	budget int
+}
+
+func (s *source) documentsIn(node *yaml.Node) (documents []*Document, _ error) {
 	items := node.Content
 	if node.Kind == yaml.MappingNode {
 		items = nil
 		if kind := valueOf(node, "kind"); kind == nil || !strings.HasSuffix(kind.Value, "List") {
-			filter.Object(file, node)
-			c := converter{Document: &Document{File: file, lines: map[string]int{"": node.Line}}, budget: budget}
+			s.filter.Object(s.file, node)
+			c := converter{Document: &Document{File: s.file, lines: map[string]int{"": node.Line}, oddSpaces: s.oddSpaces}, budget: &s.budget}
 			object, err := c.mapping(node, "")
 			c.Unstructured = &unstructured.Unstructured{Object: object}
 			if len(object) == 0 {
@@ -67,10 +86,10 @@ func documentsIn(file string, node *yaml.Node, filter Filter, budget *int) (docu
 			items = listed.Content
 		}
 	} else if node.Kind != yaml.SequenceNode && node.Tag != "!!null" {
-		return nil, Problem{File: file, Line: node.Line, Message: "this is not an object: start it with apiVersion and kind"}
+		return nil, Problem{File: s.file, Line: node.Line, Message: "this is not an object: " + cmp.Or(s.oddSpaces[node.Line], "start it with apiVersion and kind")}
 	}
 	for _, item := range items {
-		found, err := documentsIn(file, item, filter, budget)
+		found, err := s.documentsIn(item)
 		if documents = append(documents, found...); err != nil {
 			return nil, err
 		}
@@ -198,9 +217,11 @@ func decode[T any](node *yaml.Node) (value T, _ error) {
 
 func child(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
 
+// shown is how many of a document's problems are told.
+const shown = 20
+
 // join returns the first problems in the order of their lines.
 func join(problems []Problem) error {
-	const shown = 20
 	slices.SortStableFunc(problems, func(a, b Problem) int { return a.Line - b.Line })
 	var errs []error
 	for _, problem := range slices.Compact(problems[:min(len(problems), shown)]) {

@@ -1,6 +1,7 @@
 package input_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -31,6 +32,15 @@ const soundJSON = "{\n\t\"apiVersion\": \"slipway.dev/v1alpha1\", \"kind\": \"Cl
 
 func read(text string) ([]*input.Document, error) {
 	return input.Read([]string{"-"}, strings.NewReader(text))
+}
+
+// check has all the checks that need no plane.
+func check(text string) error {
+	documents, err := read(text)
+	for _, document := range documents {
+		err = errors.Join(err, document.Check())
+	}
+	return err
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -93,10 +103,18 @@ func TestMistakesAreToldByLineAndField(t *testing.T) {
 		{"replicas: 2", "provider: {local: {}}", "stdin:11: spec.workers[0].provider: the cluster runs on sim"},
 		{sound, "{apiVersion: slipway.dev/v1alpha1, kind: MachineSet, metadata: {name: a},\n spec: {selector: {matchLabels: {a: b}}, template: {}}}", "stdin:2: spec.selector: "},
 		{"  workers:", "\tworkers:", "this is not YAML or JSON"},
+		{"  workers:", "\u00a0\u00a0workers:", "line 9 has a non-breaking or special space (U+00A0)"},
+		{"      replicas", "    \u00a0 replicas", "line 11 has a non-breaking or special space (U+00A0)"},
+		{"  name: shop", "\u00a0 name: shop", "line 4 has a non-breaking or special space (U+00A0)"},
+		{"replicas: 2", "replicas:\u00a02", "line 11 has a non-breaking or special space (U+00A0)"},
+		{"- name", "-\u2003name", "line 10 has a non-breaking or special space (U+2003)"},
+		{"name: web", "name: w\x7feb", "stdin:10: YAML may not have the control character U+007F"},
+		{"replicas", `"\e[2J\u009b\u202e"`, `stdin:11: spec.workers[0].\x1b[2J\u009b\u202e: there is no such field`},
+		{"replicas: 2", "bootstrap: {kubeletConfiguration: {maxPods: lots}}", "stdin:11: spec.workers[0].bootstrap.kubeletConfiguration.maxPods: it must be a whole number"},
 		{sound, "hello", "stdin:1: this is not an object"},
 		{sound, "# nothing", "there are no objects in it"},
 	} {
-		if _, err := read(strings.Replace(sound, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.wanted) {
+		if err := check(strings.Replace(sound, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.wanted) {
 			t.Errorf("with %q:\n got %v\nwant %s", c.new, err, c.wanted)
 		}
 	}
@@ -150,7 +168,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := read(text); err != nil && !strings.HasPrefix(err.Error(), "stdin") && !strings.HasPrefix(err.Error(), "-:") {
+		if err := check(text); err != nil && !strings.HasPrefix(err.Error(), "stdin") && !strings.HasPrefix(err.Error(), "-:") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

@@ -4,25 +4,26 @@ package input
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
 // maxSize limits one file.
 const maxSize = 16 << 20
 
-// Read returns the checked documents of files, of folders' manifests, and of "-".
+// Read returns the documents of files, of folders' manifests, and of "-", if the API would accept them.
+// That is all that a delete asks. An apply goes on to Vet.
 func Read(paths []string, stdin io.Reader) ([]*Document, error) {
 	documents, err := ReadUnchecked(paths, stdin, asWritten{})
 	if i := slices.IndexFunc(documents, (*Document).IsClusterAPI); i >= 0 {
@@ -30,14 +31,24 @@ func Read(paths []string, stdin io.Reader) ([]*Document, error) {
 	}
 	problems := []error{err}
 	for _, document := range documents {
-		problems = append(problems, document.Check())
+		problems = append(problems, document.checkForm())
 	}
-	if err := errors.Join(problems...); err != nil {
-		return nil, err
+	if errors.Join(problems...) != nil {
+		// There will be no Vet, so what it would find without a plane is told now.
+		for i, document := range documents {
+			if problems[i+1] == nil {
+				problems[i+1] = document.checkSense()
+			}
+		}
+		return nil, errors.Join(problems...)
 	}
-	if documents == nil {
+	skipped := skippedFolders(paths)
+	if documents == nil && skipped != nil {
+		return nil, fmt.Errorf("%s: there are no objects in it. %s", strings.Join(paths, ", "), strings.Join(skipped, "\n"))
+	} else if documents == nil {
 		return nil, fmt.Errorf("%s: there are no objects in it. To see an example: slipway create cluster demo --dry-run", strings.Join(paths, ", "))
 	}
+	documents[0].notes = skipped
 	return documents, nil
 }
 
@@ -74,13 +85,45 @@ func filesAt(path string) (files []string, _ error) {
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
-		// Names with a leading dot are editors' and archivers' own.
-		manifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name())))
-		if manifest && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+		if isManifest(entry) {
 			files = append(files, filepath.Join(path, entry.Name()))
 		}
 	}
 	return files, err
+}
+
+func isManifest(entry fs.DirEntry) bool {
+	return !entry.IsDir() && !hidden(entry) && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name())))
+}
+
+// hidden is true of the files of editors, archivers and git.
+func hidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") }
+
+// skippedFolders has a sentence for each folder of paths with manifests further down that no path names.
+func skippedFolders(paths []string) (notes []string) {
+	named := map[string]bool{}
+	for _, path := range paths {
+		named[filepath.Clean(path)] = true
+	}
+	told := maps.Clone(named)
+	for _, path := range paths {
+		var skipped []string
+		// What is no folder, or cannot be read, has nothing to tell of.
+		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch file := filepath.Join(path, name); {
+			case err != nil || name == ".":
+			case entry.IsDir() && hidden(entry):
+				return fs.SkipDir
+			case isManifest(entry) && !named[file] && !told[filepath.Dir(file)]:
+				skipped, told[filepath.Dir(file)] = append(skipped, filepath.Dir(file)), true
+			}
+			return nil
+		})
+		if skipped != nil {
+			notes = append(notes, visible(fmt.Sprintf("-f %s does not read subfolders, so it skips the manifests in %s. To read those too, give each its own -f.", path, lifecycle.Listing(skipped))))
+		}
+	}
+	return notes
 }
 
 func readFile(name string, from io.Reader, filter Filter) ([]*Document, error) {
@@ -104,61 +147,24 @@ func readFile(name string, from io.Reader, filter Filter) ([]*Document, error) {
 	return parse(name, text, filter)
 }
 
-var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
-
-// anchorName is left out of errors, since it could be a password that starts with a *.
-var anchorName = regexp.MustCompile(`anchor '.*'`)
-
 // Parse splits YAML or JSON into documents. It skips the empty ones, and opens Lists.
 func Parse(file string, text []byte) ([]*Document, error) { return parse(file, text, asWritten{}) }
 
 func parse(file string, text []byte, filter Filter) (documents []*Document, _ error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(filter.Text(normalize(text))))
-	budget := len(text) + aliasAllowance
-	for {
+	size := len(text)
+	text, mend := hideNextLines(filter.Text(normalize(text)))
+	from := source{file: file, filter: filter, oddSpaces: oddSpacesIn(text), budget: size + aliasAllowance}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			at := strings.TrimSuffix(file+":"+yamlError.FindStringSubmatch(err.Error())[1], ":")
-			return nil, fmt.Errorf("%s: this is not YAML or JSON (%s): check the indentation, which must be spaces, and the quotes", at, anchorName.ReplaceAllString(yamlError.ReplaceAllString(err.Error(), ""), "anchor"))
+			return nil, explainSyntax(file, text, from.oddSpaces, err)
 		}
-		found, err := documentsIn(file, node.Content[0], filter, &budget)
+		mend(&node)
+		found, err := from.documentsIn(node.Content[0])
 		if documents = append(documents, found...); err != nil {
 			return nil, err
 		}
 	}
-}
-
-// jsonEscape matches the escapes that YAML lacks, and an escaped backslash, which starts none.
-var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-
-// normalize returns UTF-8 that a YAML parser reads as the writer meant it, with each line where it was.
-func normalize(text []byte) []byte {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		text = decoded
-	}
-	text = bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")) // Files that were joined.
-	text = bytes.TrimRight(text, "\x1a")
-
-	// JSON is YAML, but for values in a row, tabs between them, and two escapes.
-	var values []byte
-	for decoder, start := json.NewDecoder(bytes.NewReader(text)), int64(0); ; start = decoder.InputOffset() {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return text
-		}
-		gap := text[start : decoder.InputOffset()-int64(len(value))]
-		breaks := max(bytes.Count(gap, []byte("\n")), min(int(start), 1))
-		values = fmt.Appendf(values, "%s--- %s", strings.Repeat("\n", breaks), bytes.ReplaceAll(value, []byte("\t"), []byte(" ")))
-	}
-	return jsonEscape.ReplaceAllFunc(values, func(escaped []byte) []byte {
-		var character string
-		if string(escaped) == `\\` || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escaped), &character) != nil {
-			return escaped
-		}
-		return []byte(character)
-	})
 }

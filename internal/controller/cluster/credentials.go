@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // renewAnnotation says when a kubeconfig is half way through its life.
@@ -75,6 +76,11 @@ func borrowKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, secret 
 	if err := purpose.Check(secrets.KeyPairIn(secret)); err != nil {
 		return inTheWay(secret, "holds no usable tls.crt and tls.key ("+err.Error()+")")
 	}
+	// A cluster that outlives its authority is still looked after, as far as that goes.
+	if err := validate.Current(purpose, secrets.KeyPairIn(secret), p.Clock.Now()); err != nil && !validate.Started(p.Object) {
+		return lifecycle.Waitf("InvalidAuthority", "Secret %s cannot be used: %v", secret.Name, err).
+			WithFix("give it a valid tls.crt and tls.key, or delete it, and Slipway makes its own.").Poll(2 * lifecycle.Soon)
+	}
 	return secrets.Hold(ctx, p.Client, p.Object, secret)
 }
 
@@ -113,6 +119,9 @@ func ensureKubeconfig(ctx context.Context, p *pass, ca bootstrap.KeyPair) error 
 	}
 	kubeconfig, err := bootstrap.AdminKubeconfig(cluster.Name, "https://"+cluster.Status.ControlPlaneEndpoint.String(), ca, now)
 	if err != nil {
+		return err
+	}
+	if kubeconfig, err = bootstrap.Qualify(kubeconfig, cluster.Namespace); err != nil {
 		return err
 	}
 	return storeKubeconfig(ctx, p, secret, kubeconfig, now.Add(bootstrap.CertificateLifetime/2).UTC().Format(time.RFC3339))

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 )
@@ -39,9 +40,9 @@ func buildManaged(ctx context.Context, p *pass, offered *catalog) error {
 	report(p, v1alpha1.ControlPlaneReadyCondition, nil)
 	report(p, v1alpha1.WorkersReadyCondition, infrastructure)
 	keepInventory(ctx, p)
-	var kubeconfig error
-	if secret == nil || !bytes.Equal(secret.Data[secrets.ValueKey], site.Kubeconfig) {
-		kubeconfig = storeKubeconfig(ctx, p, secret, site.Kubeconfig, "")
+	wanted, kubeconfig := bootstrap.Qualify(site.Kubeconfig, cluster.Namespace)
+	if kubeconfig == nil && (secret == nil || !bytes.Equal(secret.Data[secrets.ValueKey], wanted)) {
+		kubeconfig = storeKubeconfig(ctx, p, secret, wanted, "")
 	}
 	addons := ensureSelectedAddons(ctx, p, offered)
 	// Node groups that are pending may be waiting for the add-on that fails.

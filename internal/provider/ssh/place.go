@@ -17,7 +17,7 @@ import (
 // Place implements provider.Pool.
 func (p *Provider) Place(ctx context.Context, cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) (string, *v1alpha1.Wait) {
 	if cluster == nil {
-		return "", &v1alpha1.Wait{Reason: "NoPool", Message: "SSH hosts are listed in a Cluster, and this machine has none", Fix: "set its clusterName."}
+		return "", &v1alpha1.Wait{Reason: "NoPool", Message: "SSH hosts are listed in a Cluster, and this machine has none", Fix: "label it " + v1alpha1.ClusterNameLabel + "=CLUSTER."}
 	}
 	if pods := routedPods(cluster); pods.IsValid() && pods.Bits() > v1alpha1.NarrowestSSHPods {
 		return "", &v1alpha1.Wait{

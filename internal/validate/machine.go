@@ -1,0 +1,72 @@
+package validate
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// checkTemplate holds a template's metadata to the rules that the API will have for each Machine.
+func checkTemplate(template *v1alpha1.MachineTemplate) (findings []Finding) {
+	const path = "spec.template.metadata"
+	labels, annotations := template.Metadata.Labels, template.Metadata.Annotations
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if validation.IsQualifiedName(key) != nil {
+			findings = append(findings, badKey(path+".labels", "label", key))
+		} else if validation.IsValidLabelValue(labels[key]) != nil {
+			findings = append(findings, mistakef(path+".labels."+key, "this is no label value: write at most 63 letters and digits, with -, _ or . between them"))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if validation.IsQualifiedName(strings.ToLower(key)) != nil {
+			findings = append(findings, badKey(path+".annotations", "annotation", key))
+		}
+	}
+	if apivalidation.ValidateAnnotationsSize(annotations) != nil {
+		findings = append(findings, mistakef(path+".annotations", "a Machine can have at most %d KiB of annotations: shorten them", apivalidation.TotalAnnotationSizeLimitB>>10))
+	}
+	return append(findings, Settings(&template.Spec.MachineSettings, "", "spec.template.spec")...)
+}
+
+func badKey(path, what, key string) Finding {
+	return mistakef(path+"."+key, "this is no %s key: write it like tier or example.com/tier", what)
+}
+
+// Settings checks the settings at a path. It takes the cluster's provider, if that is known.
+func Settings(settings *v1alpha1.MachineSettings, provider, path string) (findings []Finding) {
+	if own := settings.Provider.Name(); own != "" && provider != "" && own != provider {
+		findings = append(findings, unwisef(path+".provider", "the cluster runs on %s, so its machines cannot run on %s: remove this field", provider, own))
+	}
+	if provider == "eks" && !reflect.ValueOf(settings.Bootstrap).IsZero() {
+		findings = append(findings, unwisef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
+	}
+	if provider == "openstack" && settings.Provider == nil {
+		findings = append(findings, unwisef(path+".provider", "OpenStack has no default image or flavor: set provider.openstack.image and provider.openstack.flavor"))
+	}
+	if provider != "" && settings.Provider.Access() != (v1alpha1.Access{}) {
+		findings = append(findings, unwisef(path+".provider."+settings.Provider.Name()+".standalone", "this is for a machine with no cluster: remove it"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
+		if validation.IsQualifiedName(key) != nil {
+			findings = append(findings, badKey(path+".nodeLabels", "label", key))
+		} else if provider == "eks" && KubeletRefuses(key) {
+			findings = append(findings, mistakef(path+".nodeLabels."+key, "EKS gives labels to the kubelet, which does not start with this one: use a domain of your own"))
+		}
+	}
+	for i, taint := range settings.Taints {
+		if validation.IsQualifiedName(taint.Key) != nil {
+			findings = append(findings, badKey(path+".taints["+strconv.Itoa(i)+"]", "taint", "key"))
+		}
+	}
+	if config := settings.Bootstrap.KubeletConfiguration; config != nil {
+		findings = append(findings, checkKubelet(config.Raw, path+".bootstrap.kubeletConfiguration")...)
+	}
+	return findings
+}

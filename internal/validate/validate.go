@@ -1,0 +1,55 @@
+// Package validate has the checks that a schema cannot make. The command line
+// runs them before it applies a manifest, and the controllers before they act on one.
+package validate
+
+import (
+	"fmt"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// Severity says who stops at a finding.
+type Severity int
+
+const (
+	// Mistake can never work. The command line refuses it, and the controllers make nothing for it.
+	Mistake Severity = iota
+	// Unwise is ignored, works by luck, or has a wait of its own. The command line refuses it, and the controllers go on.
+	Unwise
+	// Warning may be right, and stops nobody.
+	Warning
+)
+
+// Finding is something wrong with one field.
+type Finding struct {
+	Severity Severity
+	// Field is a path, such as spec.workers[0].name.
+	Field string
+	// Message says what is wrong, and how to put it right.
+	Message string
+}
+
+func mistakef(field, format string, args ...any) Finding {
+	return Finding{Mistake, field, fmt.Sprintf(format, args...)}
+}
+
+func unwisef(field, format string, args ...any) Finding {
+	return Finding{Unwise, field, fmt.Sprintf(format, args...)}
+}
+
+// Object returns what can be found in an object alone. It must have passed its schema.
+func Object(obj v1alpha1.Object) []Finding {
+	switch obj := obj.(type) {
+	case *v1alpha1.Cluster:
+		return checkCluster(obj)
+	case *v1alpha1.ControlPlane:
+		return Settings(&obj.Spec.MachineSettings, "", "spec")
+	case *v1alpha1.MachineDeployment:
+		return checkTemplate(&obj.Spec.Template)
+	case *v1alpha1.MachineSet:
+		return checkTemplate(&obj.Spec.Template)
+	case *v1alpha1.Machine:
+		return Settings(&obj.Spec.MachineSettings, "", "spec")
+	}
+	return nil
+}
