@@ -29,5 +29,10 @@ if [[ $(uname) == Linux ]]; then
     echo "Without root, the suites that run real nodes or OpenStack are skipped."
   fi
 fi
+# Each commit gets another sample of the slow tests, and other schedules. Outside a checkout the seed is 1.
+commit=$(git rev-parse HEAD 2>/dev/null) || commit=1
+export SLIPWAY_TEST_SEED=${SLIPWAY_TEST_SEED:-$((16#${commit:0:7}))}
+repeat="The seed is ${SLIPWAY_TEST_SEED}. To repeat it, put SLIPWAY_TEST_SEED=${SLIPWAY_TEST_SEED} before hack/test.sh or go test."
+echo "${repeat}"
 # One package at a time: the real clusters need the processors to themselves. Vet is run by lint.sh.
-exec go test -vet=off -p 1 -count 1 -timeout 60m "${@:-./...}"
+go test -vet=off -p 1 -count 1 -timeout 60m "${@:-./...}" || fail "${repeat}"

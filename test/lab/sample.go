@@ -4,12 +4,14 @@ import (
 	"flag"
 	"hash/crc32"
 	"testing"
+
+	"slipway.dev/slipway/test/seed"
 )
 
 // The flags that all suites with a lab share.
 var (
 	Full = flag.Bool("full", false, "run every slow test, and each in its longest form")
-	Seed = flag.Uint64("seed", 1, "chooses the sample of slow tests and of their cases")
+	Seed = seed.Flag("chooses the sample of slow tests and of their cases")
 )
 
 // Sample skips a slow test for all but one in so many seeds, so any run of that

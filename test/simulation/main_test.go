@@ -8,10 +8,12 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"testing"
+
+	testseed "slipway.dev/slipway/test/seed"
 )
 
 var (
-	seed      = flag.Uint64("seed", 1, "the seed of the first random schedule, and of the sample of crash points")
+	seed      = testseed.Flag("the seed of the first random schedule, and of the sample of crash points")
 	schedules = flag.Int("schedules", 1000, "how many random schedules to run")
 	full      = flag.Bool("full", false, "try every crash point under every fault, not a sample")
 	trace     = flag.Bool("trace", false, "print each step of a scenario, or of the shrunk schedule of a failure")
