@@ -24,8 +24,8 @@ const Resolver = "127.0.0.53"
 // own, and returns only there. So a suite reaches nothing outside, sees every
 // process that it has started, and takes them all with it. It needs root.
 func Isolate() error {
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "slipway") {
-		return nil // This is the command, or one of its helpers.
+	if strings.Contains(filepath.Base(os.Args[0]), "slipway") {
+		return nil // This is the command, its kubectl plugin, or one of its helpers.
 	}
 	switch os.Getenv(stageVariable) {
 	case "":
