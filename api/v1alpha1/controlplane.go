@@ -69,6 +69,14 @@ type ControlPlaneStatus struct {
 	// addonsVersion is the release that kube-proxy and CoreDNS were last set up for.
 	// +optional
 	AddonsVersion Version `json:"addonsVersion,omitempty"`
+
+	// restoring names the etcd snapshot that it is being rebuilt from, once every condition for that has been checked.
+	// +optional
+	Restoring string `json:"restoring,omitempty"`
+
+	// refusedRestore is the latest request for a restore, if that was turned down.
+	// +optional
+	RefusedRestore *RefusedRestore `json:"refusedRestore,omitempty"`
 }
 
 // GetProgress implements Object.

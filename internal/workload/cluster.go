@@ -21,8 +21,9 @@ type Cluster interface {
 	Node(ctx context.Context, name string) (*corev1.Node, error)
 	UpdateNode(ctx context.Context, node *corev1.Node) error
 	DeleteNode(ctx context.Context, name string) error
-	// DropControlPlaneNodes deletes the control-plane Nodes that a restored snapshot brought back.
-	DropControlPlaneNodes(ctx context.Context, except string) error
+	Nodes(ctx context.Context) ([]corev1.Node, error)
+	// CreateNode leaves a Node of the same name as it is.
+	CreateNode(ctx context.Context, node *corev1.Node) error
 	// Evict asks the pods of a cordoned node to leave, and returns those still there.
 	Evict(ctx context.Context, node *corev1.Node) ([]StayingPod, error)
 	// AttachedVolumes names the volumes that are attached to a node, save those of pods that a drain leaves.

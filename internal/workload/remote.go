@@ -150,10 +150,24 @@ func (r *remote) DeleteNode(ctx context.Context, name string) error {
 	return ignoreNotFound(r.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
 }
 
-func (r *remote) DropControlPlaneNodes(ctx context.Context, except string) error {
-	return r.client.CoreV1().Nodes().DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{
-		LabelSelector: bootstrap.ControlPlaneRole, FieldSelector: "metadata.name!=" + except,
-	})
+func (r *remote) Nodes(ctx context.Context) (nodes []corev1.Node, _ error) {
+	for options := (metav1.ListOptions{Limit: 250}); ; {
+		page, err := r.client.CoreV1().Nodes().List(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		nodes, options.Continue = append(nodes, page.Items...), page.Continue
+		if page.Continue == "" {
+			return nodes, nil
+		}
+	}
+}
+
+func (r *remote) CreateNode(ctx context.Context, node *corev1.Node) error {
+	if _, err := r.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
 }
 
 func ignoreNotFound(err error) error {

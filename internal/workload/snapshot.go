@@ -5,7 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"slices"
 )
+
+const searchChunk = 64 << 10
 
 // WriteSealed writes a database as etcd streams one: followed by its SHA-256.
 func WriteSealed(to io.Writer, database []byte) error {
@@ -14,15 +17,35 @@ func WriteSealed(to io.Writer, database []byte) error {
 	return err
 }
 
-// CheckSnapshot reads an etcd snapshot of a known size, and fails unless it is whole.
-func CheckSnapshot(snapshot io.Reader, size int64) error {
-	hash := sha256.New()
-	if _, err := io.CopyN(hash, snapshot, max(0, size-sha256.Size)); err != nil {
-		return err
-	}
-	sum, err := io.ReadAll(snapshot)
-	if err == nil && !bytes.Equal(sum, hash.Sum(nil)) {
-		return errors.New("it is not a whole etcd snapshot: its checksum does not match")
-	}
+// CheckSnapshot reads an etcd snapshot, and fails unless it is whole.
+func CheckSnapshot(snapshot io.Reader) error {
+	_, err := SearchSnapshot(snapshot)
 	return err
+}
+
+// SearchSnapshot is CheckSnapshot, and also reports whether the snapshot holds one of some marks.
+func SearchSnapshot(snapshot io.Reader, marks ...[]byte) (found bool, _ error) {
+	// The end of each chunk is kept for the next: it may be the checksum, or the start of a mark.
+	kept := sha256.Size
+	for _, mark := range marks {
+		kept = max(kept, len(mark))
+	}
+	var window bytes.Buffer
+	hash := sha256.New()
+	for {
+		_, err := io.CopyN(&window, snapshot, searchChunk)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		found = found || slices.ContainsFunc(marks, func(mark []byte) bool { return len(mark) > 0 && bytes.Contains(window.Bytes(), mark) })
+		if err != nil {
+			break
+		}
+		hash.Write(window.Next(max(0, window.Len()-kept)))
+	}
+	hash.Write(window.Next(max(0, window.Len()-sha256.Size)))
+	if !bytes.Equal(window.Bytes(), hash.Sum(nil)) {
+		return false, errors.New("it is not a whole etcd snapshot: its checksum does not match")
+	}
+	return found, nil
 }

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
@@ -236,21 +234,9 @@ func TestLostQuorumStartsNoEmptyClusterAndComesBackFromASnapshot(t *testing.T) {
 				}
 			}
 			equal(t, "hosts that started an etcd cluster", founders, []bootstrap.Role{bootstrap.Restore})
-			snapshots := List(w, func(s *corev1.Secret) bool { return string(s.Data[secrets.ValueKey]) == "a snapshot" })
-			equal(t, "snapshots left", len(snapshots), 0)
+			equal(t, "parts left", w.snapshotParts(), nil)
 		})
 	}
-}
-
-func TestNothingIsDestroyedForASnapshotThatIsMissing(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
-		controlPlane := ControlPlaneOf(w.running(1, 0))
-		before := w.resourceIDs()
-		w.Annotate(controlPlane, v1alpha1.RestoreAnnotation, "nowhere-1")
-		w.Pass(time.Minute)
-		w.AwaitReason(controlPlane, "SnapshotMissing")
-		equal(t, "resources", w.resourceIDs(), before)
-	})
 }
 
 func TestControlPlaneOfALivingClusterIsNotDestroyed(t *testing.T) {

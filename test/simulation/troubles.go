@@ -30,6 +30,7 @@ var troubles = []weighted{
 	{1, deleteNode},
 	{1, deleteKubeconfig},
 	{1, restoreBackup},
+	{1, restoreOldSnapshot},
 }
 
 // points is how far ahead a mishap lies in wait.

@@ -11,7 +11,6 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
 	"slipway.dev/slipway/test/simulation/memapi"
@@ -46,14 +45,6 @@ func (w *World) Annotate(obj client.Object, key, value string) {
 // Delete asks for the delete of an object.
 func (w *World) Delete(obj client.Object, options ...client.DeleteOption) {
 	w.must(w.user.Delete(context.Background(), obj, options...))
-}
-
-// RestoreEtcd does what slipway etcd restore does.
-func (w *World) RestoreEtcd(cluster *v1alpha1.Cluster) {
-	w.Refresh(cluster)
-	snapshot, err := secrets.StoreSnapshot(context.Background(), w.user, cluster, time.Now().Format("150405"), []byte("a snapshot"))
-	w.must(err)
-	w.Annotate(ControlPlaneOf(cluster), v1alpha1.RestoreAnnotation, snapshot)
 }
 
 // RestoreBackup moves all objects to a new API as a backup tool would: with no

@@ -38,6 +38,9 @@ func build(ctx context.Context, p *pass) error {
 	if err := w.look(ctx, family.Cached); err != nil {
 		return err
 	}
+	if err := w.dropAbandonedUpload(ctx); err != nil {
+		return err
+	}
 	if w.atRest() {
 		return w.checkAPI(ctx)
 	}
@@ -48,7 +51,10 @@ func build(ctx context.Context, p *pass) error {
 	if err := w.look(ctx, family.Live); err != nil {
 		return err
 	}
-	if snapshot := p.Object.Annotations[v1alpha1.RestoreAnnotation]; snapshot != "" {
+	if err := w.answerRestore(ctx); err != nil {
+		return err
+	}
+	if snapshot := p.Object.Status.Restoring; snapshot != "" {
 		return w.restore(ctx, snapshot)
 	}
 	if !w.cluster.Initialized() {
@@ -101,7 +107,7 @@ func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spe
 // atRest is true if the last pass found nothing to do, and nothing has changed since.
 func (w *work) atRest() bool {
 	status := &w.Object.Status
-	return v1alpha1.IsReady(w.Object) && w.Object.Annotations[v1alpha1.RestoreAnnotation] == "" && len(w.machines) == w.wanted &&
+	return v1alpha1.IsReady(w.Object) && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
 		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, family.Unhealthy)
 }
 

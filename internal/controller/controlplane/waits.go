@@ -33,18 +33,17 @@ func (s situation) comingUp(machine *v1alpha1.Machine, wait *lifecycle.Wait) *li
 }
 
 func (s situation) leaving(machine *v1alpha1.Machine) *lifecycle.Wait {
-	since := s.now
-	if machine.DeletionTimestamp != nil {
-		since = machine.DeletionTimestamp.Time
-	}
 	wait := lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", machine.Name).Poll(5 * lifecycle.Soon)
-	return s.onMachine(machine, wait, since, "see what holds it: slipway why machine "+reference(machine))
+	if machine.DeletionTimestamp == nil { // It was deleted just now.
+		return wait
+	}
+	return s.onMachine(machine, wait, machine.DeletionTimestamp.Time, "see what holds it: slipway why machine "+reference(machine))
 }
 
 // onMachine gives a wait the machine's own fix, or else another once the wait is overdue.
 func (s situation) onMachine(machine *v1alpha1.Machine, wait *lifecycle.Wait, since time.Time, fix string) *lifecycle.Wait {
 	switch own := machine.Status.Waiting; {
-	case own != nil && own.Fix != "":
+	case own != nil && own.Fix != "" && machine.Status.ObservedGeneration == machine.Generation:
 		wait.Message, wait.Fix = wait.Message+": "+own.Message, own.Fix
 	case s.now.Sub(since) > machinePatience:
 		wait.Fix = fix

@@ -31,7 +31,10 @@ func health(machine *v1alpha1.Machine, now time.Time) (status metav1.ConditionSt
 		timeout = seconds(machine.Spec.HealthCheck.NodeStartupTimeoutSeconds)
 	}
 	switch {
-	case node == nil || timeout == 0 || now.Sub(node.LastTransitionTime.Time) < timeout:
+	case node == nil || timeout == 0:
+	case node.Reason == nodeDeleted && machine.Annotations[v1alpha1.NodeLostAnnotation] != "": // No wait brings it back.
+		return metav1.ConditionFalse, node.Reason, node.Message
+	case now.Sub(node.LastTransitionTime.Time) < timeout:
 	case !bootstrapped(machine):
 		return metav1.ConditionFalse, "NodeStartupTimeout", fmt.Sprintf("it did not come up within %s", timeout)
 	case node.Status == metav1.ConditionFalse:

@@ -20,6 +20,7 @@ import (
 
 const (
 	bootstrapFailed      = "BootstrapFailed"
+	nodeDeleted          = "NodeDeleted"
 	apiUnreachableReason = "APIUnreachable"
 )
 
@@ -90,7 +91,11 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 		return l.joinWait("its node has not joined yet")
 	}
 	if node == nil {
-		return lifecycle.Waitf("NodeDeleted", "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
+		if because := l.machine.Annotations[v1alpha1.NodeLostAnnotation]; because != "" {
+			return lifecycle.Waitf(nodeDeleted, "the restored etcd snapshot is older than its Node, and %s", because).
+				WithFix("unless its pool heals it, replace it: slipway delete machine %s%s", l.machine.Name, lifecycle.NamespaceFlag(l.machine))
+		}
+		return lifecycle.Waitf(nodeDeleted, "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
 	}
 	ready := workload.ReadyCondition(node)
 	// Without a pod network, this is as ready as a node gets before the user installs one.
@@ -113,7 +118,7 @@ func (l *life) joinWait(message string) *lifecycle.Wait {
 // register keeps the Node's labels and taints, and records that it has joined.
 func (l *life) register(ctx context.Context, api workload.Cluster, node *corev1.Node) error {
 	synced := withSettings(node, &l.machine.Spec.MachineSettings)
-	if signForAutoscaler(synced, l.machine, l.cluster); !lifecycle.Same(synced, node) {
+	if sign(synced, l.machine, l.cluster); !lifecycle.Same(synced, node) {
 		if err := api.UpdateNode(ctx, synced); err != nil {
 			return err
 		}

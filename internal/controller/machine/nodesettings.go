@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
@@ -18,16 +19,14 @@ const (
 	managedTaints = "slipway.dev/managed-taints"
 )
 
-// The cluster autoscaler finds a Node's Machine by these, and at every scan warns of each Node that lacks them.
-const (
-	machineAnnotation   = "slipway.dev/machine"
-	namespaceAnnotation = "slipway.dev/cluster-namespace"
-)
+const namespaceAnnotation = "slipway.dev/cluster-namespace"
 
-// signForAutoscaler spares the nodes of other clusters a write that nobody would read.
-func signForAutoscaler(node *corev1.Node, machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
-	if slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return pool.Autoscaling != nil }) {
-		lifecycle.SetAnnotation(node, machineAnnotation, machine.Name)
+// sign names a Node's Machine for the cluster autoscaler, which at every scan warns of each Node that it cannot
+// place, and for a restore, if the provider ID does not show whose the Node is. Other Nodes are spared the write.
+func sign(node *corev1.Node, machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
+	_, own := adopt.OwnScheme(machine)
+	if !own || slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return pool.Autoscaling != nil }) {
+		lifecycle.SetAnnotation(node, adopt.MachineAnnotation, machine.Name)
 		lifecycle.SetAnnotation(node, namespaceAnnotation, machine.Namespace)
 	}
 }

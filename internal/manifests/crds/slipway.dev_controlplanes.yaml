@@ -954,10 +954,35 @@ spec:
                 description: readyReplicas counts those that are ready.
                 format: int32
                 type: integer
+              refusedRestore:
+                description: refusedRestore is the latest request for a restore, if
+                  that was turned down.
+                properties:
+                  fix:
+                    description: fix says what to do before asking again.
+                    type: string
+                  message:
+                    description: message says which condition did not hold.
+                    type: string
+                  reason:
+                    description: reason is a CamelCase word for programs.
+                    type: string
+                  snapshot:
+                    description: snapshot is the name that the request gave.
+                    type: string
+                required:
+                - message
+                - reason
+                - snapshot
+                type: object
               replicas:
                 description: replicas counts the machines that are not being deleted.
                 format: int32
                 type: integer
+              restoring:
+                description: restoring names the etcd snapshot that it is being rebuilt
+                  from, once every condition for that has been checked.
+                type: string
               selector:
                 description: selector finds the machines, for the scale subresource.
                 type: string

@@ -25,6 +25,8 @@ type Guest struct {
 	Fails bool `json:"fails,omitempty"`
 	// NoAPIServer makes kubeadm fail later: a joining control plane's member votes by then.
 	NoAPIServer bool `json:"noAPIServer,omitempty"`
+	// Snapshot is what a restore starts from, until it has.
+	Snapshot *snapshot `json:"snapshot,omitempty"`
 	// Ran is true once kubeadm has ended.
 	Ran bool `json:"ran,omitempty"`
 	// KubeletDead stops the node from reporting. Its etcd member runs on.
@@ -33,7 +35,7 @@ type Guest struct {
 
 func newGuest(data bootstrap.Data, version v1alpha1.Version, providerID string) *Guest {
 	tokenID, _, _ := strings.Cut(data.Token, ".")
-	return &Guest{Role: data.Role, Version: version, ProviderID: providerID, TokenID: tokenID}
+	return &Guest{Role: data.Role, Version: version, ProviderID: providerID, TokenID: tokenID, Snapshot: snapshotIn(data.Private)}
 }
 
 func (r *Resource) console() string {
@@ -87,8 +89,11 @@ func (s *state) boot(instance *Resource, now time.Time) {
 		return
 	case !guest.Role.Joins() && !guest.Fails && !noAPIServer:
 		s.putEtcd(cluster, &etcd{Members: []member{newMember(s, instance, now, false)}})
+		if guest.Snapshot != nil {
+			s.restore(cluster, guest.Snapshot)
+		}
 	}
-	s.editGuest(instance, func(guest *Guest) { guest.Ran, guest.NoAPIServer = true, noAPIServer })
+	s.editGuest(instance, func(guest *Guest) { guest.Ran, guest.NoAPIServer, guest.Snapshot = true, noAPIServer, nil })
 	if guest.Fails || noAPIServer {
 		return
 	}

@@ -3,7 +3,6 @@ package sim
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -44,15 +43,11 @@ func (k *kubernetes) Ping(ctx context.Context) error { return k.request(ctx, "pi
 
 func (k *kubernetes) Node(ctx context.Context, name string) (node *corev1.Node, err error) {
 	err = k.request(ctx, "get-node", name, func(s *state, now time.Time) error {
-		ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status."}
 		for _, instance := range s.lookUp(hostNamed(k.cluster, name)) {
 			s.boot(instance, now)
-			if instance.running(now) && !instance.Guest.KubeletDead {
-				ready = corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue}
-			}
 		}
 		if node = s.Nodes[k.key(name)].DeepCopy(); node != nil {
-			node.Status.Conditions = []corev1.NodeCondition{ready}
+			k.report(s, node, now)
 		}
 		return nil
 	})
@@ -60,6 +55,17 @@ func (k *kubernetes) Node(ctx context.Context, name string) (node *corev1.Node, 
 		return nil, err
 	}
 	return node, nil
+}
+
+// report gives a Node the status that its kubelet would.
+func (k *kubernetes) report(s *state, node *corev1.Node, now time.Time) {
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status."}
+	for _, instance := range s.lookUp(hostNamed(k.cluster, node.Name)) {
+		if instance.running(now) && !instance.Guest.KubeletDead {
+			ready = corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue}
+		}
+	}
+	node.Status.Conditions = []corev1.NodeCondition{ready}
 }
 
 func (k *kubernetes) UpdateNode(ctx context.Context, node *corev1.Node) error {
@@ -76,9 +82,24 @@ func (k *kubernetes) DeleteNode(ctx context.Context, name string) error {
 	})
 }
 
-// DropControlPlaneNodes has none to drop, since a simulated snapshot holds no objects.
-func (k *kubernetes) DropControlPlaneNodes(ctx context.Context, except string) error {
-	return k.request(ctx, "drop-nodes", except, nothing)
+func (k *kubernetes) Nodes(ctx context.Context) (nodes []corev1.Node, err error) {
+	err = k.request(ctx, "list-nodes", "", func(s *state, now time.Time) error {
+		nodes = s.nodesOf(k.cluster)
+		for i := range nodes {
+			k.report(s, &nodes[i], now)
+		}
+		return nil
+	})
+	return nodes, err
+}
+
+func (k *kubernetes) CreateNode(ctx context.Context, node *corev1.Node) error {
+	return k.request(ctx, "create-node", node.Name, func(s *state, _ time.Time) error {
+		if s.Nodes[k.key(node.Name)] == nil {
+			s.putNode(k.key(node.Name), node.DeepCopy())
+		}
+		return nil
+	})
 }
 
 func (k *kubernetes) Evict(ctx context.Context, node *corev1.Node) ([]workload.StayingPod, error) {
@@ -132,7 +153,11 @@ func (k *kubernetes) Snapshot(ctx context.Context, to io.Writer) error {
 	if err := k.request(ctx, "snapshot", "", nothing); err != nil {
 		return err
 	}
-	return workload.WriteSealed(to, fmt.Appendf(nil, "a snapshot of simulated cluster %s, which holds no data\n", k.cluster))
+	sealed, err := k.cloud.Snapshot(k.cluster)
+	if err == nil {
+		_, err = to.Write(sealed)
+	}
+	return err
 }
 
 func (k *kubernetes) PrepareJoin(ctx context.Context, _ []byte) error {

@@ -1,0 +1,80 @@
+package controlplane
+
+import (
+	"bytes"
+	"compress/gzip"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/workload"
+)
+
+// The reasons for refusing a restore that are the snapshot's own fault.
+const (
+	SnapshotDamagedReason = "SnapshotDamaged"
+	SnapshotForeignReason = "SnapshotOfAnotherCluster"
+)
+
+// RestoreTarget is what an etcd restore would replace. The controller checks it before it
+// destroys anything, and a client can do the same before it asks a question or uploads a snapshot.
+type RestoreTarget struct {
+	Cluster      *v1alpha1.Cluster
+	ControlPlane *v1alpha1.ControlPlane
+	// Machines are the control plane's.
+	Machines   []*v1alpha1.Machine
+	SelfHosted bool
+	CACert     []byte
+	// MaxSnapshot is the provider's.
+	MaxSnapshot int
+}
+
+// Check says why the target cannot be restored from any snapshot, or returns nil.
+func (t RestoreTarget) Check() *lifecycle.Wait {
+	name, status := t.Cluster.Name+lifecycle.NamespaceFlag(t.Cluster), &t.ControlPlane.Status
+	// One that needs a person can be replaced, which is the way out if its snapshot does not start.
+	if status.Restoring != "" && (status.Waiting == nil || status.Waiting.Fix == "") {
+		return RestoreUnderWay(t.Cluster)
+	}
+	if t.Cluster.Spec.Paused {
+		return lifecycle.Waitf(lifecycle.PausedReason, "cluster %s is paused", t.Cluster.Name).WithFix("slipway resume cluster %s", name)
+	}
+	if t.SelfHosted {
+		return lifecycle.Waitf(lifecycle.SelfHostedReason, "a cluster that manages itself cannot rebuild its own control plane").
+			WithFix("slipway move %s --to embedded", name)
+	}
+	if lost := t.Cluster.Status.Ledger.Lost(); lost != nil {
+		return lifecycle.Waitf("EndpointLost", "%s %s is lost, so a restored control plane could not be reached either", lost.Type, lost.Name).
+			WithFix("create a new cluster.")
+	}
+	if machine := find(t.Machines, func(m *v1alpha1.Machine) bool { return v1alpha1.Protected(m) }); machine != nil {
+		return heldBy(machine, "the control plane is not replaced")
+	}
+	return nil
+}
+
+// RestoreUnderWay is the refusal of the second of two restores.
+func RestoreUnderWay(cluster *v1alpha1.Cluster) *lifecycle.Wait {
+	return lifecycle.Waitf("RestoreUnderWay", "another restore of cluster %s is under way", cluster.Name).
+		WithFix("let it end first. To see how far it is: slipway why cluster %s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
+}
+
+// CheckSnapshot says why the target cannot be restored from a gzipped snapshot, or returns nil.
+func (t RestoreTarget) CheckSnapshot(gzipped []byte) *lifecycle.Wait {
+	var own bool
+	snapshot, err := gzip.NewReader(bytes.NewReader(gzipped))
+	if err == nil {
+		// A real cluster keeps its CA's certificate in ConfigMaps, which are stored as they are. A simulated one names its ID.
+		own, err = workload.SearchSnapshot(snapshot, bytes.TrimSpace(t.CACert), []byte(t.Cluster.Status.Ledger.Owner))
+	}
+	switch {
+	case err != nil:
+		return lifecycle.Waitf(SnapshotDamagedReason, "the snapshot cannot be used: %v", err).WithFix("use a whole copy of it.")
+	case !own:
+		return lifecycle.Waitf(SnapshotForeignReason, "it is a snapshot of another cluster than %s: its nodes and tokens would not be trusted", t.Cluster.Name).
+			WithFix("use one of this cluster's.")
+	case t.MaxSnapshot != 0 && len(gzipped) > t.MaxSnapshot:
+		return lifecycle.Waitf("SnapshotTooLarge", "the snapshot takes %d KiB when compressed, and a new machine on %s can be given only %d KiB",
+			len(gzipped)>>10, t.Cluster.Spec.Provider.Name(), t.MaxSnapshot>>10).WithFix("restore it on a control-plane machine with etcdutl.")
+	}
+	return nil
+}

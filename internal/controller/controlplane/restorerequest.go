@@ -1,0 +1,148 @@
+package controlplane
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
+)
+
+// answerRestore accepts or refuses a new request. A refused one is taken
+// away with its snapshot, so that it holds nothing up, and cannot come true later.
+func (w *work) answerRestore(ctx context.Context) error {
+	status, snapshot := &w.Object.Status, w.Object.Annotations[v1alpha1.RestoreAnnotation]
+	if snapshot == "" || snapshot == status.Restoring {
+		return nil
+	}
+	refusal, err := w.checkRestore(ctx, snapshot)
+	if err != nil {
+		return err
+	}
+	if refusal == nil {
+		before := status.DeepCopy()
+		wait := lifecycle.Waitf("Restoring", "it is being rebuilt from a snapshot")
+		wait.Since = w.Now()
+		status.Restoring, status.RefusedRestore, status.Waiting = snapshot, nil, &wait.Wait
+		w.Report(w.Object, v1alpha1.ReadyCondition, wait)
+		// This fails if the request has been withdrawn meanwhile.
+		if err := w.Save(ctx); err != nil {
+			*status = *before
+			return err
+		}
+		return nil
+	}
+
+	status.RefusedRestore = &v1alpha1.RefusedRestore{Snapshot: snapshot, Reason: refusal.Reason, Message: refusal.Message, Fix: refusal.Fix}
+	if err := w.Save(ctx); err != nil {
+		return err
+	}
+	if err := w.Edit(ctx, func() { lifecycle.SetAnnotation(w.Object, v1alpha1.RestoreAnnotation, status.Restoring) }); err != nil {
+		return err
+	}
+	w.Warn(w.Object, "RestoreRefused", "Nothing was changed: %s.", refusal.Message)
+	return secrets.DropSnapshot(ctx, w.Live, w.Client, w.cluster, snapshot)
+}
+
+// checkRestore checks every condition of a restore. Its error says that the answer is not known yet.
+func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *lifecycle.Wait, _ error) {
+	if slices.ContainsFunc(w.machines, restoredFrom(snapshot)) {
+		if len(w.machines) == 1 {
+			return nil, nil // It was under way when the status was lost.
+		}
+		return lifecycle.Waitf("AlreadyRestored", "the control plane was already restored from a snapshot of that name").WithFix("store the snapshot under a new name."), nil
+	}
+	chosen, err := w.Providers.Get(w.cluster.Spec.Provider.Name())
+	if err != nil {
+		return nil, err
+	}
+	target := RestoreTarget{Cluster: w.cluster, ControlPlane: w.Object, Machines: w.machines, MaxSnapshot: chosen.Site(w.cluster).MaxSnapshot}
+	if target.SelfHosted, err = w.SelfHosted(ctx, w.cluster); err != nil {
+		return nil, err
+	}
+	if refusal := target.Check(); refusal != nil {
+		return refusal, nil
+	}
+	if refusal := w.checkStored(ctx, target, snapshot); refusal != nil {
+		return refusal, nil
+	}
+	// With the API down there is nothing to lose by trying.
+	if refusal := w.checkSuccessor(); refusal != nil && w.checkAPI(ctx) == nil {
+		return refusal, nil
+	}
+	switch wait := chosen.Prepare(w.Object.Spec.Version); {
+	case wait == nil:
+		return nil, nil
+	case wait.Fix != "":
+		return lifecycle.Waitf(wait.Reason, "no new machine can be made: %s", wait.Message).WithFix("%s", wait.Fix), nil
+	default:
+		return nil, &lifecycle.Wait{Wait: *wait, After: lifecycle.Soon}
+	}
+}
+
+func (w *work) checkStored(ctx context.Context, target RestoreTarget, snapshot string) *lifecycle.Wait {
+	pki, err := secrets.LoadPKI(ctx, w.Live, w.cluster)
+	if err != nil {
+		return lifecycle.Waitf("KeysMissing", "%v", err).WithFix("put them back from a backup.")
+	}
+	gzipped, err := secrets.LoadSnapshot(ctx, w.Live, w.cluster, snapshot)
+	if err != nil {
+		return snapshotMissing(err)
+	}
+	target.CACert = pki[bootstrap.ClusterCA].Cert
+	return target.CheckSnapshot(gzipped)
+}
+
+func snapshotMissing(cause error) *lifecycle.Wait {
+	return lifecycle.Waitf("SnapshotMissing", "%v", cause).WithFix("run slipway etcd restore again.")
+}
+
+// checkSuccessor says what is known to stand in the way of a machine that is made from the present spec.
+func (w *work) checkSuccessor() *lifecycle.Wait {
+	if wait := w.checkSkew(w.Object.Spec.Version); wait != nil {
+		return wait
+	}
+	if meta.IsStatusConditionFalse(w.cluster.Status.Conditions, v1alpha1.InfrastructureReadyCondition) {
+		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources are not ready, so a new machine may not come up").
+			WithFix("see what they wait for: slipway why cluster %s%s", w.cluster.Name, lifecycle.NamespaceFlag(w.cluster))
+	}
+	failed := find(w.machines, func(m *v1alpha1.Machine) bool {
+		return w.upToDate(m) && meta.IsStatusConditionFalse(m.Status.Conditions, v1alpha1.BootstrappedCondition)
+	})
+	if failed != nil && find(w.machines, func(m *v1alpha1.Machine) bool { return w.upToDate(m) && family.Ready(m) }) == nil {
+		return lifecycle.Waitf("BootstrapFailed", "Machine %s did not come up with the present spec, so a restored one may not either", failed.Name).
+			WithFix("correct the spec, or take its last change back.")
+	}
+	return nil
+}
+
+// uploadPatience is how long an upload may go without a new part.
+const uploadPatience = 5 * time.Minute
+
+// dropAbandonedUpload removes what a client stored that did not live to ask for the restore.
+func (w *work) dropAbandonedUpload(ctx context.Context) error {
+	mark, marked := w.Object.Annotations[v1alpha1.SnapshotUploadAnnotation]
+	if !marked || w.restoreAskedFor() {
+		return nil
+	}
+	if began, err := time.Parse(time.RFC3339, mark); err == nil && w.Clock.Since(began).Abs() < uploadPatience {
+		return nil
+	}
+	if latest, err := secrets.LastUpload(ctx, w.Live, w.cluster); err != nil || w.Clock.Since(latest) < uploadPatience {
+		return err
+	}
+	if err := secrets.DropSnapshots(ctx, w.Live, w.Client, w.cluster); err != nil {
+		return err
+	}
+	return w.Edit(ctx, func() { delete(w.Object.Annotations, v1alpha1.SnapshotUploadAnnotation) })
+}
+
+func (w *work) restoreAskedFor() bool {
+	return w.Object.Annotations[v1alpha1.RestoreAnnotation] != "" || w.Object.Status.Restoring != ""
+}
