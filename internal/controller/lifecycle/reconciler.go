@@ -135,6 +135,9 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, erro
 
 func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alpha1.Cluster) error {
 	obj := pass.Object
+	if err := checkSize(obj); err != nil {
+		return err
+	}
 	switch _, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster); {
 	case cluster == nil:
 	case cluster.Spec.Paused:
