@@ -193,6 +193,11 @@ type ClusterStatus struct {
 	// +optional
 	ReadyMachines int32 `json:"readyMachines"`
 
+	// abandonedMachines has the IDs of the latest machines whose resources the user left behind. They are not adopted again.
+	// +optional
+	// +listType=atomic
+	AbandonedMachines []string `json:"abandonedMachines,omitempty"`
+
 	// ledger records the cluster's own cloud resources. Each Machine has another.
 	// +optional
 	Ledger Ledger `json:"ledger,omitzero"`

@@ -88,10 +88,19 @@ func (h Holder) String() string { return h.Plane + "/" + strconv.Itoa(h.Epoch) }
 
 // Holder returns the zero Holder for a cluster that no plane has taken up yet, as is a copy under another name.
 func (c *Cluster) Holder() Holder {
-	if identity := IdentityOf(c); identity.ID != "" && !identity.Names(c) {
-		return Holder{}
+	var named, recorded Holder
+	given, id := IdentityOf(c), ClaimedID(c)
+	if given.ID == "" || given.ID == id && given.Names(c) {
+		named = ParseHolder(c.Annotations[HolderAnnotation])
 	}
-	return ParseHolder(c.Annotations[HolderAnnotation])
+	if id != "" {
+		recorded = ParseHolder(c.Status.Ledger.Holder)
+	}
+	// An old manifest that is applied again names an earlier holder, and one that is replaced names none.
+	if recorded.Plane != "" && recorded.Epoch >= named.Epoch {
+		return recorded
+	}
+	return named
 }
 
 // HeldBy reports whether a plane may act on the cluster.

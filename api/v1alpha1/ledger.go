@@ -41,11 +41,19 @@ type Ledger struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// unproven is true for an object that was restored or re-created, until its resources have been looked for.
+	// holder is the plane that a cluster was last known to be held by, as PLANE/EPOCH. The annotation can only name a later one.
+	// +optional
+	Holder string `json:"holder,omitempty"`
+
+	// takingOver is true from a restore or a take-over until the cluster's mark in the cloud has been raised above any other plane's.
+	// +optional
+	TakingOver bool `json:"takingOver,omitempty"`
+
+	// unproven is true while the cloud may have more than the ledger knows, as after a restore, until that has been looked for.
 	// +optional
 	Unproven bool `json:"unproven,omitempty"`
 
-	// incomplete is true for a restored cluster, until the machines and resources that came after its backup have been looked for.
+	// incomplete is no longer set. Where an earlier release has set it, it is read as unproven.
 	// +optional
 	Incomplete bool `json:"incomplete,omitempty"`
 
@@ -93,19 +101,15 @@ type Access struct {
 // Inventory is what a cluster has asked its cloud for. It is kept while the
 // cluster lives, since its API may be down when it is deleted.
 type Inventory struct {
-	// services are those of type LoadBalancer, up to 500.
+	// services are those of type LoadBalancer.
 	// +optional
 	// +listType=atomic
 	Services []InventoryService `json:"services,omitempty"`
 
-	// volumes are the PersistentVolumes that a cloud's driver provides, up to 500.
+	// volumes are the PersistentVolumes that a cloud's driver provides.
 	// +optional
 	// +listType=atomic
 	Volumes []InventoryVolume `json:"volumes,omitempty"`
-
-	// moreVolumes stands for those that are not listed.
-	// +optional
-	MoreVolumes *VolumeDigests `json:"moreVolumes,omitempty"`
 
 	// final is true once the cluster's delete has had its last look.
 	// +optional
@@ -142,21 +146,6 @@ type InventoryVolume struct {
 // IsOf reports whether the ledger was written for this very object.
 func (l *Ledger) IsOf(obj metav1.Object) bool {
 	return l.Owner != "" && l.ObjectUID != "" && l.ObjectUID == obj.GetUID()
-}
-
-// VolumeDigests records many PersistentVolumes in little room. Each takes 12 bytes:
-// the first 8 of the SHA-256 of its volume's ID, and the first 4 of that of its name.
-type VolumeDigests struct {
-	// count is how many there are. Of more than 25,000 in an inventory, the rest have no digest, and their volumes are kept.
-	Count int32 `json:"count"`
-
-	// delete has those whose reclaim policy is Delete.
-	// +optional
-	Delete []byte `json:"delete,omitempty"`
-
-	// retain has the others.
-	// +optional
-	Retain []byte `json:"retain,omitempty"`
 }
 
 // Entry returns the entry with the key, or nil.

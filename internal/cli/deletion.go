@@ -108,7 +108,10 @@ func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (k
 func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 	for _, root := range d.roots {
 		flag := lifecycle.NamespaceFlag(root.Object)
-		if cluster, ok := root.Root().Object.(*v1alpha1.Cluster); ok && cluster.Spec.Paused {
+		if cluster, ok := root.Root().Object.(*v1alpha1.Cluster); ok && lifecycle.RestoredCopy(cluster) {
+			wait := lifecycle.Paused(cluster)
+			return fmt.Errorf("%s, and a delete would destroy that.\nFix: %s", wait.Message, wait.Fix)
+		} else if ok && cluster.Spec.Paused {
 			return fmt.Errorf("cluster %s is paused, so nothing of it would be deleted. First: slipway resume cluster %[1]s%s", cluster.Name, flag)
 		}
 		for node := range root.All() {

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
 )
@@ -24,7 +25,7 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 		verb, short = "resume", "End a pause"
 	}
 	var f waitFlags
-	var takeOver bool
+	var takeOver, yes bool
 	command := &cobra.Command{
 		Use: verb + " cluster|machinedeployment NAME", Short: short,
 		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster, kinds.MachineDeployment),
@@ -33,6 +34,11 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 			node, err := a.target(ctx, args, kinds.Cluster, kinds.MachineDeployment)
 			if err != nil {
 				return err
+			}
+			if cluster, ok := node.Object.(*v1alpha1.Cluster); ok && !paused && lifecycle.RestoredCopy(cluster) {
+				if err := a.confirmResumeOfCopy(ctx, cluster, yes || takeOver); err != nil {
+					return err
+				}
 			}
 			if err := a.checkHolder(ctx, node, paused, takeOver); err != nil {
 				return err
@@ -60,8 +66,17 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 	f.addWaitFlags(command.Flags())
 	if !paused {
 		command.Flags().BoolVar(&takeOver, "take-over", false, "take the cluster from a plane that is gone for good, or call off its move")
+		command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask on a terminal before a restored copy takes its cluster over")
 	}
 	return command
+}
+
+func (a *app) confirmResumeOfCopy(ctx context.Context, cluster *v1alpha1.Cluster, yes bool) error {
+	a.sayf("Cluster %s is a restored copy. This plane takes the running cluster over, and any other plane that manages it stands down.", cluster.Name)
+	if cluster.DeletionTimestamp != nil {
+		a.sayf("Its delete has been asked for, so the running cluster is then destroyed.")
+	}
+	return a.confirm(ctx, yes || !hasTerminal(a.stdin), "Take it over?")
 }
 
 // checkHolder refuses to resume a cluster that this plane would not act on, unless it takes it over.

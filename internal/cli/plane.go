@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/plane"
@@ -22,7 +20,7 @@ func (a *app) planeCommand() *cobra.Command {
 	var output string
 	var follow, background, inCluster bool
 	var shareIdentity []string
-	status := a.embeddedCommand("status", "Say whether it runs, and check its state folder", func(context.Context) error { return a.planeStatus(output) })
+	status := a.embeddedCommand("status", "Say whether it runs", func(context.Context) error { return a.planeStatus(output) })
 	status.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
 	logs := a.embeddedCommand("logs", "Print its log", func(ctx context.Context) error {
 		return a.printLog(ctx, follow, func() (string, error) {
@@ -71,8 +69,6 @@ func (a *app) embeddedCommand(use, short string, run func(context.Context) error
 type planeState struct {
 	Running bool   `json:"running"`
 	Folder  string `json:"folder"`
-	// Problem is what keeps it from starting or from growing.
-	Problem string `json:"problem,omitempty"`
 	*plane.Record
 }
 
@@ -81,24 +77,16 @@ func (a *app) planeStatus(output string) error {
 		return err
 	}
 	record, err := a.plane().Status()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case output != "":
+		return a.printData(output, planeState{Running: record != nil, Folder: a.folders.State, Record: record})
+	case record == nil:
+		return a.print(fmt.Sprintf("The plane is not running. The next command that needs it starts it.\nIts state is in %s\n", a.folders.State))
 	}
-	state, problem := planeState{Running: record != nil, Folder: a.folders.State, Record: record}, a.plane().Check()
-	if problem != nil {
-		state.Problem = problem.Error()
-	}
-	if output != "" {
-		return errors.Join(a.printData(output, state), problem)
-	}
-	headline := "The plane is not running."
-	if record != nil {
-		headline = fmt.Sprintf("The plane is running: pid %d, at https://%s, for %s, version %s.",
-			record.PID, record.Address, view.Elapsed(time.Now(), record.Started), record.Build.Version)
-	} else if problem == nil {
-		headline += " The next command that needs it starts it."
-	}
-	return errors.Join(a.print(fmt.Sprintf("%s\nIts state is in %s\n", headline, a.folders.State)), problem)
+	return a.print(fmt.Sprintf("The plane is running: pid %d, at https://%s, for %s, version %s.\nIts state is in %s\n",
+		record.PID, record.Address, view.Elapsed(time.Now(), record.Started), record.Build.Version, a.folders.State))
 }
 
 func (a *app) stopPlane(ctx context.Context) error {
@@ -120,23 +108,16 @@ func (a *app) planeKubeconfig(ctx context.Context) error {
 	return a.print(string(kubeconfig))
 }
 
-const (
-	defaultIdleTimeout = 5 * time.Minute
-	defaultCapacity    = "1536Mi"
-)
+const defaultIdleTimeout = 5 * time.Minute
 
-func (a *app) runPlane(ctx context.Context, background bool) error {
-	capacity, err := resource.ParseQuantity(cmp.Or(os.Getenv("SLIPWAY_CAPACITY"), defaultCapacity))
-	if err != nil || capacity.Sign() <= 0 {
-		return badInputf("SLIPWAY_CAPACITY must be a size, such as 4Gi")
-	}
-	settings := plane.Settings{Capacity: capacity.Value()}
+func (a *app) runPlane(ctx context.Context, background bool) (err error) {
+	var idleAfter time.Duration
 	if text := os.Getenv("SLIPWAY_IDLE_TIMEOUT"); background && text != "" {
-		if settings.IdleAfter, err = time.ParseDuration(text); err != nil {
+		if idleAfter, err = time.ParseDuration(text); err != nil {
 			return badInputf("SLIPWAY_IDLE_TIMEOUT must be a duration, such as 10m: %w", err)
 		}
 	} else if background {
-		settings.IdleAfter = defaultIdleTimeout
+		idleAfter = defaultIdleTimeout
 	}
-	return a.plane().Serve(ctx, a.providers(), settings)
+	return a.plane().Serve(ctx, a.providers(), idleAfter)
 }

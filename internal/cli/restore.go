@@ -95,6 +95,7 @@ func (a *app) restoreBundle(ctx context.Context, to move.Plane, b *move.Bundle) 
 	if b.Cluster.DeletionTimestamp != nil {
 		a.sayf("It was being deleted, and that goes on once it is resumed.")
 	}
-	a.sayf("Once you are sure that no other plane manages it: slipway resume cluster %s%s", b.Cluster.Name, lifecycle.NamespaceFlag(b.Cluster))
+	a.sayf("To take the running cluster over from any other plane: slipway resume cluster %[1]s%[2]s\nTo drop this copy, and delete nothing: slipway release cluster %[1]s%[2]s",
+		b.Cluster.Name, lifecycle.NamespaceFlag(b.Cluster))
 	return nil
 }

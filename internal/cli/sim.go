@@ -42,6 +42,8 @@ func (a *app) simList() *cobra.Command {
 		}
 		items, rows := []simResource{}, [][]string{{"ID", "TYPE", "NAME", "OWNER", "USES"}}
 		for _, r := range resources {
+			// Who holds a cluster is for sweep to say. Scripts compare this list across a restore or a move.
+			delete(r.Tags, sim.HolderTag)
 			items = append(items, simResource{r.ID, r.Type, r.Name, r.Tags, r.Uses, r.Address, r.CreatedAt})
 			rows = append(rows, []string{r.ID, r.Type, r.Name, r.Tags[sim.OwnerTag], strings.Join(r.Uses, ",")})
 		}

@@ -21,7 +21,7 @@ import (
 type sweepFlags struct {
 	provider, output string
 	groups           []string
-	yes              bool
+	yes, unprotect   bool
 	timeout          time.Duration
 	cloudFlags
 }
@@ -40,6 +40,7 @@ func (a *app) sweepCommand() *cobra.Command {
 	flags.StringSliceVar(&f.groups, "delete", nil, "IDs from the list's first column")
 	flags.StringVarP(&f.output, "output", "o", "", "json or yaml: an array")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask on a terminal")
+	flags.BoolVar(&f.unprotect, "unprotect", false, "delete a cluster that its plane has protected, if that plane is gone for good")
 	flags.DurationVar(&f.timeout, "timeout", 30*time.Minute, "how long to try, or 0 for no limit")
 	return command
 }
@@ -72,16 +73,25 @@ func (a *app) sweep(ctx context.Context, f sweepFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.groups == nil {
-		return errors.Join(a.printStrays(strays, f.output, whereIs(ctx, chosen, f)), unchecked)
+	marks, err := sweep.Marks(ctx, chosen, &around)
+	if err != nil {
+		return withFix(err)
 	}
+	if f.groups == nil {
+		return errors.Join(a.printStrays(strays, marks, f.output, whereIs(ctx, chosen, f)), unchecked)
+	}
+	var doomed []string
 	for _, group := range f.groups {
 		if !slices.ContainsFunc(strays, func(r provider.Tagged) bool { return sweep.GroupOf(r) == group }) {
 			return fmt.Errorf("%q is not a whole ID from the first column of the list, which this prints without --delete\nNothing was deleted", group)
 		}
+		if err := sweep.CheckUnprotected(marks[group]); err != nil && !f.unprotect {
+			return fmt.Errorf("%w. Lift that with slipway unprotect, in that plane. If it is gone for good, add --unprotect\nNothing was deleted", err)
+		}
+		doomed = append(doomed, describeGroup(group, strays, marks[group]))
 	}
 	// Naming an ID is consent enough for a script.
-	if err := a.confirm(ctx, f.yes || !hasTerminal(a.stdin), "Delete all of "+strings.Join(f.groups, ", ")+", which may be alive in another plane?"); err != nil {
+	if err := a.confirm(ctx, f.yes || !hasTerminal(a.stdin), strings.Join(doomed, "\n")+"\nDelete all of "+strings.Join(f.groups, ", ")+", which may be alive in another plane?"); err != nil {
 		return err
 	}
 	ctx, cancel := withLimit(ctx, f.timeout)
@@ -118,8 +128,7 @@ func (a *app) findStrays(ctx context.Context, all []provider.Tagged) ([]provider
 	forest, err := view.Load(ctx, a.api, "")
 	known := map[string]bool{}
 	for _, node := range forest {
-		annotated, _, _ := strings.Cut(node.GetAnnotations()[v1alpha1.IDAnnotation], "/")
-		known[annotated], known[view.LedgerOf(node.Object).Owner] = true, true
+		known[v1alpha1.ClaimedID(node.Object)] = true
 	}
 	all = slices.DeleteFunc(all, func(resource provider.Tagged) bool { return known[resource.Owner] })
 	slices.SortStableFunc(all, func(x, y provider.Tagged) int {
@@ -162,12 +171,31 @@ type stray struct {
 	Name      string    `json:"name"`
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
+	// These are from the cluster's mark, if it has one.
+	ClusterName string `json:"clusterName,omitempty"`
+	Holder      string `json:"holder,omitempty"`
+	Protected   bool   `json:"protected,omitempty"`
 }
 
-func (a *app) printStrays(strays []provider.Tagged, output, place string) error {
+func describeGroup(group string, strays []provider.Tagged, mark provider.Mark) string {
+	count := view.Count(len(slices.DeleteFunc(slices.Clone(strays), func(r provider.Tagged) bool { return sweep.GroupOf(r) != group })), "resource")
+	if mark.Holder.Plane == "" {
+		return fmt.Sprintf("%s: %s, with no mark of a holder.", group, count)
+	}
+	protected := ""
+	if mark.Protected {
+		protected = ", and has protected"
+	}
+	return fmt.Sprintf("%s: %s of cluster %s, which plane %s holds%s.", group, count, mark.Cluster, mark.Holder.Plane, protected)
+}
+
+func (a *app) printStrays(strays []provider.Tagged, marks map[string]provider.Mark, output, place string) error {
+	var groups []string
 	items, rows := []stray{}, [][]string{{"CLUSTER ID", "TYPE", "NAME", "AGE", "ID"}}
 	for _, r := range strays {
-		items = append(items, stray{sweep.GroupOf(r), r.Type, r.Name, r.ID, r.Created})
+		mark := marks[sweep.GroupOf(r)]
+		items = append(items, stray{sweep.GroupOf(r), r.Type, r.Name, r.ID, r.Created, strings.Trim(mark.Cluster.String(), "/"), mark.Holder.Plane, mark.Protected})
+		groups = append(groups, sweep.GroupOf(r))
 		age := "unknown"
 		if !r.Created.IsZero() {
 			age = view.Elapsed(time.Now(), r.Created)
@@ -181,6 +209,10 @@ func (a *app) printStrays(strays []provider.Tagged, output, place string) error 
 		a.sayf("This plane knows the owner of all that Slipway has made on %s.", place)
 		return nil
 	}
-	defer a.sayf("These may be alive in another plane. To delete a cluster's: run this again with --delete CLUSTER-ID")
-	return a.print(view.Table(rows))
+	err := a.print(view.Table(rows))
+	for _, group := range slices.Compact(groups) {
+		a.sayf("%s", describeGroup(group, strays, marks[group]))
+	}
+	a.sayf("These may be alive in another plane. To delete a cluster's: run this again with --delete CLUSTER-ID")
+	return err
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Providers provider.Registry
 	// LeaseNamespace, if set, is where the controllers elect one of themselves to act.
 	LeaseNamespace string
+	// Location, if the API's state is a folder, tells that from its copies.
+	Location string
 	// NodeName is the Node that they run on, if they run in a pod.
 	NodeName string
 	// MetricsAddress and ProbeAddress, if set, are where /metrics, and /healthz and /readyz, are served.
@@ -99,7 +101,7 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Providers: options.Providers,
 		Events: events.NewRecorder(kinds.Scheme, corev1.EventSource{Component: "slipway"}),
 		Clock:  clock.RealClock{}, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
-		Plane: plane, OwnProviderID: node.Spec.ProviderID,
+		Plane: plane, Location: options.Location, OwnProviderID: node.Spec.ProviderID,
 	})
 }
 

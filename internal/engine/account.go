@@ -7,9 +7,9 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// checkAccount refuses credentials for another account, in which every resource
+// CheckAccount refuses credentials for another account, in which every resource
 // would look gone. The first account that is seen is stored with the first intent.
-func (e *Engine) checkAccount(ctx context.Context) error {
+func (e *Engine) CheckAccount(ctx context.Context) error {
 	if e.Cloud.Account == nil {
 		return nil
 	}

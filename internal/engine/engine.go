@@ -113,7 +113,7 @@ func (e *Engine) observe(ctx context.Context, resourceType string, ref Ref) ([]F
 	}
 	ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
 	defer cancel()
-	if err := e.checkAccount(ctx); err != nil {
+	if err := e.CheckAccount(ctx); err != nil {
 		return nil, err
 	}
 	return driver.Observe(ctx, ref)

@@ -102,9 +102,7 @@ func (e *Engine) dropUndeclared(declared map[string]*Resource) {
 	})
 }
 
-// Declare gives each resource an entry, and indexes the resources by key. An
-// unproven ledger cannot say that one was never made, so each is marked to be
-// looked for. Only such a ledger needs Declare before its Teardown.
+// Declare gives each resource an entry, and indexes the resources by key. It makes no call.
 func (e *Engine) Declare(resources []Resource) (map[string]*Resource, error) {
 	declared := make(map[string]*Resource, len(resources))
 	for i := range resources {
@@ -130,12 +128,8 @@ func (e *Engine) Declare(resources []Resource) (map[string]*Resource, error) {
 			}
 			en.Type, en.Name, en.Location = resource.Type, resource.Name, resource.Location
 			en.DependsOn, en.Removable = resource.DependsOn, resource.Removable
-			if e.Ledger.Unproven && resource.Borrow == "" {
-				en.State, en.Deadline = v1alpha1.Intended, microTime(e.Clock.Now())
-			}
 		}
 	}
-	e.Ledger.Unproven = false
 	e.dropUndeclared(declared)
 	return declared, nil
 }
@@ -166,7 +160,7 @@ func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, vie
 	case !e.settledBy(en, looked):
 		// No call is sent while an earlier one may still land, so there are no twins.
 		e.awaitSettling(en)
-	case resource.Irreplaceable && (resource.Existed || en.ID != ""):
+	case resource.Irreplaceable && (en.State == v1alpha1.Created || en.ID != ""):
 		e.report(en, v1alpha1.Lost, cmp.Or(en.ID, "it")+" no longer exists")
 	default:
 		return true

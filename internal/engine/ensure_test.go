@@ -169,11 +169,14 @@ func TestWhatBecomesOfAResourceThatChangesBehindTheLedger(t *testing.T) {
 	}
 }
 
-func TestUnprovenLedgerFindsWhatExistsAndMakesOnlyWhatItMay(t *testing.T) {
+func TestEntriesWithNoIDFindWhatExistsAndMakeOnlyWhatTheyMay(t *testing.T) {
 	r := newRig(t)
-	r.Ledger.Unproven, r.existing["net"] = true, []Found{{ID: "from-before"}}
+	r.existing["net"] = []Found{{ID: "from-before"}}
 	resources := r.diamond()
-	resources[3].Irreplaceable, resources[3].Existed = true, true
+	for _, resource := range resources {
+		r.Ledger.Entries = append(r.Ledger.Entries, entry{Key: resource.Key, Type: resource.Type, State: v1alpha1.Intended, Deadline: microTime(r.Clock.Now())})
+	}
+	resources[3].Irreplaceable, r.Ledger.Entries[3].State = true, v1alpha1.Created
 	r.ensure(resources...)
 	r.wantCalls("observe net", "observe subnet", "observe gateway")
 	r.wait(settle)

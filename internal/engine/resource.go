@@ -30,8 +30,6 @@ type Resource struct {
 	Borrow string
 	// Irreplaceable resources are reported as lost if they vanish. Others are made again.
 	Irreplaceable bool
-	// Existed says that the resource was made, even if the ledger has lost that in a restore.
-	Existed bool
 	// Removable resources are deleted once they are no longer declared, and all that are declared are ready.
 	Removable bool
 	// Restless resources are looked at in every pass, whatever Cloud.Recheck says.

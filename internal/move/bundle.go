@@ -102,6 +102,18 @@ func (c contents) bundle(chosen func(cluster string) bool) *Bundle {
 		b.Cluster = clusters[0]
 	}
 	ids, named := b.ids(), b.secretNames()
+	for _, obj := range c.objects {
+		ledger := lifecycle.LedgerOf(obj)
+		switch {
+		case ledger == nil || !ledger.IsOf(obj):
+		case chosen(v1alpha1.ClusterOf(obj)): // Elsewhere only the annotations vouch for it, and an edit may just have taken them.
+			identity := v1alpha1.Identity{ID: ledger.Owner, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+			lifecycle.SetAnnotation(obj, v1alpha1.IDAnnotation, identity.String())
+			lifecycle.SetAnnotation(obj, v1alpha1.SealAnnotation, identity.Seal())
+		default: // A copy that still claims this ID has no right to its Secrets.
+			delete(ids, ledger.Owner)
+		}
+	}
 	for _, secret := range c.secrets.Items {
 		if slices.Contains(named, secret.Name) || madeFor(&secret, ids) || holds(&secret, ids) != nil || selects(&secret, b.Cluster) {
 			b.Secrets = append(b.Secrets, &secret)

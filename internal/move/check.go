@@ -2,6 +2,8 @@ package move
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -39,6 +41,27 @@ func (m Move) checkArrived(ctx context.Context) error {
 	return nil
 }
 
+// checkSamePlane tells two ways to one plane from a plane and a copy of its state, which has its ID: only the first shows a write at once.
+func (m Move) checkSamePlane(ctx context.Context, source *v1alpha1.Cluster) error {
+	const probe = "slipway.dev/probe"
+	annotate := func(value string) error {
+		return change(ctx, m.From, source, func(cluster *v1alpha1.Cluster) error {
+			lifecycle.SetAnnotation(cluster, probe, value)
+			return nil
+		})
+	}
+	nonce := rand.Text()
+	if err := annotate(nonce); err != nil {
+		return err
+	}
+	seen, err := m.To.Cluster(ctx, m.Cluster)
+	if err = errors.Join(err, annotate("")); err != nil || seen != nil && seen.Annotations[probe] == nonce {
+		return err
+	}
+	return fmt.Errorf("%s and %s run on copies of one state, so nothing can be moved between them. Stop one of the two for good, and move to a plane that has a state of its own",
+		m.From.Name, m.To.Name)
+}
+
 func heldElsewhere(p Plane, cluster *v1alpha1.Cluster) error {
 	return fmt.Errorf("%s has only a copy of cluster %s, which plane %s holds: move it from there", p.Name, cluster.Name, cluster.Holder().Plane)
 }
@@ -47,7 +70,7 @@ func heldElsewhere(p Plane, cluster *v1alpha1.Cluster) error {
 func (m Move) check(ctx context.Context, source *v1alpha1.Cluster) error {
 	identity, deleting := v1alpha1.IdentityOf(source), source.DeletionTimestamp != nil
 	switch planned := movingTo(source).Plane; {
-	case identity.ID != "" && !identity.Names(source):
+	case identity.ID != "" && v1alpha1.ClaimedID(source) == "":
 		return fmt.Errorf("cluster %s is a copy of %s/%s that has no ID of its own yet: resume it first", source.Name, identity.Namespace, identity.Name)
 	case planned != "" && planned != m.To.ID:
 		return MidMove(source)
@@ -119,7 +142,8 @@ func (p Plane) checkIsCopy(ctx context.Context, cluster *v1alpha1.Cluster) error
 	case v1alpha1.ClaimedID(present) != v1alpha1.ClaimedID(cluster):
 		return fmt.Errorf("%s already has another cluster %s in namespace %s", p.Name, cluster.Name, cluster.Namespace)
 	case p.Holds(present):
-		return fmt.Errorf("%s holds cluster %s too, after a restore or a take-over. Pause one of the two, since each would undo the other's work", p.Name, cluster.Name)
+		return fmt.Errorf("%s holds cluster %s too, after a restore or a take-over. First drop that copy, by running this against it: slipway release cluster %[2]s%s",
+			p.Name, cluster.Name, lifecycle.NamespaceFlag(cluster))
 	}
 	return nil
 }

@@ -54,7 +54,8 @@ func (c *copier) copyInert(ctx context.Context, b *Bundle, holder, next v1alpha1
 	lifecycle.SetAnnotation(cluster, v1alpha1.HolderAnnotation, holder.String())
 	lifecycle.SetAnnotation(cluster, v1alpha1.MovingToAnnotation, next.String())
 	delete(cluster.Annotations, v1alpha1.SelfHostedAnnotation)
-	cluster.Status.Ledger.ClosedFor = ""
+	ledger := &cluster.Status.Ledger
+	ledger.ClosedFor, ledger.Holder, ledger.TakingOver = "", "", ledger.TakingOver || c.stale
 	if err := c.put(ctx, cluster, b); err != nil {
 		return err
 	}

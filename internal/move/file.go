@@ -115,7 +115,10 @@ func (b *Bundle) validate() error {
 			return fmt.Errorf("%s is not of cluster %s: a backup cannot be renamed", describe(member), b.Cluster.Name)
 		}
 	}
-	if b.Cluster != nil && len(b.members()) > 0 && v1alpha1.ClaimedID(b.Cluster) == "" && v1alpha1.IdentityOf(b.Cluster).ID != "" {
+	if b.Cluster == nil || len(b.members()) == 0 {
+		return nil
+	}
+	if identity := v1alpha1.IdentityOf(b.Cluster); identity.ID != "" && !identity.Names(b.Cluster) {
 		return fmt.Errorf("cluster %s/%s has the ID of another: a backup cannot be renamed", namespace, b.Cluster.Name)
 	}
 	return nil

@@ -51,6 +51,11 @@ func (m Move) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if source != nil && m.From.ID == m.To.ID {
+		if err := m.checkSamePlane(ctx, source); err != nil {
+			return err
+		}
+	}
 	if source == nil || m.From.ID == m.To.ID {
 		return m.checkArrived(ctx)
 	}

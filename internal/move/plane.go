@@ -202,17 +202,14 @@ func change[T client.Object](ctx context.Context, p Plane, obj T, edit func(T) e
 	})
 }
 
-// changeLedger stores an edit of the latest ledger of obj, if it has one.
-func changeLedger(ctx context.Context, p Plane, obj v1alpha1.Object, edit func(*v1alpha1.Ledger)) error {
-	if lifecycle.LedgerOf(obj) == nil {
-		return nil
-	}
+// changeLedger stores an edit of a cluster's latest ledger.
+func changeLedger(ctx context.Context, p Plane, cluster *v1alpha1.Cluster, edit func(*v1alpha1.Ledger)) error {
 	return retry.RetryOnConflict(patience, func() error {
-		if err := change(ctx, p, obj, func(v1alpha1.Object) error { return nil }); err != nil {
+		if err := change(ctx, p, cluster, func(*v1alpha1.Cluster) error { return nil }); err != nil {
 			return err
 		}
-		edit(lifecycle.LedgerOf(obj))
-		return p.api.Status().Update(ctx, obj)
+		edit(&cluster.Status.Ledger)
+		return p.api.Status().Update(ctx, cluster)
 	})
 }
 

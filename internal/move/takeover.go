@@ -19,14 +19,12 @@ func TakeOver(ctx context.Context, p Plane, key client.ObjectKey) error {
 	holder, planned := b.Cluster.Holder(), movingTo(b.Cluster)
 	if !p.Holds(b.Cluster) {
 		if b.Cluster.DeletionTimestamp != nil && planned.Plane == "" {
-			return fmt.Errorf("this copy of cluster %s is half dropped, and to take it over would delete the cluster. To drop the rest: slipway delete cluster %[1]s%s",
+			return fmt.Errorf("this copy of cluster %s has been deleted here, and to take it over would delete the cluster itself. To drop the rest: slipway release cluster %[1]s%s",
 				key.Name, lifecycle.NamespaceFlag(b.Cluster))
 		}
 		// The other plane may have made more since, as after a backup.
-		for _, obj := range b.Objects() {
-			if err := p.distrust(ctx, obj); err != nil {
-				return err
-			}
+		if err := changeLedger(ctx, p, b.Cluster, func(ledger *v1alpha1.Ledger) { ledger.Unproven, ledger.TakingOver = true, true }); err != nil {
+			return err
 		}
 	}
 	return change(ctx, p, b.Cluster, func(cluster *v1alpha1.Cluster) error {
@@ -36,12 +34,5 @@ func TakeOver(ctx context.Context, p Plane, key client.ObjectKey) error {
 		lifecycle.SetAnnotation(cluster, v1alpha1.HolderAnnotation, v1alpha1.Holder{Plane: p.ID, Epoch: max(holder.Epoch, planned.Epoch) + 1}.String())
 		delete(cluster.Annotations, v1alpha1.MovingToAnnotation)
 		return nil
-	})
-}
-
-// distrust makes an object's ledger unproven, as a restore does.
-func (p Plane) distrust(ctx context.Context, obj v1alpha1.Object) error {
-	return changeLedger(ctx, p, obj, func(ledger *v1alpha1.Ledger) {
-		ledger.Unproven, ledger.Incomplete = true, v1alpha1.KindOf(obj) == "Cluster"
 	})
 }

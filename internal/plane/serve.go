@@ -27,16 +27,9 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// Settings say how a plane runs.
-type Settings struct {
-	// IdleAfter is how long it stays with no objects and no users. Zero is for ever.
-	IdleAfter time.Duration
-	// Capacity is how many bytes it may hold before users can add no more.
-	Capacity int64
-}
-
-// Serve runs the plane in this process until ctx ends, its folder is removed, or it is idle.
-func (p Plane) Serve(ctx context.Context, providers provider.Registry, settings Settings) error {
+// Serve runs the plane in this process until ctx ends, its folder is removed,
+// or it has had no objects and no users for idleAfter. Zero means never.
+func (p Plane) Serve(ctx context.Context, providers provider.Registry, idleAfter time.Duration) error {
 	if err := p.prepare(); err != nil {
 		return err
 	}
@@ -68,9 +61,7 @@ func (p Plane) Serve(ctx context.Context, providers provider.Registry, settings 
 	started := make(chan *rest.Config, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		options := apiserver.Options{
-			Listener: listener, Serving: serving, ClientCA: authority.Cert, Wrap: users.track, Upkeep: 30 * time.Second, Capacity: settings.Capacity,
-		}
+		options := apiserver.Options{Listener: listener, Serving: serving, ClientCA: authority.Cert, Wrap: users.track, Upkeep: 30 * time.Second}
 		return cmp.Or(apiserver.Run(serverCtx, options, func(config *rest.Config) { started <- config }), errStopped)
 	})
 	group.Go(func() error {
@@ -78,7 +69,7 @@ func (p Plane) Serve(ctx context.Context, providers provider.Registry, settings 
 		select {
 		case config := <-started:
 			return p.runControllers(ctx, config, providers, func(ctx context.Context, api client.Reader) error {
-				return p.watchOver(ctx, lock, users, api, settings.IdleAfter)
+				return p.watchOver(ctx, lock, users, api, idleAfter)
 			})
 		case <-ctx.Done():
 			return nil
@@ -127,7 +118,7 @@ func (p Plane) runControllers(ctx context.Context, config *rest.Config, provider
 	if err := direct.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	mgr, err := controller.NewManager(ctx, config, controller.Options{Providers: providers})
+	mgr, err := controller.NewManager(ctx, config, controller.Options{Providers: providers, Location: p.location()})
 	if err != nil {
 		return err
 	}

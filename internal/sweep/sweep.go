@@ -5,6 +5,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,6 +18,31 @@ import (
 
 // GroupOf returns the ID of a resource's cluster, or for a machine with none the machine's.
 func GroupOf(resource provider.Tagged) string { return cmp.Or(resource.Cluster, resource.Owner) }
+
+// Marks returns the marks by cluster ID. Like any delete, a sweep goes on without those that it may not read.
+func Marks(ctx context.Context, chosen provider.Provider, around *v1alpha1.Cluster) (map[string]provider.Mark, error) {
+	marker, ok := chosen.(provider.Marker)
+	if !ok {
+		return nil, nil
+	}
+	texts, err := marker.Marks(ctx, around)
+	if err != nil && engine.ClassOf(err) != v1alpha1.Denied {
+		return nil, fmt.Errorf("reading who holds each cluster: %w", err)
+	}
+	marks := map[string]provider.Mark{}
+	for id, text := range texts {
+		marks[id] = provider.ParseMark(text)
+	}
+	return marks, nil
+}
+
+// CheckUnprotected refuses the sweep of a cluster whose mark says that it is protected.
+func CheckUnprotected(mark provider.Mark) error {
+	if mark.Protected {
+		return fmt.Errorf("cluster %s is protected by plane %s", mark.Cluster, mark.Holder.Plane)
+	}
+	return nil
+}
 
 // Sweep is the delete of one group's resources.
 type Sweep struct {

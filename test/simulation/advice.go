@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
@@ -16,9 +17,16 @@ import (
 // followAdvice is Settle with a user at hand, who mends only what Slipway must leave to a person.
 func (w *World) followAdvice() {
 	const attention = 2 * time.Second
+	if len(w.planes) > 1 {
+		w.Pass(2 * lifecycle.Resync) // A plane at rest takes this long to see that it has been superseded.
+	}
 	for deadline := time.Now().Add(Patience / 3); time.Now().Before(deadline); {
-		for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
-			w.mend(obj)
+		for _, plane := range w.planes {
+			plane.releaseCopies()
+			plane.clearUpAfterDrops()
+			for _, obj := range memapi.All[v1alpha1.Object](plane.API.Objects) {
+				plane.mend(obj)
+			}
 		}
 		if w.Within(attention, w.settled) {
 			return
@@ -37,7 +45,7 @@ func (w *World) mend(obj v1alpha1.Object) {
 		return
 	}
 	switch {
-	case wait.Reason == "ClusterNotFound" && metav1.GetControllerOfNoCopy(obj) == nil, beyondRepair(obj):
+	case wait.Reason == "ClusterNotFound" && metav1.GetControllerOfNoCopy(obj) == nil, wait.Reason == "ClusterReplaced", beyondRepair(obj):
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
 		w.Delete(obj)
 	case strings.Contains(wait.Fix, "slipway etcd restore") && obj.GetAnnotations()[v1alpha1.RestoreAnnotation] == "":
@@ -56,6 +64,8 @@ func beyondRepair(obj v1alpha1.Object) bool {
 	switch obj := obj.(type) {
 	case *v1alpha1.Cluster:
 		return obj.Status.Waiting.Reason == lifecycle.ResourcesBlocked && slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)
+	case *v1alpha1.MachineSet: // It has the machines of a pool that the spec lacks, and heals none.
+		return ptr.Deref(obj.Spec.Remediation.MaxInFlight, 1) == 0 && metav1.GetControllerOfNoCopy(obj) == nil && obj.Status.Waiting.Reason == "MachinesNotReady"
 	case *v1alpha1.Machine:
 		first := obj.Annotations[v1alpha1.InitAnnotation] != "" || obj.Annotations[v1alpha1.RestoreAnnotation] != ""
 		failed := first && obj.Status.NodeRef == nil && !slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)

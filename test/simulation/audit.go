@@ -16,6 +16,12 @@ import (
 // guarantees.go at the steps that could break them.
 type audit struct {
 	*World
+	*evidence
+}
+
+// evidence is the audit's record, which all planes share.
+type evidence struct {
+	ownership
 	histories map[tags]*history
 	// bystanders are the resources that Slipway did not make, and userSecrets the Secrets.
 	bystanders  []sim.Resource
@@ -41,8 +47,8 @@ type history struct {
 	abandoned bool
 }
 
-func newAudit(w *World) audit {
-	return audit{World: w, histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}}
+func newEvidence() *evidence {
+	return &evidence{ownership: newOwnership(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}}
 }
 
 func (a *audit) history(of tags) *history {
@@ -80,9 +86,12 @@ func (a *audit) changed(change memapi.Change) {
 		}
 	case v1alpha1.Object:
 		before, _ := change.Before.(v1alpha1.Object)
+		a.noteOwnership(change)
+		a.checkNoSurprise(change)
 		switch {
 		case before == nil:
 			a.checkMachineIsWanted(obj)
+		case a.dropped[obj.GetUID()]:
 		case change.After == nil:
 			a.checkNothingIsLeftOf(obj)
 			a.checkChildrenWentFirst(obj)
@@ -107,7 +116,7 @@ func (a *audit) noteLedger(before, after v1alpha1.Object) {
 		switch known := a.history(tags{ledger.Owner, entry.Key}); {
 		case entry.State == v1alpha1.Abandoned:
 			known.abandoned = true
-		case entry.State != v1alpha1.Intended || isSearch(entry):
+		case entry.State != v1alpha1.Intended:
 		// A deadline that moves to the past marks the end of a call, not a new one.
 		case last == nil || last.State != v1alpha1.Intended || entry.Deadline.After(time.Now()) && !last.Deadline.Equal(entry.Deadline):
 			known.doubts++
@@ -128,6 +137,7 @@ func (a *audit) calling(call sim.Call) {
 	if call.Operation == sim.Create {
 		a.checkIntentIsStored(call)
 	}
+	a.checkOnlyHolderActs(call)
 }
 
 // send checks a call as it takes effect.
@@ -138,6 +148,7 @@ func (a *audit) send(call sim.Call, send func() error) error {
 		if err != nil && engine.IsRefusal(err) {
 			a.history(tags{call.Ref.Owner, call.Ref.Key}).refusedIn = a.moving.pass
 		} else {
+			a.noteMaker(call)
 			a.checkNoTwins(call)
 		}
 		return err
@@ -168,7 +179,7 @@ func (a *audit) passEnded(ended *pass, requeued bool) {
 			}
 		}
 	}
-	if ended.seen.GetGeneration() == obj.GetGeneration() {
+	if ended.seen.GetGeneration() == obj.GetGeneration() && !a.standsBy(obj) {
 		a.checkWaitIsExplained(obj)
 		a.checkAllThatCanGoWasTried(obj)
 	}

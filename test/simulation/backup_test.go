@@ -143,7 +143,7 @@ func (w *World) olderBackup(withStatus bool) (restore func()) {
 	backup := slices.DeleteFunc(memapi.All[client.Object](w.API.Objects), func(obj client.Object) bool { return memapi.KindOf(obj) == "Namespace" })
 	return func() {
 		w.Kill()
-		clear(w.API.Objects)
+		w.emptyAPI()
 		defer w.audit.noteRestore()
 		for _, saved := range backup {
 			obj := lifecycle.Copy(saved)

@@ -33,6 +33,11 @@ const (
 	CrashOnly    Guarantee = "G7 crash-only"
 	NeverStrands Guarantee = "G8 never strands"
 	Explains     Guarantee = "G9 explains"
+	OneOwner     Guarantee = "G10 one owner"
+	NoSurprise   Guarantee = "G11 no surprise"
+
+	// Unfenced is no fault of Slipway's: two planes hold a cluster that has lost what would carry its mark. G10 does not reach that far.
+	Unfenced Guarantee = "unfenced"
 
 	Converges  Guarantee = "converges"
 	NoPanic    Guarantee = "no panic"
@@ -59,7 +64,6 @@ func (a *audit) checkNothingIsLeftOf(gone v1alpha1.Object) {
 	if ledger == nil {
 		return
 	}
-	a.checkNothingInsideIsLeftOf(gone)
 	id, _, _ := strings.Cut(gone.GetAnnotations()[v1alpha1.IDAnnotation], "/")
 	if ledger.Owner != "" {
 		id = ledger.Owner
@@ -67,7 +71,7 @@ func (a *audit) checkNothingIsLeftOf(gone v1alpha1.Object) {
 		return
 	}
 	for _, resource := range a.Resources() {
-		if (resource.Tags[sim.OwnerTag] == id || resource.Tags[sim.ClusterTag] == id) && !a.history(tagsOf(resource)).abandoned {
+		if (resource.Tags[sim.OwnerTag] == id || resource.Tags[sim.ClusterTag] == id) && !a.leftByUser(resource) && a.holds(gone) {
 			a.violate(LeaksNothing, "%s is gone, but %s (%s) is not", memapi.KeyOf(gone), resource.ID, resource.Name)
 		}
 	}
@@ -86,15 +90,12 @@ func (a *audit) checkDeleteIsOfItsOwn(call sim.Call, resources []sim.Resource) {
 	for _, resource := range resources {
 		if resource.ID != call.ID {
 			continue
-		} else if madeInside(resource) {
-			a.checkInsideMayGo(resource)
-			continue
 		}
 		owner := a.live(caller)
-		// A restored cluster also deletes for those of its machines that the backup lacked.
-		stray := owner != nil && a.restored[owner.GetUID()] && resource.Tags[sim.ClusterTag] == ledgerOf(owner).Owner &&
-			!slices.ContainsFunc(memapi.All[*v1alpha1.Machine](a.API.Objects), func(m *v1alpha1.Machine) bool { return v1alpha1.IdentityOf(m).ID == resource.Tags[sim.OwnerTag] })
-		if owner == nil || resource.Tags[sim.OwnerTag] != ledgerOf(owner).Owner && !stray {
+		if owner == nil && a.dropped[caller.seen.GetUID()] { // The user has taken it from under its own delete.
+			owner = caller.seen
+		}
+		if owner == nil || !a.mayDelete(owner, resource) {
 			a.violate(OnlyItsOwn, "%s deletes %s (%s), which was not made for it", caller.key, resource.ID, resource.Name)
 		} else if owner.GetDeletionTimestamp() == nil {
 			a.violate(OnlyItsOwn, "%s deletes %s (%s), though nobody has deleted it", caller.key, resource.ID, resource.Name)
@@ -117,7 +118,7 @@ func (a *audit) checkWriteStaysInFamily(written v1alpha1.Object) {
 		return
 	}
 	writer := a.moving.pass
-	if a.live(writer) == nil && writer.seen.GetDeletionTimestamp() != nil {
+	if a.live(writer) == nil && writer.seen.GetDeletionTimestamp() != nil && !a.dropped[writer.seen.GetUID()] {
 		a.violate(OnlyItsOwn, "%s is gone, and yet it changes %s", writer.key, memapi.KeyOf(written))
 	}
 	if written.GetNamespace() != writer.key.Namespace || v1alpha1.ClusterOf(written) != v1alpha1.ClusterOf(writer.seen) {
@@ -128,15 +129,12 @@ func (a *audit) checkWriteStaysInFamily(written v1alpha1.Object) {
 // G4: a delete makes no call for a thing that was provably never made.
 
 func (a *audit) checkCallIsNeeded(call sim.Call) {
-	if a.isForInside(call) {
-		return
-	}
 	caller := a.moving.pass
 	if call.Type != sim.API && (call.Ref.Owner == "" || call.Ref.Key == "" || call.Operation == sim.Delete && call.ID == "") {
 		a.violate(NeedsNoMore, "%s calls %s:%s with an empty ID or filter", caller.key, call.Type, call.Operation)
 	}
 	live := a.live(caller)
-	if live == nil || caller.seen.GetDeletionTimestamp() == nil {
+	if live == nil || caller.seen.GetDeletionTimestamp() == nil || call.Type == sim.Mark {
 		return
 	}
 	if call.Type == sim.API {
@@ -146,7 +144,7 @@ func (a *audit) checkCallIsNeeded(call sim.Call) {
 		}
 		return
 	}
-	if !a.restored[live.GetUID()] && a.history(tags{call.Ref.Owner, call.Ref.Key}).doubts == 0 {
+	if !a.restored[live.GetUID()] && !a.doubted(live) && a.history(tags{call.Ref.Owner, call.Ref.Key}).doubts == 0 {
 		a.violate(NeedsNoMore, "the delete of %s calls %s:%s for %s, which was never made", caller.key, call.Type, call.Operation, call.Ref.Name)
 	}
 }
@@ -183,7 +181,7 @@ func (a *audit) checkDependentsWentFirst(call sim.Call, resources []sim.Resource
 	lastToGo := machine != nil && machine.IsControlPlane() && call.Type == sim.Instance && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && a.votes(call)
 	for _, other := range resources {
 		switch worker := other.Guest != nil && other.Guest.Role == bootstrap.JoinWorker && other.Tags[sim.ClusterTag] == call.Ref.Cluster; {
-		case other.Tags[sim.OwnerTag] == "" || a.history(tagsOf(other)).abandoned:
+		case other.Tags[sim.OwnerTag] == "" || a.leftByUser(other):
 		case slices.Contains(other.Uses, call.ID):
 			a.violate(InOrder, "%s is deleted before %s (%s), which uses it", call.ID, other.ID, other.Name)
 		case lastToGo && worker:
@@ -213,7 +211,7 @@ func (a *audit) checkChildrenWentFirst(gone v1alpha1.Object) {
 }
 
 func (a *audit) checkKeysOutliveMachines(gone *corev1.Secret) {
-	if gone.Data[corev1.TLSPrivateKeyKey] != nil {
+	if gone.Data[corev1.TLSPrivateKeyKey] != nil && (a.moving != nil || !a.dropping) {
 		a.checkNoMachineNeeds(gone.Labels[v1alpha1.MadeForLabel], memapi.KeyOf(gone))
 	}
 }
@@ -234,6 +232,9 @@ func (a *audit) checkIntentIsStored(call sim.Call) {
 	var entry *v1alpha1.LedgerEntry
 	if owner := a.live(a.moving.pass); owner != nil && controllerutil.ContainsFinalizer(owner, v1alpha1.Finalizer) && ledgerOf(owner).Owner == call.Ref.Owner {
 		entry = ledgerOf(owner).Entry(call.Ref.Key)
+	}
+	if a.dropped[a.moving.pass.seen.GetUID()] || a.stripped[a.moving.pass.seen.GetUID()] {
+		return
 	}
 	if entry == nil || entry.State != v1alpha1.Intended || entry.Deadline == nil || !time.Now().Before(entry.Deadline.Time) {
 		a.violate(CrashOnly, "%s %s is asked for with no intent stored, so a kill now would lose it", call.Type, call.Ref.Name)
@@ -289,7 +290,7 @@ func (a *audit) checkNotForgotten(obj v1alpha1.Object, requeued bool) {
 }
 
 func (a *audit) checkFinalizerGuardsResources(before, after v1alpha1.Object) {
-	if controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer) {
+	if a.moving != nil && controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) && !controllerutil.ContainsFinalizer(after, v1alpha1.Finalizer) {
 		a.checkNothingIsLeftOf(before)
 		a.checkChildrenWentFirst(before)
 	}

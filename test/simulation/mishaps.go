@@ -101,8 +101,10 @@ func (w *World) ClearFault(fault sim.Fault) {
 func (w *World) Calm() {
 	w.tracef("all faults end")
 	w.must(w.Cloud.Configure(func(settings *sim.Settings) { settings.Faults = nil }))
-	w.mishaps = mishaps{points: w.mishaps.points}
-	w.Start()
+	for _, plane := range w.planes {
+		plane.mishaps = mishaps{points: plane.mishaps.points}
+		plane.Start()
+	}
 }
 
 func (w *World) reachPoint() {
@@ -143,6 +145,7 @@ func (w *World) callCloud(call sim.Call, send func() error) error {
 	if w.moving == nil {
 		return send() // The user's own call.
 	}
+	w = w.moving.process.world
 	if w.OnCall != nil {
 		w.OnCall(call)
 	}

@@ -47,6 +47,12 @@ var mutations = []mutation{
 		"internal/controller/machine/teardown.go", "workers != nil {", "workers != nil && false {"},
 	{"a host is deleted with its etcd member", NeverStrands,
 		"internal/controller/machine/etcd.go", "if member == nil {", "if member == nil || member.Healthy {"},
+	{"an ID is not checked for uniqueness", OneOwner,
+		"internal/controller/lifecycle/identity.go", "\treturn taken, nil\n", "\treturn false, nil\n"},
+	{"the holder's mark is not heeded", OneOwner,
+		"internal/controller/lifecycle/mark.go", `return mark.Holder.Plane != "" && mark.Holder.Plane != e.markName()`, "return false"},
+	{"a removed pool does not wait for its replacement", NoSurprise,
+		"internal/controller/cluster/retire.go", "if !listedPoolsReady(cluster, deployments) {", "if false {"},
 	{"a wait forgets when it began", Explains,
 		"internal/controller/lifecycle/reconciler.go", "progress.Waiting.Since = last.Since", ""},
 }

@@ -51,6 +51,9 @@ func (w *World) Settle() {
 }
 
 func (w *World) abortUnsettled() {
+	if i := slices.IndexFunc(w.planes, func(plane *World) bool { return !plane.planeSettled() }); i >= 0 {
+		w = w.planes[i]
+	}
 	for _, obj := range memapi.All[client.Object](w.API.Objects) {
 		if obj.GetDeletionTimestamp() != nil && memapi.KindOf(obj) != "Secret" {
 			w.abort(Finishes, "the delete of %s does not finish:%s", memapi.KeyOf(obj), w.Summary())
@@ -60,6 +63,10 @@ func (w *World) abortUnsettled() {
 }
 
 func (w *World) settled() bool {
+	return !slices.ContainsFunc(w.planes, func(plane *World) bool { return !plane.planeSettled() })
+}
+
+func (w *World) planeSettled() bool {
 	for _, objects := range w.API.Objects {
 		for _, obj := range objects {
 			if ours, ok := obj.(v1alpha1.Object); ok && !v1alpha1.IsReady(ours) {
@@ -78,7 +85,7 @@ func (w *World) discrepancy() string {
 			return memapi.KeyOf(obj).String() + " is not ready"
 		}
 		for _, entry := range ptr.Deref(ledgerOf(obj), v1alpha1.Ledger{}).Entries {
-			if !isSearch(entry) && !slices.ContainsFunc(resources, func(r sim.Resource) bool { return r.ID == entry.ID && (r.Guest == nil || !r.Guest.KubeletDead) }) {
+			if !slices.ContainsFunc(resources, func(r sim.Resource) bool { return r.ID == entry.ID && (r.Guest == nil || !r.Guest.KubeletDead) }) {
 				return fmt.Sprintf("%s has no working %s", memapi.KeyOf(obj), entry.Key)
 			}
 		}
@@ -94,6 +101,9 @@ func (w *World) discrepancy() string {
 				}
 			}
 			return matches
+		}
+		if amiss := w.audit.ownershipDiscrepancy(cluster, resources); amiss != "" {
+			return amiss
 		}
 		members := w.members(cluster.Status.Ledger.Owner)
 		_, healthy := members.Voters()
@@ -115,6 +125,16 @@ func pinsVersions(cluster *v1alpha1.Cluster) bool {
 
 // DeleteEverything deletes all clusters and then whatever belongs to none, and checks what is left.
 func (w *World) DeleteEverything() {
+	for _, plane := range w.planes {
+		plane.deleteAll()
+		plane.clearUpAfterDrops()
+	}
+	for _, plane := range w.planes {
+		plane.CheckNothingIsLeft()
+	}
+}
+
+func (w *World) deleteAll() {
 	for {
 		var doomed []client.Object
 		for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
@@ -128,13 +148,12 @@ func (w *World) DeleteEverything() {
 		}
 		w.AwaitGone(doomed...)
 	}
-	w.CheckNothingIsLeft()
 }
 
 // CheckNothingIsLeft checks that the cloud and the API hold all that is the user's, and nothing else but what was abandoned.
 func (w *World) CheckNothingIsLeft() {
 	w.Pass(sim.CallTimeout + sim.Settle)
-	resources := slices.DeleteFunc(w.Resources(), madeInside) // Those were judged as their cluster went.
+	resources := w.Resources()
 	for _, bystander := range w.audit.bystanders {
 		i := slices.IndexFunc(resources, func(resource sim.Resource) bool { return resource.ID == bystander.ID })
 		if i < 0 {
@@ -143,7 +162,7 @@ func (w *World) CheckNothingIsLeft() {
 		resources = slices.Delete(resources, i, i+1)
 	}
 	for _, resource := range resources {
-		if !w.audit.history(tagsOf(resource)).abandoned {
+		if !w.audit.leftByUser(resource) {
 			w.abort(LeaksNothing, "%s (%s) is left", resource.ID, resource.Name)
 		}
 	}

@@ -47,7 +47,7 @@ func startProcess(w *World) *process {
 		Client:    &memapi.Client{Server: w.API, Cache: p.cache, Intercept: w.callAPI, CheckPatches: w.conditions.CheckPatches},
 		Live:      &memapi.Client{Server: w.API, Intercept: w.callAPI},
 		Providers: provider.Registry{"sim": withTenants{sim.NewProvider(w.Cloud), w}},
-		Events:    &w.Events, Clock: clock.RealClock{}, Random: w.names, Serial: true, Plane: "simulated",
+		Events:    &w.Events, Clock: clock.RealClock{}, Random: w.names, Serial: true, Plane: w.id,
 		GenerateKeys: func(purpose bootstrap.Purpose, _ time.Time) (bootstrap.KeyPair, error) { return keys()[purpose], nil },
 	}
 	for _, each := range controller.All(env) {

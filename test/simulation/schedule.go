@@ -38,7 +38,7 @@ func NewSchedule(seed uint64) Schedule {
 	schedule.Steps = append(schedule.Steps, Step{action: createCluster(d)})
 	for range 2 + d.IntN(9) {
 		gap := d.duration(oneOf(d, 20*time.Millisecond, 300*time.Millisecond, 2*time.Second, 6*time.Second))
-		schedule.Steps = append(schedule.Steps, Step{gap, d.choose(oneOf(d, wishes, troubles))})
+		schedule.Steps = append(schedule.Steps, Step{gap, onEitherPlane(d, d.choose(oneOf(d, wishes, wishes, troubles, troubles, mistakes)))})
 	}
 	return schedule
 }
@@ -58,7 +58,9 @@ func (s Schedule) Run(t *testing.T) *Violation {
 		w.Pass(sim.CallTimeout)
 		w.Calm()
 		w.followAdvice()
-		w.OnChange = nil
+		for _, plane := range w.planes {
+			plane.OnChange = nil
+		}
 		w.DeleteEverything()
 	})
 }

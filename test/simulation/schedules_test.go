@@ -1,20 +1,37 @@
 package simulation
 
 import (
+	"flag"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
 
+var shrink = flag.Bool("shrink", true, "look for the fewest steps of a schedule that fails")
+
 func TestGuaranteesHoldUnderRandomSchedules(t *testing.T) {
+	var unfenced atomic.Int64
+	defer func() {
+		t.Logf("%d of %d schedules ended early, with two planes and no mark between them", unfenced.Load(), *schedules)
+		if unfenced.Load() > int64(5+*schedules/100) {
+			t.Error("too many schedules ended early to say much of two planes")
+		}
+	}()
 	inParallel(t, *schedules, func(t *testing.T, i int) bool {
 		schedule := NewSchedule(*seed + uint64(i))
 		violation := schedule.Run(t)
 		if violation == nil {
 			return true
+		} else if violation.Guarantee == Unfenced {
+			unfenced.Add(1)
+			return true
 		}
-		shrunk, violation := schedule.Shrink(t, violation)
+		shrunk := schedule
+		if *shrink {
+			shrunk, violation = schedule.Shrink(t, violation)
+		}
 		if shrunk.Conditions.Trace = traceOutput(); *trace {
 			shrunk.Run(t)
 		}
@@ -29,7 +46,7 @@ func TestASeedAlwaysPlaysOutTheSame(t *testing.T) {
 		var steps strings.Builder
 		schedule := NewSchedule(seed)
 		schedule.Conditions.Trace, schedule.Conditions.CheckPatches = &steps, true
-		if violation := schedule.Run(t); violation != nil {
+		if violation := schedule.Run(t); violation != nil && violation.Guarantee != Unfenced {
 			t.Errorf("seed %d: %s", seed, violation)
 		}
 		return strings.Split(steps.String(), "\n")

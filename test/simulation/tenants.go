@@ -7,7 +7,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
-	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -19,7 +19,7 @@ type Tenants struct {
 
 // withTenants gives the simulated clusters the pods and volumes that they lack.
 type withTenants struct {
-	provider.Provider
+	*sim.Provider
 	world *World
 }
 

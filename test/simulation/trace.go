@@ -19,6 +19,7 @@ func (w *World) tracef(format string, args ...any) {
 	if w.moving != nil {
 		actor = "[" + w.moving.pass.key.String() + "] "
 	}
+	actor = w.API.Name + actor
 	_, _ = fmt.Fprintf(w.conditions.Trace, "%8.3f %s%s\n", time.Since(w.began).Seconds(), actor, fmt.Sprintf(format, args...)) // A trace decides nothing.
 }
 
@@ -78,8 +79,10 @@ func summary(obj v1alpha1.Object) string {
 // Summary says where all objects stand.
 func (w *World) Summary() string {
 	var text strings.Builder
-	for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
-		text.WriteString("\n  " + summary(obj))
+	for _, plane := range w.planes {
+		for _, obj := range memapi.All[v1alpha1.Object](plane.API.Objects) {
+			text.WriteString("\n  " + plane.API.Name + summary(obj))
+		}
 	}
 	return text.String()
 }

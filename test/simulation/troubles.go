@@ -46,10 +46,14 @@ func stall(d dice) action {
 	return action{fmt.Sprintf("stall a pass %d points on, for %s", points, duration), func(w *World) { w.StallAt(points, duration) }}
 }
 
-// restoreBackup leaves out the times when something is being deleted, since a backup forgets that.
+// restoreBackup leaves out the times when something is being deleted, or has its ID only in its status, since a backup forgets that.
 func restoreBackup(dice) action {
 	return action{"restore all objects from a backup, without their status", func(w *World) {
-		if List(w, func(obj client.Object) bool { return obj.GetDeletionTimestamp() != nil }) == nil {
+		forgotten := func(obj client.Object) bool {
+			own, ok := obj.(v1alpha1.Object)
+			return obj.GetDeletionTimestamp() != nil || ok && v1alpha1.ClaimedID(own) != "" && v1alpha1.IdentityOf(own).ID != v1alpha1.ClaimedID(own)
+		}
+		if List(w, forgotten) == nil {
 			w.Kill()
 			w.RestoreBackup()
 			w.Start()

@@ -22,6 +22,7 @@ func (w *World) Create(obj client.Object) { w.must(w.TryCreate(obj)) }
 // TryCreate is Create for an object that the API may refuse.
 func (w *World) TryCreate(obj client.Object) error {
 	w.must(client.IgnoreAlreadyExists(w.user.Create(context.Background(), NewNamespace(obj.GetNamespace()))))
+	defer w.audit.expectBack(obj)()
 	return w.user.Create(context.Background(), obj)
 }
 
@@ -42,8 +43,14 @@ func (w *World) Annotate(obj client.Object, key, value string) {
 	w.Edit(obj, func() { lifecycle.SetAnnotation(obj, key, value) })
 }
 
-// Delete asks for the delete of an object.
+// Delete asks for the delete of an object, unless the guard of finalizers refuses it.
 func (w *World) Delete(obj client.Object, options ...client.DeleteOption) {
+	for _, doomed := range memapi.All[v1alpha1.Object](w.API.Objects) {
+		if (memapi.KeyOf(doomed) == memapi.KeyOf(obj) || memapi.KeyOf(NewNamespace(doomed.GetNamespace())) == memapi.KeyOf(obj)) && lifecycle.LacksFinalizer(doomed) {
+			w.tracef("nothing happens: %s has lost its finalizer", memapi.KeyOf(doomed))
+			return
+		}
+	}
 	w.must(w.user.Delete(context.Background(), obj, options...))
 }
 
@@ -51,12 +58,21 @@ func (w *World) Delete(obj client.Object, options ...client.DeleteOption) {
 // status, and under new UIDs. The controllers must be down.
 func (w *World) RestoreBackup() {
 	backup := memapi.All[client.Object](w.API.Objects)
-	clear(w.API.Objects)
+	w.emptyAPI()
 	defer w.audit.noteRestore()
 	for _, obj := range backup {
 		if memapi.KindOf(obj) != "Namespace" {
 			w.Create(lifecycle.Copy(obj))
 		}
+	}
+}
+
+// emptyAPI leaves only the namespace that the plane is known by.
+func (w *World) emptyAPI() {
+	home := w.API.Objects.Find(memapi.KeyOf(NewNamespace(metav1.NamespaceDefault)))
+	clear(w.API.Objects)
+	if home != nil {
+		w.API.Objects.Apply(memapi.Change{After: home})
 	}
 }
 

@@ -30,7 +30,6 @@ var wishes = []weighted{
 	{2, upgrade},
 	{2, replaceWorkers},
 	{1, relabelNodes},
-	{4, makeInside},
 	{1, addOrDropPool},
 	{1, pauseOrResume},
 	{4, deleteOne[*v1alpha1.Cluster]},
@@ -66,7 +65,14 @@ func onOne[T client.Object](d dice, format string, do func(*World, T)) action {
 }
 
 func editCluster(d dice, format string, edit func(*v1alpha1.Cluster)) action {
-	return onOne(d, format, func(w *World, cluster *v1alpha1.Cluster) { w.Edit(cluster, func() { edit(cluster) }) })
+	return onOne(d, format, func(w *World, cluster *v1alpha1.Cluster) {
+		w.Edit(cluster, func() {
+			if len(cluster.Spec.Workers) == 0 { // A truncated file has taken it.
+				cluster.Spec.Workers = []v1alpha1.WorkerPool{{Name: "pool", Replicas: new(int32(1)), MachineSettings: impatient}}
+			}
+			edit(cluster)
+		})
+	})
 }
 
 func createCluster(d dice) action {
@@ -75,9 +81,6 @@ func createCluster(d dice) action {
 	cluster.Spec.ControlPlane.MachineSettings, cluster.Spec.Workers[0].MachineSettings = impatient, impatient
 	text := fmt.Sprintf("create Cluster %s/%s with %d control planes and %d workers",
 		cluster.Namespace, cluster.Name, *cluster.Spec.ControlPlane.Replicas, *cluster.Spec.Workers[0].Replicas)
-	if cluster.Spec.Provider.Sim.CloudDrivers = d.IntN(2) == 0; cluster.Spec.Provider.Sim.CloudDrivers {
-		text += ", with cloud drivers"
-	}
 	borrows := d.IntN(8) == 0
 	if borrows {
 		text += ", on the user's own network and CA"

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
@@ -28,14 +30,12 @@ type Conditions struct {
 	Trace io.Writer
 }
 
-// World is the controllers and all that is around them. Its methods are what a
+// World is one plane's controllers and all that is around them. Its methods are what a
 // user, or bad luck, can do. When a check fails, they do not return.
 type World struct {
+	*surroundings
 	API    *memapi.Server
-	Cloud  *sim.Cloud
 	Events Events
-	// Tenants is what runs on the nodes, by node name.
-	Tenants map[string]Tenants
 	// OnChange, if set, is called after each write to the API.
 	OnChange func(memapi.Change)
 	// OnCall, if set, is called before each call to the cloud or to a cluster.
@@ -43,18 +43,30 @@ type World struct {
 	// Writes counts the controllers' requests to change the API.
 	Writes int
 
+	// id is the plane's, as a cluster names its holder.
+	id   string
+	user *memapi.Client
+	// process is nil while the controllers are down.
+	process    *process
+	collecting bool
+	mishaps    mishaps
+	audit      audit
+}
+
+// surroundings is what the planes of a story share.
+type surroundings struct {
+	Cloud *sim.Cloud
+	// Tenants is what runs on the nodes, by node name.
+	Tenants map[string]Tenants
+
+	planes     []*World
 	conditions Conditions
 	began      time.Time
 	timeline   timeline
 	chance     *rand.Rand
 	names      io.Reader
-	user       *memapi.Client
-	// process is nil while the controllers are down, and moving outside of a pass.
-	process    *process
-	moving     *worker
-	collecting bool
-	mishaps    mishaps
-	audit      audit
+	// moving is nil outside of a pass.
+	moving *worker
 	// passes counts those that have ended.
 	passes    int
 	violation *Violation
@@ -66,7 +78,9 @@ func Run(t *testing.T, conditions Conditions, story func(*testing.T, *World)) (v
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(conditions)
 		defer func() {
-			w.Kill()
+			for _, plane := range w.planes {
+				plane.Kill()
+			}
 			violation = w.violation
 			if cause := recover(); cause != nil && cause != w.violation {
 				panic(cause)
@@ -81,14 +95,22 @@ func Run(t *testing.T, conditions Conditions, story func(*testing.T, *World)) (v
 func newWorld(conditions Conditions) *World {
 	var nameSeed [32]byte
 	binary.LittleEndian.PutUint64(nameSeed[:], conditions.Seed)
-	w := &World{
-		API: memapi.NewServer(), Cloud: sim.New(), Tenants: map[string]Tenants{}, conditions: conditions, began: time.Now(),
+	w := addPlane("", newEvidence(), &surroundings{
+		Cloud: sim.New(), Tenants: map[string]Tenants{}, conditions: conditions, began: time.Now(),
 		chance: rand.New(rand.NewPCG(conditions.Seed, 1)), names: rand.NewChaCha8(nameSeed),
-	}
-	w.user, w.audit = &memapi.Client{Server: w.API}, newAudit(w)
-	w.API.Watch, w.Cloud.Intercept = w.changed, w.callCloud
+	})
+	w.Cloud.Intercept = w.callCloud
 	w.Cloud.Sleep = func(_ context.Context, duration time.Duration) { w.moving.sleep(duration) }
 	w.must(w.Cloud.Configure(func(settings *sim.Settings) { settings.Transition = conditions.Transition }))
+	return w
+}
+
+func addPlane(name string, seen *evidence, around *surroundings) *World {
+	w := &World{surroundings: around, API: memapi.NewServer()}
+	w.API.Name, w.user, w.audit = name, &memapi.Client{Server: w.API}, audit{w, seen}
+	home := NewNamespace(metav1.NamespaceDefault)
+	w.must(w.user.Create(context.Background(), home))
+	w.id, w.API.Watch, around.planes = string(home.UID), w.changed, append(around.planes, w)
 	return w
 }
 

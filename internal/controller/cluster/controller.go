@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
@@ -27,6 +28,12 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
 		Build:    func(ctx context.Context, p *pass) error { return build(ctx, p, offered) },
 		Teardown: teardown, Summarize: summarize,
+		Verify: func(ctx context.Context, p *pass) (bool, error) {
+			if err := pin(ctx, p); err != nil {
+				return false, err
+			}
+			return adopt.Verify(ctx, p)
+		},
 	}
 }
 
@@ -36,7 +43,7 @@ func build(ctx context.Context, p *pass, offered *catalog) error {
 		return err
 	}
 	if cluster.Spec.Provider.Managed() {
-		return cmp.Or(adoptStrays(ctx, p), buildManaged(ctx, p, offered))
+		return cmp.Or(adopt.Machines(ctx, p), buildManaged(ctx, p, offered))
 	}
 	machines, err := countMachines(ctx, p)
 	if err != nil {
@@ -53,7 +60,7 @@ func build(ctx context.Context, p *pass, offered *catalog) error {
 	if _, waiting := errors.AsType[*lifecycle.Wait](infrastructure); infrastructure != nil && (!waiting || cluster.Status.ControlPlaneEndpoint.Host == "") {
 		return infrastructure
 	}
-	if err := adoptStrays(ctx, p); err != nil {
+	if err := adopt.Machines(ctx, p); err != nil {
 		return err
 	}
 	kubeconfig := ensureKubeconfig(ctx, p, ca)
@@ -97,8 +104,8 @@ func ensureInfrastructure(ctx context.Context, p *pass, machines []*v1alpha1.Mac
 	resources := chosen.ClusterResources(cluster)
 	// No machine is launched before all of the resources are there.
 	launched := slices.ContainsFunc(machines, func(m *v1alpha1.Machine) bool { return m.IsControlPlane() && m.Spec.ProviderID != "" })
-	for i := range resources {
-		resources[i].Existed = launched || cluster.Status.Initialized
+	if launched || cluster.Status.Initialized {
+		adopt.Existed(&cluster.Status.Ledger, resources)
 	}
 	if err := p.Ensure(ctx, resources); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
@@ -24,8 +25,8 @@ func buildManaged(ctx context.Context, p *pass, offered *catalog) error {
 		return err
 	}
 	resources := chosen.ClusterResources(cluster)
-	for i := range resources {
-		resources[i].Existed = status.Initialized
+	if status.Initialized {
+		adopt.Existed(&status.Ledger, resources)
 	}
 	infrastructure := p.Ensure(ctx, resources)
 

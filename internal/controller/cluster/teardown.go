@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
@@ -22,7 +23,7 @@ func teardown(ctx context.Context, p *pass) error {
 		return err
 	}
 	for _, step := range []func(context.Context, *pass) error{
-		pin, doubt, closeInventory, deleteWorkers, deleteStrayWorkers, deleteControlPlane, deleteStrays, deleteInfrastructure, releaseCredentials,
+		pin, closeInventory, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, releaseCredentials,
 	} {
 		if err := step(ctx, p); err != nil {
 			return err
@@ -43,25 +44,13 @@ func deleteWorkers(ctx context.Context, p *pass) error {
 }
 
 func deleteControlPlane(ctx context.Context, p *pass) error {
-	const reason = "DeletingControlPlane"
+	const reason = adopt.DeletingControlPlaneReason
 	var controlPlane v1alpha1.ControlPlane
 	outcome := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), &controlPlane)
 	if outcome == nil {
 		outcome = cmp.Or(p.Delete(ctx, &controlPlane), error(lifecycle.Waitf(reason, "ControlPlane %s must go first", controlPlane.Name)))
 	}
 	return cmp.Or(family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.Machine]), client.IgnoreNotFound(outcome))
-}
-
-// doubt fills the ledger of a restored cluster with all that it may have.
-func doubt(ctx context.Context, p *pass) error {
-	if !p.Object.Status.Ledger.Unproven {
-		return nil
-	}
-	chosen, err := p.Provider(ctx)
-	if err != nil {
-		return err
-	}
-	return p.Doubt(ctx, chosen.ClusterResources(p.Object))
 }
 
 func deleteInfrastructure(ctx context.Context, p *pass) error {

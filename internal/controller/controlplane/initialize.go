@@ -5,6 +5,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // initialize brings up the first machine. Once that has joined, the cluster is
@@ -15,7 +16,11 @@ func (w *work) initialize(ctx context.Context) error {
 			return w.markInitialized(ctx)
 		}
 	}
-	return w.startOver(ctx, w.upToDate, map[string]string{v1alpha1.InitAnnotation: "true"})
+	// One that has lost its annotation before its launch would wait to join a cluster that nothing starts.
+	founder := func(machine *v1alpha1.Machine) bool {
+		return w.upToDate(machine) && (machine.Annotations[v1alpha1.InitAnnotation] != "" || provider.HostAttempted(&machine.Status.Ledger))
+	}
+	return w.startOver(ctx, founder, map[string]string{v1alpha1.InitAnnotation: "true"})
 }
 
 func (w *work) markInitialized(ctx context.Context) error {

@@ -122,7 +122,8 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 		}
 	}
 	const reason = "DeletingChildren"
-	own := func(child T) bool { return metav1.IsControlledBy(child, parent) }
+	// A child that was restored names its parent's old UID until it is claimed.
+	own := func(child T) bool { return metav1.GetControllerOfNoCopy(child) != nil && Adoptable(parent, child) }
 	// A Cluster asks for the delete of each of its members, and once is enough.
 	if cluster != nil && cluster.DeletionTimestamp != nil {
 		members, err := Members[T](ctx, env, Cached, parent, client.UnsafeDisableDeepCopy)

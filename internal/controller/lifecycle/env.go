@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/record"
@@ -39,13 +40,18 @@ type Env struct {
 	Serial bool
 	// Plane identifies the API, as a Cluster names its holder.
 	Plane string
+	// Location tells a plane whose state is a folder from one that runs on a copy of that folder.
+	Location string
 	// OwnProviderID is that of the Node that the controllers run on, if they run in a pod.
 	OwnProviderID string
 
 	// These go by an object's UID. Its ID would not do: a tenant can write another's into an annotation.
-	connections, sightings, surveys, overwritten, saved sync.Map
-	passes                                              inFlight
-	outages                                             outageBudget
+	connections, sightings, surveys, overwritten, saved, tenures, collisions sync.Map
+	// machines has a trackedMachine for each name.
+	machines  sync.Map
+	markReads singleflight.Group
+	passes    inFlight
+	outages   outageBudget
 }
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to.

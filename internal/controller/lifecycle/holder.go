@@ -1,11 +1,13 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -57,17 +59,71 @@ func (e *Env) clusterOf(ctx context.Context, obj v1alpha1.Object) (*v1alpha1.Clu
 // standBy is the pass over a cluster that this plane may not act on. A member's
 // pass is counted before it looks at the cache, and the cache never goes back. So
 // once the cache shows a move and no pass is counted, no call can follow.
-func (e *Env) standBy(cluster, cached *v1alpha1.Cluster) *Wait {
-	name, movingTo := cluster.Name+NamespaceFlag(cluster), cluster.Annotations[v1alpha1.MovingToAnnotation]
-	if holder := cluster.Holder(); holder.Plane != e.Plane {
-		return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", holder.Plane).
-			WithFix("if a move or a restore was cut short, run it again. If that plane is gone for good: slipway resume cluster %s --take-over", name)
+func (p *Pass[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster) error {
+	p.tenures.Delete(cluster.UID)
+	// A copy that has its original's holder is no more that plane's than it has a right to the ID.
+	if taken, err := p.takenByAnother(ctx, cluster, v1alpha1.ClaimedID(cluster)); err != nil {
+		return err
+	} else if taken && !cluster.Status.Ledger.IsOf(cluster) {
+		return cmp.Or(p.startAnew(ctx), error(Waitf("Copied", "it is a copy, and gets an ID of its own").Poll(staleRetry)))
 	}
+	// Without its finalizer, a delete would leave the members with nothing to hold them back.
+	if cluster.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) {
+		if err := p.Edit(ctx, func() { controllerutil.AddFinalizer(cluster, v1alpha1.Finalizer) }); err != nil {
+			return err
+		}
+	}
+	if cluster.Holder().Plane != p.Plane {
+		return p.heldElsewhere(cluster)
+	}
+	movingTo := cluster.Annotations[v1alpha1.MovingToAnnotation]
 	wait := Waitf(MovingReason, "it is being moved to another plane").
-		WithFix("if the move was cut short, run it again. To call it off: slipway resume cluster %s --take-over", name)
-	if movingTo == "" || cached.Annotations[v1alpha1.MovingToAnnotation] != movingTo || e.passes.add(clusterKey(cluster), 0) > 0 {
+		WithFix("if the move was cut short, run it again. To call it off: slipway resume cluster %s%s --take-over", cluster.Name, NamespaceFlag(cluster))
+	if movingTo == "" || cached.Annotations[v1alpha1.MovingToAnnotation] != movingTo || p.passes.add(clusterKey(cluster), 0) > 0 {
 		return wait.Poll(Soon / 10)
 	}
 	cluster.Status.Ledger.ClosedFor = movingTo
 	return wait
+}
+
+func (*Env) heldElsewhere(cluster *v1alpha1.Cluster) *Wait {
+	return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).
+		WithFix("use that plane, and drop this copy: slipway release cluster %[1]s%[2]s\n"+
+			"If a move or a restore was cut short, run it again. If that plane is gone for good: slipway resume cluster %[1]s%[2]s --take-over", cluster.Name, NamespaceFlag(cluster))
+}
+
+// standByMember is the pass over a member of a cluster that another plane holds. Once that plane has taken the
+// cluster over, a machine's ledger proves nothing, and must say so itself: someone may remove the Cluster from over it.
+func (p *Pass[T]) standByMember(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	ledger := LedgerOf(p.Object)
+	if ledger == nil || ledger.Owner == "" || !cluster.Status.Ledger.Unproven || cluster.Annotations[v1alpha1.MovingToAnnotation] != "" {
+		return nil
+	}
+	ledger.Unproven = true
+	if err := p.Save(ctx); !apierrors.IsConflict(err) {
+		return client.IgnoreNotFound(err)
+	}
+	return nil
+}
+
+// RestoredCopy reports whether a cluster has come from a backup, and has not been resumed since.
+func RestoredCopy(cluster *v1alpha1.Cluster) bool {
+	return cluster.Spec.Paused && (cluster.Status.Ledger.TakingOver || cluster.Status.Ledger.Unproven)
+}
+
+// PausedReason is the wait of every object of a paused cluster.
+const PausedReason = "Paused"
+
+// Paused returns the wait of the objects of a paused cluster.
+func Paused(cluster *v1alpha1.Cluster) *Wait {
+	name := cluster.Name + NamespaceFlag(cluster)
+	if !RestoredCopy(cluster) {
+		return Waitf(PausedReason, "cluster %s is paused", cluster.Name).WithFix("slipway resume cluster %s", name)
+	}
+	then := "to take the running cluster over from any other plane"
+	if cluster.DeletionTimestamp != nil {
+		then += ", and destroy it"
+	}
+	return Waitf(PausedReason, "cluster %s is a restored copy, and is paused. The cluster itself may be running under another plane", cluster.Name).
+		WithFix("to drop this copy, and delete nothing: slipway release cluster %[1]s\nOr, %[2]s: slipway resume cluster %[1]s", name, then)
 }

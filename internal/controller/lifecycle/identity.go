@@ -39,9 +39,13 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 		identity := v1alpha1.Identity{ID: id, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
 		wanted[v1alpha1.IDAnnotation], wanted[v1alpha1.SealAnnotation] = identity.String(), identity.Seal()
 	}
-	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && cluster.Holder().Plane == "" && p.Plane != "" {
-		wanted[v1alpha1.HolderAnnotation] = v1alpha1.Holder{Plane: p.Plane, Epoch: 1}.String()
-		wanted[v1alpha1.MovingToAnnotation], wanted[v1alpha1.SelfHostedAnnotation] = "", ""
+	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && p.Plane != "" {
+		holder := cluster.Holder()
+		if holder.Plane == "" {
+			holder = v1alpha1.Holder{Plane: p.Plane, Epoch: 1}
+			wanted[v1alpha1.MovingToAnnotation], wanted[v1alpha1.SelfHostedAnnotation] = "", ""
+		}
+		wanted[v1alpha1.HolderAnnotation] = holder.String()
 	}
 	claimed := controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer)
 	for key, value := range wanted {
@@ -60,7 +64,8 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 		}
 	}
 	if ledger != nil {
-		ledger.Owner, ledger.ObjectUID, ledger.ClosedFor = id, obj.GetUID(), ""
+		ledger.Owner, ledger.ObjectUID, ledger.Holder, ledger.ClosedFor = id, obj.GetUID(), wanted[v1alpha1.HolderAnnotation], ""
+		ledger.Unproven, ledger.Incomplete = ledger.Unproven || ledger.Incomplete, false
 	}
 	return nil
 }
@@ -78,10 +83,10 @@ func (p *Pass[T]) identify(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", err
 	case id == "" || taken:
+		p.isNew = true
 		return p.RandomText(idLength), p.startAnew(ctx)
 	case ledger.ObjectUID != "" || given.ID == id && given.UID != obj.GetUID():
-		_, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
-		ledger.Owner, ledger.ObjectUID, ledger.Unproven, ledger.Incomplete = id, obj.GetUID(), true, isCluster
+		ledger.Owner, ledger.ObjectUID, ledger.Unproven = id, obj.GetUID(), true
 		return id, p.Save(ctx)
 	}
 	return id, nil
@@ -147,12 +152,6 @@ func (p *Pass[T]) startAnew(ctx context.Context) error {
 			machine.Spec.ProviderID = ""
 		}
 	})
-}
-
-// incomplete reports whether a cluster may have machines that no object stands for.
-func incomplete(cluster *v1alpha1.Cluster) bool {
-	given := v1alpha1.IdentityOf(cluster)
-	return cluster.Status.Ledger.Incomplete || given.Names(cluster) && given.UID != cluster.UID
 }
 
 // LedgerOf returns nil for the kinds that have no cloud resources.

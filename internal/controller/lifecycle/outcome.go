@@ -34,6 +34,7 @@ type Wait struct {
 	After time.Duration
 	// Outage says that a cloud or a cluster does not answer.
 	Outage bool
+	brief  bool
 }
 
 func (w *Wait) Error() string { return w.Message }
@@ -46,6 +47,12 @@ func Waitf(reason, format string, args ...any) *Wait {
 // WithFix says what the user can do.
 func (w *Wait) WithFix(format string, args ...any) *Wait {
 	w.Fix = fmt.Sprintf(format, args...)
+	return w
+}
+
+// Briefly keeps the wait from replacing a status that is current. A start of the controllers thus makes nothing less ready.
+func (w *Wait) Briefly() *Wait {
+	w.brief = true
 	return w
 }
 

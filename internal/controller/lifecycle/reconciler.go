@@ -25,6 +25,8 @@ type Reconciler[T v1alpha1.Object] struct {
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
 	Build, Teardown func(context.Context, *Pass[T]) error
+	// Verify, which Clusters have, compares a cluster's ledgers with its cloud. If that is not conclusive, it is called again later.
+	Verify func(context.Context, *Pass[T]) (conclusive bool, _ error)
 	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write. The cluster may be nil.
 	Prime func(T, *v1alpha1.Cluster)
 	// Summarize, if set, derives what remains of the status.
@@ -38,6 +40,10 @@ type Pass[T v1alpha1.Object] struct {
 	// stored has the status that the API had at the last read or write.
 	stored T
 	opened opened
+	// cluster is the object's own, or the object itself, or nil.
+	cluster *v1alpha1.Cluster
+	// isNew is true in the pass that gives the object its ID.
+	isNew bool
 	// versions are those that its writes have started from.
 	versions []string
 }
@@ -48,6 +54,10 @@ const staleRetry = 20 * time.Millisecond
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	obj, err := r.read(ctx, request.NamespacedName)
+	_, isMachine := v1alpha1.Object(obj).(*v1alpha1.Machine)
+	if isMachine && apierrors.IsNotFound(err) {
+		r.Env.untrack(request.NamespacedName, true)
+	}
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -67,22 +77,30 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 	held := cluster == nil || cluster.HeldBy(r.Env.Plane)
 	if err != nil {
 		return reconcile.Result{}, err
-	} else if !held && !isCluster {
-		return reconcile.Result{RequeueAfter: Resync}, nil
 	}
 	pass := &Pass[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
+	if !held && !isCluster {
+		if err := pass.standByMember(ctx, cluster); err != nil {
+			return reconcile.Result{}, err
+		}
+		return reconcile.Result{RequeueAfter: Resync}, nil
+	}
 	if isCluster && (!held || !own.HeldBy(r.Env.Plane)) {
-		err = r.Env.standBy(own, cmp.Or(cluster, own))
+		err = pass.standBy(ctx, own, cmp.Or(cluster, own))
 	} else {
 		err = r.step(ctx, pass, cluster)
 	}
 	if err == nil && deleting {
+		if isMachine {
+			r.Env.untrack(request.NamespacedName, false)
+		}
 		if err = client.IgnoreNotFound(pass.Edit(ctx, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) })); err == nil {
 			r.Env.forget(obj)
 			return reconcile.Result{}, nil
 		}
 	}
 
+	err = r.Env.explainCollision(obj, err)
 	wait, waiting := errors.AsType[*Wait](err)
 	stale := !waiting && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err))
 	after := restOf(obj, cluster)
@@ -135,22 +153,30 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, erro
 
 func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alpha1.Cluster) error {
 	obj := pass.Object
-	if err := checkSize(obj); err != nil {
-		return err
+	own, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
+	if isCluster {
+		cluster = own
 	}
-	switch _, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster); {
-	case cluster == nil:
-	case cluster.Spec.Paused:
-		return Waitf(PausedReason, "cluster %s is paused", cluster.Name).WithFix("slipway resume cluster %s%s", cluster.Name, NamespaceFlag(obj))
-	case !isCluster && cluster.DeletionTimestamp == nil && incomplete(cluster):
-		return Waitf("ClusterNotReady", "its cluster was restored, and first looks for the machines that came after the backup")
-	}
-	err := pass.claim(ctx, func() {
-		if r.Prime != nil {
-			r.Prime(obj, cluster)
+	// A pause keeps what has been made from losing its finalizer, and gives none to what is new.
+	paused := cluster != nil && cluster.Spec.Paused
+	if !paused || v1alpha1.ClaimedID(obj) != "" || obj.GetProgress().Membership != nil {
+		err := pass.claim(ctx, func() {
+			if r.Prime != nil {
+				r.Prime(obj, cluster)
+			}
+		})
+		if obj.SetManagedFields(nil); err != nil { // With none, a write leaves them as they are.
+			return err
 		}
-	})
-	if obj.SetManagedFields(nil); err != nil { // With none, a write leaves them as they are.
+	}
+	if machine, isMachine := v1alpha1.Object(obj).(*v1alpha1.Machine); isMachine && cluster != nil && v1alpha1.ClaimedID(obj) != "" {
+		r.Env.track(machine, cluster)
+	}
+	if paused {
+		return Paused(cluster)
+	}
+	pass.cluster = cluster
+	if err := r.checkOwnership(ctx, pass); err != nil {
 		return err
 	}
 	if err := pass.guardSelf(ctx, cluster); err != nil {
@@ -162,8 +188,30 @@ func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alph
 	return r.Build(ctx, pass)
 }
 
-// PausedReason is the wait of every object of a paused cluster.
-const PausedReason = "Paused"
+// checkOwnership waits until the cloud agrees that the cluster is this plane's, and that the plane knows all its machines.
+func (r *Reconciler[T]) checkOwnership(ctx context.Context, pass *Pass[T]) error {
+	cluster := pass.cluster
+	switch {
+	case cluster == nil:
+		return nil
+	case r.Verify == nil:
+		if err := r.Env.awaitVerification(cluster); err != nil {
+			return err
+		}
+		return r.Env.checkMark(ctx, cluster, v1alpha1.IsReady(pass.Object))
+	case pass.isNew:
+		return r.Env.verify(cluster, func() (bool, error) {
+			if cluster.DeletionTimestamp == nil {
+				r.Env.warnOfNamesakes(ctx, cluster)
+			}
+			return true, nil
+		})
+	}
+	if err := pass.keepMark(ctx, cluster); err != nil {
+		return err
+	}
+	return r.Env.verify(cluster, func() (bool, error) { return r.Verify(ctx, pass) })
+}
 
 func idle(wait *Wait) bool {
 	return wait.Reason == PausedReason || wait.Reason == MovingReason || wait.Reason == HeldElsewhereReason
@@ -180,6 +228,10 @@ func NamespaceFlag(obj client.Object) string {
 // describe puts a wait, or the lack of one, in the status.
 func (p *Pass[T]) describe(wait *Wait) {
 	progress := p.Object.GetProgress()
+	current := progress.ObservedGeneration == p.Object.GetGeneration() && (progress.Waiting != nil || v1alpha1.IsReady(p.Object))
+	if wait != nil && wait.brief && current {
+		return
+	}
 	progress.ObservedGeneration = p.Object.GetGeneration()
 	// A pause or a move makes nothing less ready than it was.
 	if wait == nil || !idle(wait) || p.Object.GetDeletionTimestamp() != nil ||

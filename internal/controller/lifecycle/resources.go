@@ -27,9 +27,19 @@ func (p *Pass[T]) engine(ctx context.Context) (*engine.Engine, error) {
 	ledger, cloud := LedgerOf(p.Object), chosen.Cloud()
 	revision := strconv.FormatInt(p.Object.GetGeneration(), 10) + p.Object.GetAnnotations()[v1alpha1.AbandonAnnotation] + p.opened.revision
 	return &engine.Engine{
-		Cloud: cloud, Clock: p.Clock, Ledger: ledger, WriteAhead: p.Save, Serial: p.Serial,
+		Cloud: cloud, Clock: p.Clock, Ledger: ledger, WriteAhead: p.writeAhead, Serial: p.Serial,
 		Revision: revision, Seen: p.sightingsOf(p.Object, cloud),
 	}, nil
+}
+
+// writeAhead comes before every call that adds a resource, which an object that seemed at rest may need too.
+func (p *Pass[T]) writeAhead(ctx context.Context) error {
+	if !p.isNew || LedgerOf(p.Object).Cluster != LedgerOf(p.Object).Owner { // No other plane knows a cluster's new ID.
+		if err := p.checkMark(ctx, p.cluster, false); err != nil {
+			return err
+		}
+	}
+	return p.Save(ctx)
 }
 
 // sightingsOf returns a map that only the passes over one object use, and they never overlap.
@@ -61,15 +71,6 @@ func (p *Pass[T]) Ensure(ctx context.Context, resources []engine.Resource) error
 	return wait
 }
 
-// Doubt puts the resources of an unproven ledger down as possibly existing.
-func (p *Pass[T]) Doubt(ctx context.Context, resources []engine.Resource) error {
-	builder, err := p.engine(ctx)
-	if err == nil {
-		_, err = builder.Declare(resources)
-	}
-	return err
-}
-
 // Dismantle takes the object's cloud resources, or only some, one pass towards being gone.
 func (p *Pass[T]) Dismantle(ctx context.Context, options engine.TeardownOptions) error {
 	ledger := LedgerOf(p.Object)
@@ -91,12 +92,12 @@ func (p *Pass[T]) Dismantle(ctx context.Context, options engine.TeardownOptions)
 	return explain(ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })
 }
 
-// DismantleStrays takes the resources of machines that have no object one pass towards being gone.
+// DismantleLeftovers takes the resources of machines that have no object one pass towards being gone.
 // Their ledgers are made anew from tags each time, so what is abandoned goes on the record in the object's own.
-func (p *Pass[T]) DismantleStrays(ctx context.Context, strays []*v1alpha1.Ledger) (outcome error) {
+func (p *Pass[T]) DismantleLeftovers(ctx context.Context, leftovers []*v1alpha1.Ledger) (outcome error) {
 	own := LedgerOf(p.Object)
 	before := own.DeepCopy()
-	for _, ledger := range strays {
+	for _, ledger := range leftovers {
 		remover, err := p.engine(ctx)
 		if err != nil {
 			return err
@@ -114,7 +115,7 @@ func (p *Pass[T]) DismantleStrays(ctx context.Context, strays []*v1alpha1.Ledger
 				}
 			}
 		default:
-			wait.Reason, wait.Message = "DeletingStrays", "a machine that its backup did not have goes first: "+wait.Message
+			wait.Reason, wait.Message = "DeletingStrays", "a machine that has no object goes first: "+wait.Message
 			outcome = wait.Poll(max(wait.After, Soon))
 		}
 	}

@@ -1,9 +1,11 @@
 package lifecycle
 
 import (
+	"errors"
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -20,6 +22,22 @@ func (p *Pass[T]) noteWrites() {
 	if len(versions) > 0 {
 		p.overwritten.Store(p.Object.GetUID(), overwritten{versions, p.Clock.Now()})
 	}
+}
+
+// explainCollision takes AlreadyExists for a stale cache only for as long as a cache lags.
+func (e *Env) explainCollision(obj client.Object, err error) error {
+	if _, waiting := errors.AsType[*Wait](err); waiting || !apierrors.IsAlreadyExists(err) {
+		e.collisions.Delete(obj.GetUID())
+		return err
+	}
+	stored, _ := e.collisions.LoadOrStore(obj.GetUID(), e.Clock.Now())
+	first, _ := stored.(time.Time)
+	lasted := e.Clock.Since(first)
+	if lasted < Soon {
+		return err
+	}
+	return Waitf("NameTaken", "it cannot make what it needs: %v", err).Poll(min(lasted, Resync)).
+		WithFix("if that object is another's, give this one another name. If it is left over, delete it.")
 }
 
 // behind reports whether the cache has yet to show what the last pass wrote. It is believed again after a while, since an API can be rolled back.

@@ -58,6 +58,8 @@ func (e *Env) forget(obj v1alpha1.Object) {
 	e.surveys.Delete(obj.GetUID())
 	e.overwritten.Delete(obj.GetUID())
 	e.saved.Delete(obj.GetUID())
+	e.tenures.Delete(obj.GetUID())
+	e.collisions.Delete(obj.GetUID())
 }
 
 // SurveyDue reports whether a living cluster's inventory should be taken again, and counts it as taken.

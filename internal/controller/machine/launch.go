@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -52,8 +53,11 @@ func (l *life) launch(ctx context.Context) (err error) {
 		return apiUnreachable(err)
 	}
 	resources := l.provider.MachineResources(l.cluster, l.machine, data)
-	for i := range resources {
-		resources[i].Existed = existed
+	if err := adopt.Machine(l.pass, resources); err != nil {
+		return err
+	}
+	if existed {
+		adopt.Existed(&l.machine.Status.Ledger, resources)
 	}
 	err = l.Ensure(ctx, resources)
 	l.machine.Status.Addresses = provider.Addresses(&l.machine.Status.Ledger)
@@ -96,6 +100,11 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 	}
 	if err := family.Admit(ctx, l.pass, l.cluster); err != nil {
 		return data, err
+	}
+	if roleOf(machine) == bootstrap.Init && !provider.HostAttempted(ledger) {
+		if err := l.AwaitOnlyControlPlane(l.cluster); err != nil {
+			return data, err
+		}
 	}
 	if err := l.place(ctx); err != nil {
 		return data, err

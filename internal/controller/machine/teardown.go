@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -70,6 +71,11 @@ func teardown(ctx context.Context, p *pass) (err error) {
 			return err
 		}
 	}
+	// This plane never proved that it holds such a machine, and the Cluster that would say who does is gone.
+	if d.cluster == nil && v1alpha1.ClusterOf(d.machine) != "" && d.machine.Status.Ledger.Unproven {
+		d.Warn(d.machine, "Released", "It is a copy whose Cluster is gone, so its resources stay. If no other plane has them, slipway sweep finds them.")
+		return d.releaseSecrets(ctx)
+	}
 	if err := useCredentials(ctx, p, d.cluster); err != nil {
 		return err
 	}
@@ -114,7 +120,7 @@ func (d *departure) doubt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.Doubt(ctx, chosen.MachineResources(d.cluster, d.machine, bootstrap.Data{}))
+	return adopt.Machine(d.pass, chosen.MachineResources(d.cluster, d.machine, bootstrap.Data{}))
 }
 
 // awaitTurn holds a control-plane machine back: for the workers if the cluster
@@ -131,6 +137,9 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	}
 	if ledger := &d.cluster.Status.Ledger; engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final) {
 		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.Soon / 2)
+	}
+	if adopt.WorkersMayRemain(d.cluster) {
+		return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.Soon / 2)
 	}
 	for _, from := range []family.Freshness{family.Cached, family.Live} {
 		machines, err := family.Members[*v1alpha1.Machine](ctx, d.Env, from, d.machine)
@@ -187,7 +196,10 @@ func (d *departure) leaveBalancer(ctx context.Context) error {
 }
 
 func (d *departure) deleteHost(ctx context.Context) error {
-	return d.Dismantle(ctx, engine.TeardownOptions{Abandon: d.abandoning(), WithCluster: d.ending && d.cluster != nil})
+	if err := d.Dismantle(ctx, engine.TeardownOptions{Abandon: d.abandoning(), WithCluster: d.ending && d.cluster != nil}); err != nil {
+		return err
+	}
+	return adopt.RecordAbandoned(ctx, d.Env, d.cluster, d.machine)
 }
 
 func (d *departure) releaseSecrets(ctx context.Context) error {
@@ -201,5 +213,5 @@ func (d *departure) releaseSecrets(ctx context.Context) error {
 			return err
 		}
 	}
-	return secrets.Release(ctx, d.Live, d.Client, d.machine, bootstrapSecretName(d.machine))
+	return secrets.Release(ctx, d.Live, d.Client, d.machine, secrets.BootstrapName(d.machine))
 }

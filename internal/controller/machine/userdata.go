@@ -16,8 +16,6 @@ import (
 
 const tokenKey = "token"
 
-func bootstrapSecretName(machine *v1alpha1.Machine) string { return machine.Name + "-bootstrap" }
-
 // roleOf trusts the marks of a first machine only on one that a ControlPlane made.
 func roleOf(machine *v1alpha1.Machine) bootstrap.Role {
 	owner := metav1.GetControllerOfNoCopy(machine)
@@ -84,7 +82,7 @@ func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Dat
 
 func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootstrap.PKI) (*corev1.Secret, error) {
 	machine := l.machine
-	secret, err := secrets.Get(ctx, l.Live, machine, bootstrapSecretName(machine))
+	secret, err := secrets.Get(ctx, l.Live, machine, secrets.BootstrapName(machine))
 	if secret != nil && !secrets.MadeFor(secret, machine) {
 		return nil, lifecycle.Waitf("SecretInTheWay", "Secret %s already exists, and Slipway never overwrites a Secret that it did not make", secret.Name).
 			WithFix("delete that Secret, or this machine.")
@@ -118,7 +116,7 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	if err != nil {
 		return nil, err
 	}
-	secret = secrets.New(machine, bootstrapSecretName(machine), map[string][]byte{secrets.ValueKey: script, tokenKey: []byte(token)})
+	secret = secrets.New(machine, secrets.BootstrapName(machine), map[string][]byte{secrets.ValueKey: script, tokenKey: []byte(token)})
 	return secret, l.Client.Create(ctx, secret)
 }
 
@@ -132,7 +130,7 @@ func (l *life) keepToken(ctx context.Context, token string) error {
 
 // extendToken keeps the token of a host that is slow to join from expiring.
 func (l *life) extendToken(ctx context.Context) error {
-	secret, err := secrets.Get(ctx, l.Live, l.machine, bootstrapSecretName(l.machine))
+	secret, err := secrets.Get(ctx, l.Live, l.machine, secrets.BootstrapName(l.machine))
 	if secret == nil || !secrets.MadeFor(secret, l.machine) || !roleOf(l.machine).Joins() {
 		return err
 	}

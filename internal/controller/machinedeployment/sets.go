@@ -97,6 +97,9 @@ func newSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.Machi
 func withInPlaceSettings(set *v1alpha1.MachineSet, deployment *v1alpha1.MachineDeployment) *v1alpha1.MachineSet {
 	set = set.DeepCopy()
 	wanted, template := deployment.Spec.Template.DeepCopy(), &set.Spec.Template
+	if set.Labels[v1alpha1.TemplateHashLabel] == templateHash(deployment) {
+		template.Spec = wanted.Spec // A set that was made for adopted machines has only a guess of it.
+	}
 	family.CopyInPlaceSettings(&template.Spec.MachineSettings, &wanted.Spec.MachineSettings)
 	template.Metadata.Annotations = wanted.Metadata.Annotations
 	for key, value := range wanted.Metadata.Labels {

@@ -33,6 +33,9 @@ func KeyPairName(cluster *v1alpha1.Cluster, purpose bootstrap.Purpose) string {
 // KubeconfigName returns the name of the Secret with a cluster's kubeconfig.
 func KubeconfigName(cluster *v1alpha1.Cluster) string { return cluster.Name + "-kubeconfig" }
 
+// BootstrapName returns the name of the Secret with a machine's script.
+func BootstrapName(machine *v1alpha1.Machine) string { return machine.Name + "-bootstrap" }
+
 // New returns a Secret that is marked as made for its owner.
 func New(owner Owner, name string, data map[string][]byte) *corev1.Secret {
 	secret := &corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{

@@ -1783,11 +1783,6 @@ spec:
                   sim:
                     description: 'sim runs nothing: the cloud and the nodes are simulated.'
                     properties:
-                      cloudDrivers:
-                        description: cloudDrivers makes the cluster one that may have
-                          balancers and volumes of its own, as on a real cloud. Its
-                          delete then looks for them.
-                        type: boolean
                       network:
                         description: network is the ID of a simulated network to use.
                           It is borrowed, and never deleted.
@@ -2754,6 +2749,13 @@ spec:
             default: {}
             description: status is what was last seen of it.
             properties:
+              abandonedMachines:
+                description: abandonedMachines has the IDs of the latest machines
+                  whose resources the user left behind. They are not adopted again.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               addons:
                 description: addons identifies the pod network and cloud drivers that
                   were last installed.
@@ -3035,10 +3037,14 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  holder:
+                    description: holder is the plane that a cluster was last known
+                      to be held by, as PLANE/EPOCH. The annotation can only name
+                      a later one.
+                    type: string
                   incomplete:
-                    description: incomplete is true for a restored cluster, until
-                      the machines and resources that came after its backup have been
-                      looked for.
+                    description: incomplete is no longer set. Where an earlier release
+                      has set it, it is read as unproven.
                     type: boolean
                   inventory:
                     description: inventory is what a cluster was last seen to have
@@ -3048,30 +3054,8 @@ spec:
                         description: final is true once the cluster's delete has had
                           its last look.
                         type: boolean
-                      moreVolumes:
-                        description: moreVolumes stands for those that are not listed.
-                        properties:
-                          count:
-                            description: count is how many there are. Of more than
-                              25,000 in an inventory, the rest have no digest, and
-                              their volumes are kept.
-                            format: int32
-                            type: integer
-                          delete:
-                            description: delete has those whose reclaim policy is
-                              Delete.
-                            format: byte
-                            type: string
-                          retain:
-                            description: retain has the others.
-                            format: byte
-                            type: string
-                        required:
-                        - count
-                        type: object
                       services:
-                        description: services are those of type LoadBalancer, up to
-                          500.
+                        description: services are those of type LoadBalancer.
                         items:
                           description: InventoryService is a Service of type LoadBalancer.
                           properties:
@@ -3093,7 +3077,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       volumes:
                         description: volumes are the PersistentVolumes that a cloud's
-                          driver provides, up to 500.
+                          driver provides.
                         items:
                           description: InventoryVolume is a PersistentVolume.
                           properties:
@@ -3129,9 +3113,15 @@ spec:
                     description: revision identifies the inputs of the latest tries.
                       When they change, all that failed is tried again at once.
                     type: string
+                  takingOver:
+                    description: takingOver is true from a restore or a take-over
+                      until the cluster's mark in the cloud has been raised above
+                      any other plane's.
+                    type: boolean
                   unproven:
-                    description: unproven is true for an object that was restored
-                      or re-created, until its resources have been looked for.
+                    description: unproven is true while the cloud may have more than
+                      the ledger knows, as after a restore, until that has been looked
+                      for.
                     type: boolean
                 type: object
               machines:

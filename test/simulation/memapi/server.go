@@ -8,6 +8,7 @@ package memapi
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -27,6 +28,8 @@ type Server struct {
 	// Watch is told of each change, once it is stored.
 	Watch func(Change)
 
+	// Name keeps the UIDs of several servers apart.
+	Name     string
 	revision int
 	// removed has the UIDs whose dependents are garbage.
 	removed map[types.UID]bool
@@ -35,6 +38,15 @@ type Server struct {
 // NewServer returns an API with no objects, and no namespaces.
 func NewServer() *Server {
 	return &Server{Objects: Objects{}, Watch: func(Change) {}, removed: map[types.UID]bool{}}
+}
+
+// Copy saves the server's state, and returns what puts that back, as a copy of its files would. Watch is told nothing.
+func (s *Server) Copy() (putBack func()) {
+	objects, removed := Objects{}, maps.Clone(s.removed)
+	for kind, stored := range s.Objects {
+		objects[kind] = slices.Clone(stored)
+	}
+	return func() { s.Objects, s.removed = objects, removed }
 }
 
 func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
@@ -53,7 +65,7 @@ func (s *Server) create(obj client.Object) error {
 		return apierrors.NewAlreadyExists(key.resource(), key.Name)
 	}
 	next := copyOf(obj)
-	next.SetUID(types.UID("uid-" + strconv.Itoa(s.revision)))
+	next.SetUID(types.UID(s.Name + "uid-" + strconv.Itoa(s.revision)))
 	next.SetCreationTimestamp(now())
 	next.SetDeletionTimestamp(nil)
 	if status := field(next, "Status"); status.IsValid() {

@@ -1,0 +1,159 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/sweep"
+)
+
+// findings is a cluster as its owner tags have it, beside the Machines that the plane has.
+type findings struct {
+	// own has the cluster's own resources.
+	own   *v1alpha1.Ledger
+	found []*foundMachine
+	// machines are all that the API server has, found or not.
+	machines []*v1alpha1.Machine
+	// partial is why some resources may be missing.
+	partial error
+}
+
+// foundMachine is the resources that have one machine's owner tag.
+type foundMachine struct {
+	ledger *v1alpha1.Ledger
+	// host is nil if only other resources are left of it.
+	host      *v1alpha1.LedgerEntry
+	placement provider.Placement
+	// object is nil if no Machine stands for it.
+	object *v1alpha1.Machine
+}
+
+// find lists the cloud before the plane. A Machine has its ID before it has a resource, so none that is new can pass for unknown.
+func find(ctx context.Context, p *clusterPass) (*findings, error) {
+	cluster, own := p.Object, &p.Object.Status.Ledger
+	chosen, err := p.Provider(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f := &findings{own: &v1alpha1.Ledger{}}
+	var tagged []provider.Tagged
+	if f.partial = checkAccount(ctx, chosen.Cloud(), own); f.partial == nil {
+		tagged, f.partial = provider.InventoryAround(ctx, chosen, cluster)
+	}
+	if f.machines, err = family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster); err != nil {
+		return nil, err
+	}
+	objects, placements := map[string]*v1alpha1.Machine{}, map[string]string{}
+	for _, machine := range f.machines {
+		if id := v1alpha1.ClaimedID(machine); objects[id] == nil || machine.Status.Ledger.IsOf(machine) {
+			objects[id] = machine
+		}
+	}
+	for _, resource := range tagged {
+		if resource.Cluster == own.Owner && resource.Key == provider.HostKey {
+			placements[resource.Owner] = resource.Placement
+		}
+	}
+	for _, ledger := range sweep.Ledgers(own.Owner, tagged) {
+		if ledger.Owner == own.Owner {
+			f.own = ledger
+		} else if !slices.Contains(cluster.Status.AbandonedMachines, ledger.Owner) {
+			ledger.Provider, ledger.Access, ledger.Account = own.Provider, own.Access, own.Account
+			f.found = append(f.found, &foundMachine{ledger, ledger.Entry(provider.HostKey), provider.ParsePlacement(placements[ledger.Owner]), objects[ledger.Owner]})
+		}
+	}
+	return f, nil
+}
+
+// checkAccount refuses credentials for another account, in which a cluster would seem to have nothing.
+func checkAccount(ctx context.Context, cloud engine.Cloud, ledger *v1alpha1.Ledger) error {
+	return (&engine.Engine{Cloud: cloud, Ledger: ledger.DeepCopy()}).CheckAccount(ctx)
+}
+
+// findAll is find for an unproven cluster, which cannot go on with a part. It completes the cluster's own ledger.
+func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
+	cluster, own := p.Object, &p.Object.Status.Ledger
+	f, err := find(ctx, p)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.partial == nil:
+	case cluster.DeletionTimestamp != nil && lifecycle.Abandoning(cluster):
+		p.Warn(cluster, string(v1alpha1.Unchecked), "What its ledgers lack could not all be looked for: %v", f.partial)
+	default:
+		return nil, lifecycle.Waitf(lifecycle.LookingForStraysReason, "its ledgers may lack some of its resources, which cannot be looked for: %v", f.partial).
+			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes.")).Poll(2 * lifecycle.Soon)
+	}
+	for _, entry := range f.own.Entries {
+		if own.Entry(entry.Key) == nil {
+			own.Entries = append(own.Entries, entry)
+		}
+	}
+	return f, nil
+}
+
+// Verify compares a cluster's ledgers with its cloud. If they may lack something, it has every resource looked for.
+// A listing that fails holds nothing up unless there is another reason for doubt, so it needs no permission.
+func Verify(ctx context.Context, p *clusterPass) (conclusive bool, _ error) {
+	cluster, ledger := p.Object, &p.Object.Status.Ledger
+	if !ledger.Unproven {
+		f, err := find(ctx, p)
+		if err != nil {
+			return false, err
+		}
+		// Remains with no host, or with no placement, may be what the user abandoned under an earlier release. They wait for the delete.
+		if running, remains := f.unknown(ledger); !running && (!remains || cluster.DeletionTimestamp == nil) {
+			return f.partial == nil && !remains, nil
+		}
+		p.Warn(cluster, "Unproven", "The cloud has resources of this cluster that its ledgers lack, as it does once a plane's state is put back from a copy.")
+		ledger.Unproven = true
+	}
+	if err := p.AwaitFence(cluster); err != nil {
+		return false, err
+	}
+	chosen, err := p.Provider(ctx)
+	if err != nil {
+		return false, err
+	}
+	if err := presume(ledger, chosen.ClusterResources(cluster), p.Clock.Now()); err != nil {
+		return false, err
+	}
+	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
+	if err != nil {
+		return false, err
+	}
+	err = lifecycle.Each(p.Env, machines, func(machine *v1alpha1.Machine) error {
+		if machine.Status.Ledger.Unproven || v1alpha1.ClaimedID(machine) == "" {
+			return nil
+		}
+		machine.Status.Ledger.Unproven = true
+		return p.Client.Status().Update(ctx, machine)
+	})
+	if err != nil {
+		return false, err
+	}
+	return true, p.Save(ctx)
+}
+
+// unknown reports whether the ledgers lack something that is in use, and whether they lack other remains.
+func (f *findings) unknown(own *v1alpha1.Ledger) (running, remains bool) {
+	running = len(unknownTo(own, f.own)) > 0
+	for _, machine := range f.found {
+		switch {
+		case machine.object != nil:
+			stored := &machine.object.Status.Ledger
+			running = running || !stored.Unproven && len(unknownTo(stored, machine.ledger)) > 0
+		case machine.placement.Role != "":
+			running = true
+		default:
+			remains = true
+		}
+	}
+	return running, remains
+}

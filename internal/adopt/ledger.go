@@ -1,0 +1,91 @@
+// Package adopt is the one way in for what exists already. A restore, a state
+// folder that was rolled back, a lost status, a take-over and a Machine that
+// lost its finalizer are one case: the cloud has resources that no ledger knows.
+//
+// Verify finds that out, and marks the cluster's ledger as unproven. Its members
+// then wait until Machines has put each running host back in its pool, or until
+// a delete has reached DeleteLeftovers. Only an owner tag proves whose a resource
+// is. What runs is the truth, and the spec that came back is a proposal.
+package adopt
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/engine"
+)
+
+type clusterPass = lifecycle.Pass[*v1alpha1.Cluster]
+
+// Machine has each resource of a machine with an unproven ledger looked for, before it is made or counted as gone.
+func Machine(p *lifecycle.Pass[*v1alpha1.Machine], resources []engine.Resource) error {
+	ledger := &p.Object.Status.Ledger
+	if !ledger.Unproven {
+		return nil
+	}
+	ledger.Unproven = false
+	return presume(ledger, resources, p.Clock.Now())
+}
+
+// presume takes back a ledger's word that a resource was never made.
+func presume(ledger *v1alpha1.Ledger, resources []engine.Resource, now time.Time) error {
+	if _, err := (&engine.Engine{Ledger: ledger}).Declare(resources); err != nil {
+		return err
+	}
+	for _, resource := range resources {
+		if entry := ledger.Entry(resource.Key); resource.Borrow == "" && !entry.State.MayExist() && !entry.State.Stays() {
+			entry.State, entry.Deadline = v1alpha1.Intended, new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
+		}
+	}
+	return nil
+}
+
+// Existed records that the irreplaceable among some resources were made, whatever their ledger has lost. Each is then found or lost, and never made again.
+func Existed(ledger *v1alpha1.Ledger, resources []engine.Resource) {
+	unrecorded := func(resource engine.Resource) bool {
+		return resource.Irreplaceable && resource.Borrow == "" && ledger.ID(resource.Key) == ""
+	}
+	if !slices.ContainsFunc(resources, unrecorded) {
+		return
+	}
+	if _, err := (&engine.Engine{Ledger: ledger}).Declare(resources); err != nil {
+		return // Ensure declares them too, and reports it.
+	}
+	for _, resource := range resources {
+		if unrecorded(resource) {
+			ledger.Entry(resource.Key).State = v1alpha1.Created
+		}
+	}
+}
+
+// unknownTo returns the entries of a ledger that was made from tags, of which a stored ledger says that they do not exist.
+func unknownTo(stored, tagged *v1alpha1.Ledger) []v1alpha1.LedgerEntry {
+	return slices.DeleteFunc(slices.Clone(tagged.Entries), func(found v1alpha1.LedgerEntry) bool {
+		entry := stored.Entry(found.Key)
+		return entry != nil && (entry.State.MayExist() || entry.State.Stays())
+	})
+}
+
+// maxAbandoned bounds a cluster's record of its abandoned machines.
+const maxAbandoned = 1000
+
+// RecordAbandoned keeps what the user has left behind of a machine from being adopted again. The cluster may be nil.
+func RecordAbandoned(ctx context.Context, env *lifecycle.Env, cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) error {
+	ledger := &machine.Status.Ledger
+	if cluster == nil || !slices.ContainsFunc(ledger.Entries, func(entry v1alpha1.LedgerEntry) bool { return entry.State == v1alpha1.Abandoned }) {
+		return nil
+	}
+	var live v1alpha1.Cluster
+	if err := env.Live.Get(ctx, client.ObjectKeyFromObject(cluster), &live); err != nil || live.UID != cluster.UID || slices.Contains(live.Status.AbandonedMachines, ledger.Owner) {
+		return client.IgnoreNotFound(err)
+	}
+	recorded := live.Status.AbandonedMachines
+	live.Status.AbandonedMachines = append(recorded[max(0, len(recorded)+1-maxAbandoned):], ledger.Owner)
+	return client.IgnoreNotFound(env.Client.Status().Update(ctx, &live))
+}

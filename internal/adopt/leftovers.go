@@ -1,0 +1,57 @@
+package adopt
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// A cluster that is being deleted makes no Machine for what it finds: a namespace that is being deleted would refuse that.
+
+// DeleteWorkers comes once the workers' Machines are gone, and deletes the workers that had none.
+func DeleteWorkers(ctx context.Context, p *clusterPass) error {
+	return deleteFound(ctx, p, func(machine *foundMachine) bool {
+		return machine.host != nil && machine.object == nil && roleOf(p.Object, machine) == provider.WorkerRole
+	})
+}
+
+// DeletingControlPlaneReason is the wait of a cluster whose workers are gone.
+const DeletingControlPlaneReason = "DeletingControlPlane"
+
+// WorkersMayRemain reports whether a cluster's delete has yet to come past DeleteWorkers.
+func WorkersMayRemain(cluster *v1alpha1.Cluster) bool {
+	wait := cluster.Status.Waiting
+	return cluster.Status.Ledger.Unproven && controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) && (wait == nil || wait.Reason != DeletingControlPlaneReason)
+}
+
+// DeleteLeftovers comes once all Machines are gone, and deletes all that is left of any.
+func DeleteLeftovers(ctx context.Context, p *clusterPass) error {
+	if err := p.AwaitMachinesAccountedFor(p.Object); err != nil {
+		return err
+	}
+	if err := deleteFound(ctx, p, func(*foundMachine) bool { return true }); err != nil {
+		return err
+	}
+	p.Object.Status.Ledger.Unproven = false
+	return nil
+}
+
+func deleteFound(ctx context.Context, p *clusterPass, chosen func(*foundMachine) bool) error {
+	if !p.Object.Status.Ledger.Unproven {
+		return nil
+	}
+	f, err := findAll(ctx, p)
+	if err != nil {
+		return err
+	}
+	var ledgers []*v1alpha1.Ledger
+	for _, machine := range f.found {
+		if chosen(machine) {
+			ledgers = append(ledgers, machine.ledger)
+		}
+	}
+	return p.DismantleLeftovers(ctx, ledgers)
+}

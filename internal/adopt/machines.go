@@ -1,0 +1,240 @@
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/machinedeployment"
+	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// adoption is one try to give an unproven cluster's hosts their objects.
+type adoption struct {
+	*clusterPass
+	*findings
+	cluster *v1alpha1.Cluster
+	// controlPlane is nil, and the maps lack a name, where the plane has no such object.
+	controlPlane *v1alpha1.ControlPlane
+	deployments  map[string]*v1alpha1.MachineDeployment
+	sets         map[string]*v1alpha1.MachineSet
+}
+
+// Machines puts each host of an unproven cluster back in its pool or control plane. The Machines are made
+// last, so that a try which is cut short leaves the next one the same hosts to decide by.
+func Machines(ctx context.Context, p *clusterPass) error {
+	if !p.Object.Status.Ledger.Unproven {
+		return nil
+	}
+	f, err := findAll(ctx, p)
+	if err != nil {
+		return err
+	}
+	a := &adoption{clusterPass: p, findings: f, cluster: p.Object}
+	if !a.cluster.Spec.Provider.Managed() {
+		for _, step := range []func(context.Context) error{a.reunite, a.readParents, a.place, a.keepWhatRuns, a.createMachines, a.awaitCache} {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	p.Object.Status.Ledger.Unproven = false
+	return nil
+}
+
+// reunite gives a host to the Machine of its name, if that has none: the old state had it before it had its ID.
+// Under another name, it would be parted from its Node and its etcd member.
+func (a *adoption) reunite(ctx context.Context) (outcome error) {
+	hosted := a.hosted()
+	for _, found := range a.found {
+		if found.object != nil || found.host == nil {
+			continue
+		}
+		i := slices.IndexFunc(a.machines, func(machine *v1alpha1.Machine) bool { return machine.Name == found.host.Name && !hosted[machine] })
+		if i < 0 || a.machines[i].DeletionTimestamp != nil && a.machines[i].Status.Ledger.ID(provider.HostKey) != "" {
+			continue // The delete of an earlier host of that name is not meant for this one.
+		}
+		machine := a.machines[i]
+		for _, name := range []string{secrets.BootstrapName(machine), machine.Spec.Bootstrap.DataSecretName} {
+			if name == "" {
+				continue
+			}
+			if err := secrets.Release(ctx, a.Live, a.Client, machine, name); err != nil {
+				return err
+			}
+		}
+		if err := a.giveLedger(ctx, machine, found); err != nil {
+			return err
+		}
+		hosted[machine], outcome = true, returning()
+	}
+	return outcome
+}
+
+func (f *findings) hosted() map[*v1alpha1.Machine]bool {
+	hosted := map[*v1alpha1.Machine]bool{}
+	for _, machine := range f.found {
+		hosted[machine.object] = machine.host != nil
+	}
+	return hosted
+}
+
+func (a *adoption) giveLedger(ctx context.Context, machine *v1alpha1.Machine, found *foundMachine) error {
+	machine.Status.Ledger = *found.ledger
+	machine.Status.Ledger.ObjectUID, machine.Status.Ledger.Unproven = machine.UID, true
+	return a.Client.Status().Update(ctx, machine)
+}
+
+func returning() error {
+	return lifecycle.Waitf(lifecycle.LookingForStraysReason, "its machines are being put back in their pools").Poll(lifecycle.Soon / 4)
+}
+
+func (a *adoption) readParents(ctx context.Context) (err error) {
+	var controlPlane v1alpha1.ControlPlane
+	if err := a.Live.Get(ctx, client.ObjectKeyFromObject(a.cluster), &controlPlane); err == nil {
+		a.controlPlane = &controlPlane
+	} else if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if a.deployments, err = membersByName[*v1alpha1.MachineDeployment](ctx, a); err != nil {
+		return err
+	}
+	a.sets, err = membersByName[*v1alpha1.MachineSet](ctx, a)
+	return err
+}
+
+func membersByName[T v1alpha1.Object](ctx context.Context, a *adoption) (map[string]T, error) {
+	members, err := family.Members[T](ctx, a.Env, family.Live, a.cluster)
+	named := map[string]T{}
+	for _, member := range members {
+		named[member.GetName()] = member
+	}
+	return named, err
+}
+
+// place settles where each host belongs. One that has its Machine belongs where that does.
+func (a *adoption) place(ctx context.Context) error {
+	for _, machine := range a.found {
+		switch {
+		case machine.object != nil:
+			machine.placement = provider.PlacementOf(machine.object)
+		case machine.host != nil && machine.placement.Role == "":
+			machine.placement = a.placeUntagged(ctx, machine)
+		}
+		machine.placement = a.withSet(machine.placement)
+	}
+	return nil
+}
+
+// withSet names the MachineSet of a deployment's machine, and the deployment of a set's.
+func (a *adoption) withSet(placement provider.Placement) provider.Placement {
+	if set := a.sets[placement.Set]; set != nil {
+		placement.Deployment, placement.TemplateHash = set.Labels[v1alpha1.DeploymentNameLabel], set.Labels[v1alpha1.TemplateHashLabel]
+	} else if placement.Deployment != "" && placement.TemplateHash != "" {
+		placement.Set = machinedeployment.SetName(placement.Deployment, placement.TemplateHash)
+	}
+	return placement
+}
+
+func (a *adoption) createMachines(ctx context.Context) error {
+	return lifecycle.Each(a.Env, a.found, func(found *foundMachine) error {
+		machine := found.object
+		if machine == nil {
+			machine = a.newMachine(found)
+			if err := a.Client.Create(ctx, machine); err != nil {
+				return err
+			}
+			a.Note(a.cluster, "Adopted", "Adopted machine %s, which this plane did not know of.", machine.Name)
+		}
+		// Its template may not declare all that it has.
+		if len(machine.Status.Ledger.Entries) == 0 {
+			if err := a.giveLedger(ctx, machine, found); err != nil {
+				return err
+			}
+		}
+		// Remains get an object only so that their delete is like any other.
+		if found.host == nil && machine.Name == a.nameByID(found) {
+			return a.Delete(ctx, machine)
+		}
+		return nil
+	})
+}
+
+func (a *adoption) nameByID(found *foundMachine) string {
+	return a.cluster.Name + "-" + found.ledger.Owner
+}
+
+// newMachine leaves a machine without an owner unless it is a living set's. A parent claims it by its labels.
+func (a *adoption) newMachine(found *foundMachine) *v1alpha1.Machine {
+	name, placement := a.nameByID(found), found.placement
+	if host := found.host; host != nil && validation.IsDNS1123Label(host.Name) == nil &&
+		!slices.ContainsFunc(a.machines, func(other *v1alpha1.Machine) bool { return other.Name == host.Name }) {
+		name = host.Name
+	}
+	template := a.templateOf(placement)
+	machine := &v1alpha1.Machine{ObjectMeta: family.ChildMeta(a.cluster, name, template.Metadata.Labels), Spec: template.Spec}
+	machine.OwnerReferences, machine.Finalizers, machine.Annotations = nil, []string{v1alpha1.Finalizer}, maps.Clone(template.Metadata.Annotations)
+	machine.Spec.Version, machine.Spec.FailureDomain = cmp.Or(placement.Version, machine.Spec.Version), cmp.Or(placement.FailureDomain, machine.Spec.FailureDomain)
+	if set := a.sets[placement.Set]; set != nil && set.DeletionTimestamp == nil {
+		machine.OwnerReferences = family.ChildMeta(set, name).OwnerReferences
+	}
+	identity := v1alpha1.Identity{ID: found.ledger.Owner, Namespace: machine.Namespace, Name: name}
+	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, v1alpha1.IDAnnotation, identity.String())
+	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, v1alpha1.SealAnnotation, identity.Seal())
+	if placement.Role == provider.FirstRole {
+		machine.Annotations[v1alpha1.InitAnnotation] = "true"
+	}
+	return machine
+}
+
+// templateOf is empty for a machine whose parent nothing is known of.
+func (a *adoption) templateOf(placement provider.Placement) *v1alpha1.MachineTemplate {
+	template := &v1alpha1.MachineTemplate{}
+	if set := a.sets[placement.Set]; set != nil {
+		return set.Spec.Template.DeepCopy()
+	} else if !inControlPlane(placement) {
+		return template
+	}
+	template.Metadata.Labels = map[string]string{v1alpha1.ControlPlaneLabel: "", v1alpha1.TemplateHashLabel: placement.TemplateHash}
+	if template.Spec.Version = a.cluster.Spec.Version; a.controlPlane != nil {
+		a.controlPlane.Spec.MachineSettings.DeepCopyInto(&template.Spec.MachineSettings)
+	}
+	return template
+}
+
+func inControlPlane(placement provider.Placement) bool {
+	return placement.Role == provider.ControlPlaneRole || placement.Role == provider.FirstRole
+}
+
+// awaitCache keeps the parents from acting on the sizes and versions that they had before.
+func (a *adoption) awaitCache(ctx context.Context) error {
+	var parents []v1alpha1.Object
+	if a.controlPlane != nil {
+		parents = append(parents, a.controlPlane)
+	}
+	for _, deployment := range a.deployments {
+		parents = append(parents, deployment)
+	}
+	for _, set := range a.sets {
+		parents = append(parents, set)
+	}
+	for _, parent := range parents {
+		cached := lifecycle.Empty(parent)
+		if err := a.Client.Get(ctx, client.ObjectKeyFromObject(parent), cached); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if cached.GetResourceVersion() != parent.GetResourceVersion() {
+			return returning()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,286 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// A cluster's mark in the cloud names its holder. Tags have no compare-and-swap, so it is a fence and not a lock:
+// a holder acts only on a recent read, and a successor waits until that read, and the calls that it allowed, are past.
+const (
+	// MarkLife is how old a read may be when something is added or destroyed.
+	MarkLife = 2 * time.Second
+	// markPatience is how long a call that may yet work holds the cluster up. After that the work goes on with no fence.
+	markPatience = 15 * time.Second
+	// markRest is how long a call that has been given up is not made again.
+	markRest = time.Minute
+)
+
+// fence is what is known of a cluster's mark.
+type fence struct {
+	mark        provider.Mark
+	read, write markCall
+	// written is the holder that was last marked, which a cloud may be slow to show.
+	written v1alpha1.Holder
+	// recheck is how old a read may be while all is at rest.
+	recheck time.Duration
+	// upAt is when the earlier holder of an unproven cluster has surely stopped. It is zero until the mark is written.
+	upAt time.Time
+}
+
+// markCall is the latest try to read, or to write.
+type markCall struct {
+	at, failingSince time.Time
+	err              error
+}
+
+func (c markCall) then(at time.Time, err error) markCall {
+	if err == nil {
+		return markCall{at: at}
+	}
+	return markCall{at, cmp.Or(c.failingSince, at), err}
+}
+
+// pending reports whether the call has failed in a way that is worth waiting out.
+func (c markCall) pending() bool {
+	class := engine.ClassOf(c.err)
+	passing := c.err != nil && !errors.Is(c.err, provider.ErrNothingToMark) && (class == v1alpha1.Unknown || !class.Blocks())
+	return passing && c.at.Sub(c.failingSince) < markPatience
+}
+
+func (c markCall) due(now time.Time, life time.Duration) bool {
+	switch {
+	case c.pending():
+		life = Soon / 2
+	case errors.Is(c.err, provider.ErrNothingToMark) || engine.ClassOf(c.err) == v1alpha1.CredentialsInvalid:
+		life = MarkLife
+	case c.err != nil:
+		life = markRest
+	}
+	return now.Sub(c.at) >= life
+}
+
+func (c markCall) wait(verb string) error {
+	if !c.pending() {
+		return nil
+	}
+	return Waitf("CheckingHolder", "the cloud's mark of its holder cannot be %s: %v", verb, c.err).Briefly().Poll(Soon / 2)
+}
+
+// markName is this plane as a mark names it. A copy of a state folder has the plane's ID, but not its location.
+func (e *Env) markName() string { return strings.TrimSuffix(e.Plane+"."+e.Location, ".") }
+
+// mayBeMarked is false while no call can have made anything for a cluster.
+func (e *Env) mayBeMarked(cluster *v1alpha1.Cluster) bool {
+	ledger := &cluster.Status.Ledger
+	return e.Plane != "" && ledger.Owner != "" && (ledger.Unproven || cluster.Status.Machines > 0 ||
+		slices.ContainsFunc(ledger.Entries, func(entry v1alpha1.LedgerEntry) bool { return entry.State.MayExist() }))
+}
+
+// readMark returns the cluster's fence, with a read that is recent enough for an object at rest, or else for any step.
+func (e *Env) readMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bool) (f fence, _ error) {
+	t := e.tenureOf(cluster)
+	t.locked(func() { f = t.fence })
+	life := MarkLife
+	if atRest {
+		life = max(life, f.recheck)
+	}
+	if !f.read.due(e.Clock.Now(), life) {
+		return f, f.read.wait("read")
+	}
+	read := func() (any, error) {
+		began := e.Clock.Now()
+		var text string
+		cloud, err := e.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) (err error) {
+			text, err = marker.ReadMark(ctx, cluster)
+			return err
+		})
+		t.locked(func() {
+			if t.fence.read, t.fence.recheck = t.fence.read.then(began, err), max(cloud.Recheck, Resync/2); err == nil {
+				t.fence.mark = provider.ParseMark(text)
+			}
+		})
+		return nil, nil
+	}
+	// The passes over a cluster's machines share one read.
+	if e.Serial {
+		_, _ = read()
+	} else {
+		_, _, _ = e.markReads.Do(string(cluster.UID), read)
+	}
+	t.locked(func() { f = t.fence })
+	return f, f.read.wait("read")
+}
+
+func (e *Env) onMark(ctx context.Context, cluster *v1alpha1.Cluster, call func(context.Context, provider.Marker) error) (engine.Cloud, error) {
+	chosen, err := e.providerOf(ctx, cluster)
+	if err != nil {
+		return engine.Cloud{}, err
+	}
+	marker, ok := chosen.(provider.Marker)
+	cloud := chosen.Cloud()
+	if !ok {
+		return cloud, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, cloud.CallTimeout)
+	defer cancel()
+	return cloud, call(ctx, marker)
+}
+
+// supersedes reports whether a mark takes a cluster from this plane.
+func (e *Env) supersedes(mark provider.Mark, cluster *v1alpha1.Cluster) bool {
+	return mark.Holder.Plane != "" && mark.Holder.Plane != e.markName() && mark.Holder.Epoch >= cluster.Holder().Epoch
+}
+
+// checkMark holds a pass back if another plane has marked its cluster. The cluster's own pass then stands down.
+func (e *Env) checkMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bool) error {
+	if cluster == nil || !e.mayBeMarked(cluster) {
+		return nil
+	}
+	f, err := e.readMark(ctx, cluster, atRest)
+	if err == nil && e.supersedes(f.mark, cluster) {
+		return Waitf(HeldElsewhereReason, "plane %s has marked cluster %s as its own", f.mark.Holder.Plane, cluster.Name).Briefly().Poll(Soon)
+	}
+	return err
+}
+
+// keepMark is the cluster's own pass over its mark: it stands down, or makes the mark say what this plane knows.
+func (p *Pass[T]) keepMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	ledger := &cluster.Status.Ledger
+	if !p.mayBeMarked(cluster) {
+		ledger.TakingOver = false
+		return nil
+	}
+	f, err := p.readMark(ctx, cluster, v1alpha1.IsReady(cluster) && !ledger.Unproven)
+	if err != nil {
+		return err
+	}
+	marked, own := f.mark.Holder, cluster.Holder()
+	switch superseded := p.supersedes(f.mark, cluster); {
+	case superseded && ledger.TakingOver:
+		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch + 1})
+	case superseded && marked.Epoch == own.Epoch && strings.HasPrefix(marked.Plane, p.Plane+"."):
+		p.Warn(cluster, "TakingOver", "This plane's state was moved or copied here. If it still runs where it was, it stands down there.")
+		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch + 1})
+	case superseded:
+		p.Warn(cluster, "StoodDown", "Plane %s has taken the cluster over, so this plane does nothing more with it.", marked.Plane)
+		return cmp.Or(p.changeHolder(ctx, cluster, marked), error(p.heldElsewhere(cluster)))
+	case marked.Epoch > own.Epoch: // This plane's state is older than its own mark.
+		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch})
+	}
+	if err != nil {
+		return err
+	}
+	return p.writeMark(ctx, cluster)
+}
+
+// changeHolder stores the change in the status first, which no edit of the annotation takes back. Whoever held it meanwhile may have made more.
+func (p *Pass[T]) changeHolder(ctx context.Context, cluster *v1alpha1.Cluster, holder v1alpha1.Holder) error {
+	cluster.Status.Ledger.Holder, cluster.Status.Ledger.Unproven = holder.String(), true
+	t := p.tenureOf(cluster)
+	t.locked(func() { t.doubts, t.fence.upAt, t.fence.write = t.doubts+1, time.Time{}, markCall{} })
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	return p.Edit(ctx, func() { SetAnnotation(cluster, v1alpha1.HolderAnnotation, holder.String()) })
+}
+
+func (p *Pass[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	ledger, t := &cluster.Status.Ledger, p.tenureOf(cluster)
+	wanted := provider.Mark{
+		Holder:  v1alpha1.Holder{Plane: p.markName(), Epoch: cluster.Holder().Epoch},
+		Cluster: client.ObjectKeyFromObject(cluster), Protected: v1alpha1.Protected(cluster),
+	}
+	var f fence
+	t.locked(func() { f = t.fence })
+	// A mark that cannot be read may be a later one. A delete marks only what another plane could still be running.
+	needed := f.mark != wanted && f.read.err == nil && (cluster.DeletionTimestamp == nil || ledger.Unproven || f.mark != provider.Mark{})
+	if began := p.Clock.Now(); needed && f.write.due(began, 0) {
+		_, err := p.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) error {
+			return marker.WriteMark(ctx, cluster, wanted.String())
+		})
+		if f.write = f.write.then(began, err); engine.ClassOf(err) == v1alpha1.Denied && f.write.failingSince.Equal(began) {
+			p.Warn(cluster, "Unmarked", "Its holder cannot be marked in the cloud, so nothing keeps a second plane from running it: %v", err)
+		}
+		t.locked(func() {
+			if t.fence.write = f.write; err != nil {
+				return
+			}
+			// Only now can an earlier holder learn of this one.
+			if ledger.Unproven && t.fence.written != wanted.Holder && t.fence.mark.Holder != wanted.Holder {
+				t.doubts, t.fence.upAt = t.doubts+1, time.Time{}
+			}
+			t.fence.mark, t.fence.written = wanted, wanted.Holder
+			f = t.fence
+		})
+	}
+	if !ledger.Unproven {
+		t.locked(func() { t.fence.upAt = time.Time{} })
+	} else if needed && f.write.pending() {
+		return f.write.wait("written")
+	} else if f.upAt.IsZero() {
+		if err := p.raiseFence(ctx, cluster, errors.Is(f.write.err, provider.ErrNothingToMark)); err != nil {
+			return err
+		}
+	}
+	// Credentials get mended, and the mark is then still to be raised.
+	if engine.ClassOf(cmp.Or(f.read.err, f.write.err)) != v1alpha1.CredentialsInvalid {
+		ledger.TakingOver = false
+	}
+	return nil
+}
+
+func (e *Env) raiseFence(ctx context.Context, cluster *v1alpha1.Cluster, nothingThere bool) error {
+	chosen, err := e.providerOf(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	var window time.Duration
+	if cloud := chosen.Cloud(); !nothingThere {
+		window = MarkLife + cloud.CallTimeout + cloud.Settle
+	}
+	t := e.tenureOf(cluster)
+	t.locked(func() { t.fence.upAt = e.Clock.Now().Add(window) })
+	return nil
+}
+
+// AwaitFence waits until no call of an unproven cluster's earlier holder can still take effect.
+func (e *Env) AwaitFence(cluster *v1alpha1.Cluster) error {
+	var upAt time.Time
+	t := e.tenureOf(cluster)
+	t.locked(func() { upAt = t.fence.upAt })
+	left := upAt.Sub(e.Clock.Now())
+	if e.Plane == "" || !upAt.IsZero() && left <= 0 {
+		return nil
+	}
+	return Waitf("TakingOver", "it waits until no call of an earlier holder can still take effect").Poll(min(max(left, staleRetry), MarkLife))
+}
+
+// warnOfNamesakes tells of the clusters of a new one's name that other planes hold. A user who meant one of those has lost sight of its plane.
+func (e *Env) warnOfNamesakes(ctx context.Context, cluster *v1alpha1.Cluster) {
+	var marks map[string]string
+	_, _ = e.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) (err error) { // Without the warning, it is made all the same.
+		marks, err = marker.Marks(ctx, cluster)
+		return err
+	})
+	for _, id := range slices.Sorted(maps.Keys(marks)) {
+		if mark := provider.ParseMark(marks[id]); mark.Cluster.Name == cluster.Name && mark.Holder.Plane != e.markName() {
+			e.Warn(cluster, NamesakeReason, "The account already has a cluster %s, with the ID %s, which plane %s holds. This is a second one. "+
+				"If you meant the first, delete this one, and use that plane or restore its backup.", mark.Cluster, id, mark.Holder.Plane)
+		}
+	}
+}
+
+// NamesakeReason is that of the event on a new cluster whose name another plane has given to one in the same account.
+const NamesakeReason = "NameInUse"

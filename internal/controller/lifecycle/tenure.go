@@ -1,0 +1,142 @@
+package lifecycle
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// tenure is what the controllers have learnt of a cluster since they began to act on it. It is not stored, since
+// stored state may be an old copy: after each start, and each time that another plane has held it, the cloud is asked anew.
+type tenure struct {
+	mutex sync.Mutex
+	fence fence
+	// doubts counts the reasons to compare the ledgers with the cloud, and verified those that a comparison has dealt with.
+	doubts, verified int
+	// inconclusiveAt is when the last comparison was made, if it has to be made again.
+	inconclusiveAt time.Time
+	// These count the machines that have been seen, and not yet torn down.
+	workers, controlPlanes int
+}
+
+func (e *Env) tenureOf(cluster *v1alpha1.Cluster) *tenure {
+	stored, known := e.tenures.Load(cluster.UID)
+	if !known {
+		stored, _ = e.tenures.LoadOrStore(cluster.UID, &tenure{doubts: 1})
+	}
+	t, _ := stored.(*tenure)
+	return t
+}
+
+func (t *tenure) locked(do func()) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	do()
+}
+
+func (t *tenure) isVerified() (verified bool) {
+	t.locked(func() { verified = t.verified == t.doubts })
+	return verified
+}
+
+// inconclusiveRest spares the cloud of a living cluster whose resources cannot all be listed.
+const inconclusiveRest = 10 * time.Minute
+
+// verify has a cluster's ledgers compared with its cloud, if that is due. Its members wait for that.
+func (e *Env) verify(cluster *v1alpha1.Cluster, compare func() (conclusive bool, _ error)) error {
+	t := e.tenureOf(cluster)
+	var doubts int
+	var due bool
+	t.locked(func() {
+		rest := inconclusiveRest
+		if deleted := cluster.DeletionTimestamp; deleted != nil && t.inconclusiveAt.Before(deleted.Add(time.Second)) {
+			rest = 0
+		} else if deleted != nil {
+			rest = Resync
+		}
+		doubts, due = t.doubts, t.verified != t.doubts || !t.inconclusiveAt.IsZero() && e.Clock.Since(t.inconclusiveAt) >= rest
+	})
+	if !due {
+		return nil
+	}
+	conclusive, err := compare()
+	t.locked(func() {
+		if t.inconclusiveAt = (time.Time{}); err != nil {
+			t.verified = t.doubts - 1
+		} else if t.verified = doubts; !conclusive {
+			t.inconclusiveAt = e.Clock.Now()
+		}
+	})
+	return err
+}
+
+// awaitVerification holds a member back while its cluster may have machines that no object stands for.
+func (e *Env) awaitVerification(cluster *v1alpha1.Cluster) error {
+	switch deleting := cluster.DeletionTimestamp != nil; {
+	case deleting && !controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer):
+	case !deleting && cluster.Status.Ledger.Unproven:
+		return Waitf("ClusterNotReady", "its cluster first looks for the machines that this plane does not know of")
+	case !e.tenureOf(cluster).isVerified():
+		return Waitf("ClusterNotReady", "its cluster first compares its ledgers with the cloud").Briefly().Poll(Soon / 4)
+	}
+	return nil
+}
+
+// trackedMachine lets a Machine be missed if it goes with no teardown, as it does once someone has removed its finalizer.
+type trackedMachine struct {
+	uid    types.UID
+	tenure *tenure
+	count  *int
+}
+
+func (e *Env) track(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
+	key, t := client.ObjectKeyFromObject(machine), e.tenureOf(cluster)
+	tracked := trackedMachine{machine.UID, t, &t.workers}
+	if machine.IsControlPlane() {
+		tracked.count = &t.controlPlanes
+	}
+	if stored, _ := e.machines.Load(key); stored != tracked {
+		e.untrack(key, true)
+		e.machines.Store(key, tracked)
+		t.locked(func() { *tracked.count++ })
+	}
+}
+
+func (e *Env) untrack(key client.ObjectKey, vanished bool) {
+	stored, _ := e.machines.LoadAndDelete(key)
+	if tracked, ok := stored.(trackedMachine); ok {
+		tracked.tenure.locked(func() {
+			if *tracked.count--; vanished {
+				tracked.tenure.doubts++
+			}
+		})
+	}
+}
+
+// AwaitMachinesAccountedFor is for a cluster that has no Machine left. It waits if one of them may have left resources.
+func (e *Env) AwaitMachinesAccountedFor(cluster *v1alpha1.Cluster) error {
+	return e.awaitAccounted(cluster, func(t *tenure) bool { return t.workers+t.controlPlanes > 0 })
+}
+
+// AwaitOnlyControlPlane is for a machine that is about to start an etcd cluster. It waits if another may have left a host that does.
+func (e *Env) AwaitOnlyControlPlane(cluster *v1alpha1.Cluster) error {
+	return e.awaitAccounted(cluster, func(t *tenure) bool { return t.controlPlanes > 1 })
+}
+
+func (e *Env) awaitAccounted(cluster *v1alpha1.Cluster, missing func(*tenure) bool) (wait error) {
+	t := e.tenureOf(cluster)
+	t.locked(func() {
+		if missing(t) || t.verified != t.doubts {
+			wait = Waitf(LookingForStraysReason, "a Machine has gone without its teardown, so its resources are looked for").Briefly().Poll(Soon / 10)
+		}
+	})
+	return wait
+}
+
+// LookingForStraysReason is the wait of a cluster that may have resources which its ledgers lack.
+const LookingForStraysReason = "LookingForStrays"
