@@ -181,7 +181,8 @@ func TestEntriesWithNoIDFindWhatExistsAndMakeOnlyWhatTheyMay(t *testing.T) {
 	r.wantCalls("observe net", "observe subnet", "observe gateway")
 	r.wait(settle)
 	r.ensure(resources...)
-	r.wantIn(v1alpha1.Created, "net", "subnet", "gateway")
+	r.wantIn(v1alpha1.Created, "net", "subnet", "gateway", "balancer")
+	equal(t, "balancers", len(r.existing["balancer"]), 0)
 	equal(t, "the network", r.Ledger.ID("net"), "from-before")
 	equal(t, "the balancer", r.problem("balancer"), v1alpha1.Lost)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 const oneCluster = `{"format": "slipway-backup", "version": 1, "bundles": [{
