@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
 )
 
 type clusterPass = lifecycle.Pass[*v1alpha1.Cluster]
@@ -31,6 +32,16 @@ func Machine(p *lifecycle.Pass[*v1alpha1.Machine], resources []engine.Resource) 
 	}
 	ledger.Unproven = false
 	return presume(ledger, resources, p.Clock.Now())
+}
+
+// SuspectHost doubts a ledger's word that its host was never made, if another of its resources is in use. A machine with no cluster has no other check.
+func SuspectHost(ledger *v1alpha1.Ledger) {
+	inUse := func(entry v1alpha1.LedgerEntry) bool {
+		return entry.Problem != nil && entry.Problem.Class == v1alpha1.InUse
+	}
+	if !provider.HostAttempted(ledger) && slices.ContainsFunc(ledger.Entries, inUse) {
+		ledger.Unproven = true
+	}
 }
 
 // presume takes back a ledger's word that a resource was never made.

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -36,8 +37,11 @@ func (w *World) command(instant bool) move.Plane {
 		if !opened {
 			return nil // A story may delete the namespace that a plane is known by, as no real API allows.
 		}
-		if !instant {
-			w.Pass(time.Millisecond)
+		for next := time.Now().Add(time.Millisecond); !instant && w.violation == nil && w.timeline.step(next); {
+			continue
+		}
+		if w.violation != nil { // The story ends once the command has.
+			return errors.New(w.violation.Detail)
 		}
 		return send()
 	}}

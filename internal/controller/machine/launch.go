@@ -101,7 +101,7 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 	if err := family.Admit(ctx, l.pass, l.cluster); err != nil {
 		return data, err
 	}
-	if roleOf(machine) == bootstrap.Init && !provider.HostAttempted(ledger) {
+	if roleOf(machine) == bootstrap.Init && !l.cluster.Initialized() && !ledger.Unproven && !provider.HostAttempted(ledger) {
 		if err := l.AwaitOnlyControlPlane(l.cluster); err != nil {
 			return data, err
 		}

@@ -197,6 +197,7 @@ func (d *departure) leaveBalancer(ctx context.Context) error {
 
 func (d *departure) deleteHost(ctx context.Context) error {
 	if err := d.Dismantle(ctx, engine.TeardownOptions{Abandon: d.abandoning(), WithCluster: d.ending && d.cluster != nil}); err != nil {
+		adopt.SuspectHost(&d.machine.Status.Ledger)
 		return err
 	}
 	return adopt.RecordAbandoned(ctx, d.Env, d.cluster, d.machine)
