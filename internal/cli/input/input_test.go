@@ -111,6 +111,7 @@ func TestMistakesAreToldByLineAndField(t *testing.T) {
 		{"name: web", "name: w\x7feb", "stdin:10: YAML may not have the control character U+007F"},
 		{"replicas", `"\e[2J\u009b\u202e"`, `stdin:11: spec.workers[0].\x1b[2J\u009b\u202e: there is no such field`},
 		{"replicas: 2", "bootstrap: {kubeletConfiguration: {maxPods: lots}}", "stdin:11: spec.workers[0].bootstrap.kubeletConfiguration.maxPods: it must be a whole number"},
+		{sound, "```yaml\n" + sound + "```\n", "remove the lines of ``` around it"},
 		{sound, "hello", "stdin:1: this is not an object"},
 		{sound, "# nothing", "there are no objects in it"},
 	} {

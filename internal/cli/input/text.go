@@ -112,6 +112,9 @@ func explainSyntax(file string, text []byte, oddSpaces map[int]string, err error
 			break
 		}
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		advice = "remove the lines of ``` around it"
+	}
 	cause := anchorName.ReplaceAllString(yamlError.ReplaceAllString(err.Error(), ""), "anchor")
 	return errors.New(visible(fmt.Sprintf("%s: this is not YAML or JSON (%s): %s", strings.TrimSuffix(file+":"+line, ":"), cause, advice)))
 }
