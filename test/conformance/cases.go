@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/wire"
@@ -112,16 +115,53 @@ func grantedOneByOne(actions []string) func(*Plane, []string) {
 func removedByHand(key string, noticed bool) func(*Plane, []string) {
 	return func(p *Plane, _ []string) {
 		whole := p.Build().bed.List(p.t)
+		owner, was := p.ownerOf(key)
 		p.RemoveByHand(key)
 		if slices.Equal(whole, p.bed.List(p.t)) {
 			p.t.Log("the cloud's listing does not show this type")
 		}
 		if noticed {
+			p.Calls = nil
 			p.Skip(2 * time.Minute)
+			if !p.Run(func() bool { return p.hasNoticed(owner, was) }) {
+				p.t.Errorf("G9: %s %s is gone, and is neither made again nor reported:\n%s", was.Type, was.Name, p)
+			}
+			// The delete then comes in the midst of whatever follows.
 			rounds := 0
 			p.Run(func() bool { rounds++; return rounds > 30 })
 		}
 	}
+}
+
+// ownerOf returns the object that RemoveByHand takes a resource from, and its entry.
+func (p *Plane) ownerOf(key string) (types.UID, v1alpha1.LedgerEntry) {
+	for _, machine := range p.Machines() {
+		if entry := machine.Status.Ledger.Entry(key); entry != nil {
+			return machine.UID, *entry.DeepCopy()
+		}
+	}
+	cluster := p.Cluster()
+	return cluster.UID, *cluster.Status.Ledger.Entry(key)
+}
+
+// hasNoticed reports whether a resource that is gone has been made again, or its owner tells the user that it is lost or cannot be made.
+func (p *Plane) hasNoticed(owner types.UID, was v1alpha1.LedgerEntry) bool {
+	for _, obj := range p.objects() {
+		if obj.GetUID() != owner {
+			continue
+		}
+		entry, wait := lifecycle.LedgerOf(obj).Entry(was.Key), obj.GetProgress().Waiting
+		if entry == nil {
+			return false
+		}
+		if problem := entry.Problem; problem != nil && (problem.Class == v1alpha1.Lost || entry.State != v1alpha1.Created) {
+			return wait != nil && strings.Contains(wait.Message, problem.Message)
+		}
+		// Some types get the same ID again, but each create has its own deadline.
+		again := entry.ID != was.ID || !entry.Deadline.Equal(was.Deadline)
+		return again && entry.State == v1alpha1.Created && p.Actions(func(call wire.Call) bool { return call.Writes }) != nil
+	}
+	return false
 }
 
 // RemoveByHand deletes a resource behind the plane's back, and first whatever the cloud wants gone for that.
