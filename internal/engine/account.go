@@ -23,18 +23,36 @@ func (e *Engine) CheckAccount(ctx context.Context) error {
 		case e.Ledger.Account == "":
 			e.Ledger.Account = account
 		case e.Ledger.Account != account:
-			e.account.err = Errorf(v1alpha1.CredentialsInvalid, "the credentials are for %s, but the resources are in %s", account, e.Ledger.Account).
-				WithFix("use credentials for %s.", e.Ledger.Account)
+			e.account.err = wrongAccount(account, e.Ledger)
 		}
 	})
 	return e.account.err
 }
 
-// releaseAccount lets the user correct the credentials while nothing has been made. A machine stays with its cluster.
-func (e *Engine) releaseAccount() {
-	ledger := e.Ledger
-	inUse := func(en entry) bool { return en.State.MayExist() || en.State == v1alpha1.Borrowed }
-	if (ledger.Cluster == "" || ledger.Cluster == ledger.Owner) && !slices.ContainsFunc(ledger.Entries, inUse) {
-		ledger.Account = ""
+// VerifyAccount is for a look that no Engine makes. It refuses credentials for another account than the one that has
+// a ledger's resources, and stores nothing.
+func VerifyAccount(ctx context.Context, identify func(context.Context) (string, error), ledger *v1alpha1.Ledger) error {
+	account, err := identify(ctx)
+	if err == nil && ledger.Account != "" && ledger.Account != account && bound(ledger) {
+		return wrongAccount(account, ledger)
 	}
+	return err
+}
+
+func wrongAccount(account string, ledger *v1alpha1.Ledger) error {
+	return Errorf(v1alpha1.CredentialsInvalid, "the credentials are for %s, but the resources are in %s", account, ledger.Account).
+		WithFix("use credentials for %s.", ledger.Account)
+}
+
+// releaseAccount lets the user correct the credentials while nothing has been made.
+func (e *Engine) releaseAccount() {
+	if !bound(e.Ledger) {
+		e.Ledger.Account = ""
+	}
+}
+
+// bound reports whether a ledger has to stay in its account. A machine stays with its cluster.
+func bound(ledger *v1alpha1.Ledger) bool {
+	inUse := func(en entry) bool { return en.State.MayExist() || en.State == v1alpha1.Borrowed }
+	return ledger.Cluster != "" && ledger.Cluster != ledger.Owner || slices.ContainsFunc(ledger.Entries, inUse)
 }

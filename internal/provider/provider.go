@@ -37,8 +37,10 @@ const (
 const APIPort = 6443
 
 // Provider is a place where clusters run. Only its resources, its drivers,
-// Log and Inventory call the cloud.
+// Log, Inventory and its Marker call the cloud.
 type Provider interface {
+	Marker
+
 	// Cloud returns the drivers. With a ledger, they are all that a delete needs.
 	Cloud() engine.Cloud
 	// Prepare says what has to happen before machines of a release can be made, or nil. It never blocks.
@@ -76,18 +78,23 @@ type Connector interface {
 
 // Pool is a Provider whose hosts exist already, and are listed in each cluster's spec.
 type Pool interface {
-	Provider
+	Scoped
 	// Place returns the host that a machine has claimed or could claim, or else why there is none. It changes no host.
 	// MachineResources finds the answer in the machine's HostAnnotation.
 	Place(ctx context.Context, cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) (string, *v1alpha1.Wait)
-	// InventoryOf is Inventory, for the hosts that a cluster lists.
+}
+
+// Scoped is a Provider whose listing depends on the cluster: on the hosts that it names, or the types of resource that it can have.
+type Scoped interface {
+	Provider
+	// InventoryOf is Inventory, for the places where a cluster could have a resource.
 	InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) ([]Tagged, error)
 }
 
 // InventoryAround lists every tagged resource in the places where a cluster could have one.
 func InventoryAround(ctx context.Context, chosen Provider, cluster *v1alpha1.Cluster) ([]Tagged, error) {
-	if pool, ok := chosen.(Pool); ok {
-		return pool.InventoryOf(ctx, cluster)
+	if scoped, ok := chosen.(Scoped); ok {
+		return scoped.InventoryOf(ctx, cluster)
 	}
 	return chosen.Inventory(ctx)
 }

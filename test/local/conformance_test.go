@@ -21,12 +21,18 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	user, tap := newUser(t), &wire.Tap{}
 	options := conformance.Options{Sample: 12, Seed: *lab.Seed}
 	if *lab.Full {
 		options.Sample = 0
 	}
-	conformance.Run(t, options, conformance.Bed{
+	conformance.Run(t, options, newBed(t))
+}
+
+func TestMarks(t *testing.T) { conformance.CheckMarks(t, newBed(t), nil) }
+
+func newBed(t *testing.T) conformance.Bed {
+	user, tap := newUser(t), &wire.Tap{}
+	return conformance.Bed{
 		Tap: tap,
 		Start: func() provider.Registry {
 			registry := provider.Registry{}
@@ -45,7 +51,7 @@ func TestConformance(t *testing.T) {
 				t.Cleanup(func() { lab.Check(t, os.Remove(folder)) })
 			}
 		},
-	})
+	}
 }
 
 // listMachine is the part of a survey that a running cluster does not change by itself, and the provider's folders.

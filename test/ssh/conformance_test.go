@@ -31,34 +31,39 @@ fi`
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	r, tap := newRoom(t, withKubernetes, withKubernetes), &wire.Tap{}
-	var cluster v1alpha1.Cluster
-	_, manifest, _ := strings.Cut(r.manifest("shop", newVersion, 1, neverJoins), "---\n")
-	lab.Check(t, yaml.Unmarshal([]byte(manifest), &cluster))
+	r := newRoom(t, withKubernetes, withKubernetes)
 	options, assertAsBefore := conformance.Options{Sample: 3, Seed: *lab.Seed}, r.remember()
 	if *lab.Full {
 		options.Sample = 0
 	}
-	t.Run("cases", func(t *testing.T) {
-		conformance.Run(t, options, conformance.Bed{
-			Tap: tap, Cluster: &cluster,
-			Start: func() provider.Registry {
-				return provider.Registry{"ssh": conformance.PoolAtDrivers(ssh.New(r.images), tap)}
-			},
-			Secrets: []*corev1.Secret{{ObjectMeta: metav1.ObjectMeta{Name: "key"}, Data: map[string][]byte{corev1.SSHAuthPrivateKey: []byte(r.key.private)}}},
-			Listing: func(context.Context) (lines []string, _ error) {
-				for _, s := range r.hosts {
-					output, err := s.try(listing)
-					if err != nil {
-						return nil, err
-					}
-					for line := range strings.Lines(output) {
-						lines = append(lines, fmt.Sprint(strings.TrimSpace(line), " on ", s.name))
-					}
-				}
-				return lines, nil
-			},
-		})
-	})
+	t.Run("cases", func(t *testing.T) { conformance.Run(t, options, r.bed(t)) })
+	t.Run("marks", func(t *testing.T) { conformance.CheckMarks(t, r.bed(t), nil) })
 	assertAsBefore()
+}
+
+// bed has a cluster of one machine, which never joins.
+func (r *room) bed(t *testing.T) conformance.Bed {
+	var cluster v1alpha1.Cluster
+	_, manifest, _ := strings.Cut(r.manifest("shop", newVersion, 1, neverJoins), "---\n")
+	lab.Check(t, yaml.Unmarshal([]byte(manifest), &cluster))
+	tap := &wire.Tap{}
+	return conformance.Bed{
+		Tap: tap, Cluster: &cluster,
+		Start: func() provider.Registry {
+			return provider.Registry{"ssh": conformance.PoolAtDrivers(ssh.New(r.images), tap)}
+		},
+		Secrets: []*corev1.Secret{{ObjectMeta: metav1.ObjectMeta{Name: "key"}, Data: map[string][]byte{corev1.SSHAuthPrivateKey: []byte(r.key.private)}}},
+		Listing: func(context.Context) (lines []string, _ error) {
+			for _, s := range r.hosts {
+				output, err := s.try(listing)
+				if err != nil {
+					return nil, err
+				}
+				for line := range strings.Lines(output) {
+					lines = append(lines, fmt.Sprint(strings.TrimSpace(line), " on ", s.name))
+				}
+			}
+			return lines, nil
+		},
+	}
 }

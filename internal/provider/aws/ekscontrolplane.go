@@ -50,7 +50,7 @@ func (s *session) controlPlanes(ctx context.Context, q query) (clusters []*types
 }
 
 func controlPlaneItem(cluster *types.Cluster) item {
-	it := item{name: text(cluster.Name), tags: cluster.Tags, created: aws.ToTime(cluster.CreatedAt)}
+	it := item{name: text(cluster.Name), arn: text(cluster.Arn), tags: cluster.Tags, created: aws.ToTime(cluster.CreatedAt)}
 	it.ID, it.Outputs = it.name, map[string]string{versionOutput: text(cluster.Version)}
 	if cluster.CertificateAuthority != nil && cluster.Status != types.ClusterStatusCreating {
 		it.Outputs[provider.AddressOutput], it.Outputs[caOutput] = text(cluster.Endpoint), text(cluster.CertificateAuthority.Data)

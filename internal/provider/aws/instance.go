@@ -75,6 +75,7 @@ type launch struct {
 	groups       []string
 	public       bool
 	userData     []byte
+	placement    string
 	// unfit is why the instance cannot be asked for.
 	unfit error
 }
@@ -83,14 +84,15 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 	return p.add(engine.Resource{
 		Type: instanceType, Key: key, Name: name,
 		Create: func(ctx context.Context, ref engine.Ref, l *ledger) (found engine.Found, _ error) {
-			input, err := p.runInput(ctx, ref, launchOf(l))
+			asked := launchOf(l)
+			input, err := p.runInput(ctx, ref, asked)
 			if err != nil {
 				return found, err
 			}
 			ref.Key += text(input.ImageId) // A token is good for one set of parameters only, even if its launch has failed.
 			err = createAnew(ref, func(token *string) (string, bool, error) {
 				input.ClientToken = token
-				made, err := p.ec2.RunInstances(ctx, input)
+				made, err := p.run(ctx, *input, asked.placement)
 				switch ended := codeOf(err) == "IdempotentInstanceTerminated"; {
 				case ended && key == provider.HostKey: // It may have run, so there is no second one.
 					return "", false, engine.Errorf(v1alpha1.Lost, "it was made, and terminated before it was ever seen")
@@ -106,6 +108,26 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 			return found, err
 		},
 	})
+}
+
+// run launches an instance with its placement. A release that had no such tag may have used the token first. Then its
+// request is repeated, since a new token could give the machine a second host.
+func (s *session) run(ctx context.Context, input ec2.RunInstancesInput, placement string) (*ec2.RunInstancesOutput, error) {
+	if placement == "" {
+		return s.ec2.RunInstances(ctx, &input)
+	}
+	placed := input
+	placed.TagSpecifications = each(input.TagSpecifications, func(on types.TagSpecification) types.TagSpecification {
+		if on.ResourceType == types.ResourceTypeInstance {
+			on.Tags = ec2Tags(on.Tags).with(placementTag, placement).forEC2()
+		}
+		return on
+	})
+	made, err := s.ec2.RunInstances(ctx, &placed)
+	if codeOf(err) == "IdempotentParameterMismatch" {
+		return s.ec2.RunInstances(ctx, &input)
+	}
+	return made, err
 }
 
 // profileNotYetSeen tells the seconds that EC2 takes to learn of Slipway's new profile from a name that is wrong.

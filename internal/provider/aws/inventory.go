@@ -13,42 +13,64 @@ import (
 )
 
 // Inventory implements provider.Provider. It has the resources of both providers, since a network does not tell which it was for.
-func (a account) Inventory(ctx context.Context) (all []provider.Tagged, _ error) {
-	if _, err := a.identify(ctx); err != nil {
-		return nil, err
+func (a account) Inventory(ctx context.Context) ([]provider.Tagged, error) {
+	return a.InventoryOf(ctx, &v1alpha1.Cluster{})
+}
+
+// InventoryOf implements provider.Scoped.
+func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
+	needs := map[string][]string{}
+	err := a.eachOwned(ctx, around, func(k kind) bool { return !k.contained }, func(k kind, it item) {
+		needs[k.name] = k.needs
+		if dated, err := time.Parse(time.RFC3339, it.tags[createdTag]); err == nil {
+			it.created = dated
+		}
+		all = append(all, provider.Tagged{Type: k.name, Created: it.created, Placement: it.tags[placementTag], Ref: engine.Ref{
+			Owner: it.tags[ownerTag], Key: it.tags[keyTag], Cluster: it.tags[clusterTag], ID: it.ID, Name: it.name, Location: it.location, Outputs: it.Outputs,
+		}})
+	})
+	provider.Order(all, func(resourceType string) []string { return needs[resourceType] })
+	return all, err
+}
+
+// eachOwned visits the region's resources of some kinds that have an owner tag. For a cluster that has an ID it asks only
+// for its own provider's types, and only once, since a controller tries again by itself. For a command it asks for both's.
+func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, wanted func(kind) bool, visit func(kind, item)) error {
+	if err := engine.VerifyAccount(ctx, a.identify, &around.Status.Ledger); err != nil {
+		return err
+	}
+	listed, list := typesOf[a.name], a.listOnce
+	if around.Status.Ledger.Owner == "" {
+		listed, list = slices.Concat(typesOf["aws"], typesOf["eks"]), a.listAll
 	}
 	var errs []error
-	needs := map[string][]string{}
 	for _, k := range kinds() {
-		if needs[k.name] = k.needs; k.contained || !slices.Contains(slices.Concat(typesOf["aws"], typesOf["eks"]), k.name) {
+		if !wanted(k) || !slices.Contains(listed, k.name) {
 			continue
 		}
-		items, err := a.listAll(ctx, k)
+		items, err := list(ctx, k)
 		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.name) { // Its least policy does not list the other's types.
 			errs = append(errs, err)
 		}
 		for _, it := range items {
-			if it.ID == "" || it.ended || it.tags[ownerTag] == "" || cmp.Or(it.tags[regionTag], a.access.Region) != a.access.Region {
-				continue
+			if it.ID != "" && !it.ended && it.tags[ownerTag] != "" && cmp.Or(it.tags[regionTag], a.access.Region) == a.access.Region {
+				visit(k, it)
 			}
-			if dated, err := time.Parse(time.RFC3339, it.tags[createdTag]); err == nil {
-				it.created = dated
-			}
-			all = append(all, provider.Tagged{Type: k.name, Created: it.created, Ref: engine.Ref{
-				Owner: it.tags[ownerTag], Key: it.tags[keyTag], Cluster: it.tags[clusterTag], ID: it.ID, Name: it.name, Location: it.location, Outputs: it.Outputs,
-			}})
 		}
 	}
-	provider.Order(all, func(resourceType string) []string { return needs[resourceType] })
-	return all, errors.Join(errs...)
+	return errors.Join(errs...)
+}
+
+func (s *session) listOnce(ctx context.Context, k kind) ([]item, error) {
+	items, err := k.list(s, ctx, query{})
+	return items, s.explain(err)
 }
 
 // listAll is for a command, which has no engine to try again for it.
 func (s *session) listAll(ctx context.Context, k kind) (items []item, err error) {
 	for _, pause := range []time.Duration{0, time.Second, 4 * time.Second} {
 		time.Sleep(pause)
-		items, err = k.list(s, ctx, query{})
-		if err = s.explain(err); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
+		if items, err = s.listOnce(ctx, k); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
 			break
 		}
 	}

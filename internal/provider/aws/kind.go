@@ -44,8 +44,10 @@ func kinds() []kind {
 type item struct {
 	engine.Found
 	name, location string
-	tags           tags
-	created        time.Time
+	// arn is set for a control plane, which is tagged by it.
+	arn     string
+	tags    tags
+	created time.Time
 	// undying is true for what stays listed after its delete, in a state that holds nothing back.
 	undying bool
 	// ended is true for an instance that is terminated, which AWS lists for another hour.
@@ -150,6 +152,9 @@ const (
 	ownerTag   = "slipway.dev/owner"
 	keyTag     = "slipway.dev/key"
 	clusterTag = "slipway.dev/cluster"
+	// holderTag has a cluster's provider.Mark, and placementTag an instance's provider.Placement.
+	holderTag    = "slipway.dev/holder"
+	placementTag = "slipway.dev/placement"
 	// createdTag is for the types whose age AWS does not tell, and regionTag for those that have no region.
 	createdTag = "slipway.dev/created"
 	regionTag  = "slipway.dev/region"
@@ -181,9 +186,12 @@ func tagsFrom[T any](list []T, split func(T) (key, value *string)) tags {
 	return t
 }
 
+func (t tags) forEC2() []ec2types.Tag {
+	return tagsAs(t, func(key, value *string) ec2types.Tag { return ec2types.Tag{Key: key, Value: value} })
+}
+
 func (t tags) on(resourceType ec2types.ResourceType) []ec2types.TagSpecification {
-	list := tagsAs(t, func(key, value *string) ec2types.Tag { return ec2types.Tag{Key: key, Value: value} })
-	return []ec2types.TagSpecification{{ResourceType: resourceType, Tags: list}}
+	return []ec2types.TagSpecification{{ResourceType: resourceType, Tags: t.forEC2()}}
 }
 
 func ec2Tags(list []ec2types.Tag) tags {

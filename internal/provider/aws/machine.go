@@ -19,7 +19,7 @@ import (
 
 // MachineResources implements provider.Provider.
 func (a selfManaged) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) []engine.Resource {
-	l := launch{zone: machine.Spec.FailureDomain}
+	l := launch{zone: machine.Spec.FailureDomain, placement: provider.PlacementOf(machine).String()}
 	if settings := machine.Spec.Provider; settings != nil && settings.AWS != nil {
 		l.AWSMachine = *settings.AWS
 	}

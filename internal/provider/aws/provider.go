@@ -34,6 +34,8 @@ func (a account) connect(credentials provider.Credentials) account {
 	return a
 }
 
+const callTimeout = 30 * time.Second
+
 // Cloud implements provider.Provider.
 func (a account) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
@@ -43,7 +45,7 @@ func (a account) Cloud() engine.Cloud {
 	return engine.Cloud{
 		Drivers: drivers, Account: a.identify, Search: a.search, GoWithCluster: []string{targetType, addonType, accessEntryType},
 		// AWS names no limit for its eventual consistency. Seconds are the rule, and sweep finds what takes longer.
-		CallTimeout: 30 * time.Second, Settle: 30 * time.Second,
+		CallTimeout: callTimeout, Settle: 30 * time.Second,
 		// The interfaces of a balancer or of EKS can outlast it by many minutes.
 		Linger: 10 * time.Minute,
 		Poll:   3 * time.Second, Recheck: time.Minute,

@@ -74,7 +74,11 @@ func iamTags(list []types.Tag) tags {
 }
 
 func (p *plan) iamTags(ref engine.Ref) []types.Tag {
-	return tagsAs(p.tags(ref).with(regionTag, p.access.Region), func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
+	return p.tags(ref).with(regionTag, p.access.Region).forIAM()
+}
+
+func (t tags) forIAM() []types.Tag {
+	return tagsAs(t, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
 }
 
 // role is what a role may do, and who may assume it.

@@ -48,10 +48,10 @@ func (d folderDriver) Delete(ctx context.Context, ref engine.Ref, dir string) er
 // so also finishes a create that was cut short, and recovers from a reboot.
 type starter func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error)
 
-func (p *Provider) folder(key, name string, start starter, dependsOn ...string) engine.Resource {
-	start = start.tagged(name, dependsOn)
+func (p *Provider) folder(key string, t tags, start starter) engine.Resource {
+	start = start.tagged(t)
 	return engine.Resource{
-		Key: key, Type: key, Name: name, Location: p.dir, DependsOn: dependsOn,
+		Key: key, Type: key, Name: t.Name, Location: p.dir, DependsOn: t.DependsOn,
 		Create: func(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) (engine.Found, error) {
 			dir := folderOf(ref.Location, ref.Owner, ref.Key)
 			if err := makeFolder(dir); err != nil {

@@ -18,13 +18,13 @@ import (
 )
 
 func (p *Provider) disk(machine *v1alpha1.Machine) engine.Resource {
-	disk := p.folder(diskType, machine.Name, func(context.Context, string, *v1alpha1.Ledger) (engine.Found, error) { return engine.Found{}, nil })
+	disk := p.folder(diskType, tags{Name: machine.Name}, func(context.Context, string, *v1alpha1.Ledger) (engine.Found, error) { return engine.Found{}, nil })
 	disk.Irreplaceable = true
 	return disk
 }
 
-// placement is a host's place in its network.
-type placement struct {
+// attachment is a host's place in its network.
+type attachment struct {
 	network lan.LAN
 	subnet  lan.Subnet
 	address netip.Addr
@@ -32,15 +32,16 @@ type placement struct {
 	pods netip.Prefix
 }
 
-func placementOf(cluster *v1alpha1.Cluster, ledger *v1alpha1.Ledger) (placement, error) {
+func attachmentOf(cluster *v1alpha1.Cluster, ledger *v1alpha1.Ledger) (attachment, error) {
 	network := ledger.Entry(addressType).Location
 	subnet, subnetErr := subnetOf(network)
 	address, err := netip.ParseAddr(ledger.ID(addressType))
-	return placement{lan.LAN(network), subnet, address, routedPods(cluster)}, errors.Join(subnetErr, err)
+	return attachment{lan.LAN(network), subnet, address, routedPods(cluster)}, errors.Join(subnetErr, err)
 }
 
 func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) engine.Resource {
-	resource := p.folder(hostType, machine.Name, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
+	t := tags{Name: machine.Name, DependsOn: []string{addressType, diskType}, Placement: provider.PlacementOf(machine).String()}
+	resource := p.folder(hostType, t, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
 		found := engine.Found{Outputs: map[string]string{provider.AddressOutput: ledger.ID(addressType)}}
 		state, err := host.Host(dir).State()
 		if state == host.Dead {
@@ -49,7 +50,7 @@ func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, da
 		if err != nil || state != host.Off {
 			return found, err
 		}
-		at, err := placementOf(cluster, ledger)
+		at, err := attachmentOf(cluster, ledger)
 		if err != nil {
 			return found, err
 		}
@@ -61,7 +62,7 @@ func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, da
 			Name: machine.Name, Disk: host.Disk(ledger.ID(diskType)),
 			Connect: func(namespace string) error { return at.network.Connect(namespace, at.subnet, at.address, at.pods) },
 		})
-	}, addressType, diskType)
+	})
 	resource.Irreplaceable = true
 
 	// The disk is filled before the host's folder is made, so a host that is found always has its user data.
@@ -77,7 +78,7 @@ func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, da
 
 func (p *Provider) fillDisk(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data, ledger *v1alpha1.Ledger) error {
 	disk := host.Disk(ledger.ID(diskType))
-	at, err := placementOf(cluster, ledger)
+	at, err := attachmentOf(cluster, ledger)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (p *Provider) fillDisk(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine
 }
 
 // files returns what a cloud's DHCP and image would tell a host.
-func (at placement) files(name string) (files []bootstrap.File) {
+func (at attachment) files(name string) (files []bootstrap.File) {
 	add := func(path, format string, args ...any) {
 		files = append(files, bootstrap.File{Path: path, Mode: 0o644, Content: fmt.Appendf(nil, format, args...)})
 	}

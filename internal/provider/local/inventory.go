@@ -24,12 +24,13 @@ type tags struct {
 	Cluster   string   `json:"cluster,omitempty"`
 	Name      string   `json:"name"`
 	DependsOn []string `json:"dependsOn,omitempty"`
+	Placement string   `json:"placement,omitempty"`
 }
 
 // tagged writes a folder's tags before anything runs from it.
-func (start starter) tagged(name string, dependsOn []string) starter {
+func (start starter) tagged(t tags) starter {
 	return func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
-		text, err := json.Marshal(tags{ledger.Cluster, name, dependsOn})
+		text, err := json.Marshal(tags{ledger.Cluster, t.Name, t.DependsOn, t.Placement})
 		if err == nil {
 			err = os.Symlink(string(text), filepath.Join(dir, tagsName))
 		}
@@ -64,7 +65,7 @@ func (p *Provider) Inventory(context.Context) (all []provider.Tagged, _ error) {
 		}
 		resource := provider.Tagged{
 			Ref:  engine.Ref{Owner: parts[1], Key: parts[2], Cluster: read.Cluster, ID: dir, Name: read.Name, Location: p.dir},
-			Type: parts[2], DependsOn: read.DependsOn, Created: info.ModTime(),
+			Type: parts[2], DependsOn: read.DependsOn, Created: info.ModTime(), Placement: read.Placement,
 		}
 		all = append(append(all, resource), claimsIn(resource)...)
 	}

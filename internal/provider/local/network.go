@@ -31,7 +31,7 @@ func (p *Provider) networkResources(name string, cluster *v1alpha1.Cluster) []en
 	if cluster != nil {
 		inner = prefixes(cluster.Spec.ClusterNetwork.Pods, cluster.Spec.ClusterNetwork.Services)
 	}
-	network := p.folder(networkType, name, func(_ context.Context, dir string, _ *v1alpha1.Ledger) (engine.Found, error) {
+	network := p.folder(networkType, tags{Name: name}, func(_ context.Context, dir string, _ *v1alpha1.Ledger) (engine.Found, error) {
 		subnet, err := p.startNetwork(dir, inner)
 		return engine.Found{Outputs: map[string]string{subnetName: subnet.String()}}, err
 	})
@@ -113,12 +113,12 @@ func routedPods(cluster *v1alpha1.Cluster) netip.Prefix {
 
 // service declares a process at the network's gateway address. It is started again if it has died.
 func (p *Provider) service(key, name string, program service.Program, serves func(own string) string) engine.Resource {
-	return p.folder(key, name, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
+	return p.folder(key, tags{Name: name, DependsOn: []string{networkType}}, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
 		settings := service.Settings{LAN: lan.LAN(ledger.ID(networkType)), Address: subnetIn(ledger).Gateway(), Dir: serves(dir)}
 		pid, err := process.Find(dir)
 		if err == nil && pid == 0 {
 			err = program.Start(ctx, settings, process.Options{Dir: dir, Log: filepath.Join(dir, "log")})
 		}
 		return engine.Found{Outputs: map[string]string{provider.AddressOutput: settings.Address.String()}}, err
-	}, networkType)
+	})
 }

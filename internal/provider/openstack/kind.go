@@ -59,6 +59,9 @@ type item struct {
 	name    string
 	mark    mark
 	created time.Time
+	// tags are read only of what can carry a provider.Mark, and placement only of a server.
+	tags      []string
+	placement string
 }
 
 func newItem(id, name, marked string, created time.Time) item {

@@ -19,7 +19,7 @@ const portKey = "port"
 func (p project) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) []engine.Resource {
 	plan := &plan{session: p.session, name: machine.Name, ledger: &machine.Status.Ledger}
 	l := launch{
-		portKey: portKey, zone: machine.Spec.FailureDomain, delivery: deliver(data, plan.ledger.Owner),
+		portKey: portKey, zone: machine.Spec.FailureDomain, placement: provider.PlacementOf(machine).String(), delivery: deliver(data, plan.ledger.Owner),
 		lock: meta.IsStatusConditionTrue(machine.Status.Conditions, v1alpha1.BootstrappedCondition),
 	}
 	var settings v1alpha1.OpenStackMachine

@@ -33,7 +33,9 @@ func networkKind() kind {
 }
 
 func networkItem(network networks.Network) item {
-	return newItem(network.ID, network.Name, network.Description, network.CreatedAt)
+	it := newItem(network.ID, network.Name, network.Description, network.CreatedAt)
+	it.tags = network.Tags
+	return it
 }
 
 // externalNetworkKind is only ever borrowed.

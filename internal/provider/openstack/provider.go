@@ -35,6 +35,8 @@ func (p project) Connect(credentials provider.Credentials) provider.Provider {
 	return p
 }
 
+const callTimeout = 30 * time.Second
+
 // Cloud implements provider.Provider.
 func (p project) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
@@ -44,7 +46,7 @@ func (p project) Cloud() engine.Cloud {
 	return engine.Cloud{
 		Drivers: drivers, Account: p.identify, Search: p.search, GoWithCluster: []string{memberType, addressHolderType},
 		// Reads are consistent, so this settle time is only for a call that a busy service is still at.
-		CallTimeout: 30 * time.Second, Settle: 20 * time.Second, Poll: time.Second, Recheck: time.Minute,
+		CallTimeout: callTimeout, Settle: 20 * time.Second, Poll: time.Second, Recheck: time.Minute,
 	}
 }
 
@@ -72,7 +74,7 @@ func (s *session) Inventory(ctx context.Context) (all []provider.Tagged, _ error
 		for _, it := range items {
 			if it.mark.owner != "" {
 				ref := engine.Ref{Owner: it.mark.owner, Key: it.mark.key, Cluster: it.mark.cluster, ID: it.ID, Name: it.name, Outputs: it.Outputs}
-				all = append(all, provider.Tagged{Ref: ref, Type: k.name, Created: it.created})
+				all = append(all, provider.Tagged{Ref: ref, Type: k.name, Created: it.created, Placement: it.placement})
 			}
 		}
 	}

@@ -31,7 +31,9 @@ func (s *session) securityGroups(ctx context.Context, q query) ([]groups.SecGrou
 }
 
 func securityGroupItem(group groups.SecGroup) item {
-	return newItem(group.ID, group.Name, group.Description, group.CreatedAt)
+	it := newItem(group.ID, group.Name, group.Description, group.CreatedAt)
+	it.tags = group.Tags
+	return it
 }
 
 // checkSight tells what is gone from what is hidden. Neutron gives an empty list to

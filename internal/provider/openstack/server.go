@@ -19,6 +19,8 @@ const (
 	serverType = "server"
 	// markKey has the mark in the metadata of a server or a volume.
 	markKey = "slipway.dev"
+	// placementKey has a provider.Placement in the metadata of a server. Nova takes no slash in a key.
+	placementKey = "slipway.dev:placement"
 	// lockedOutput is set while a server's metadata has the key to its private files.
 	lockedOutput = "holdsKey"
 )
@@ -58,6 +60,7 @@ func (s *session) servers(ctx context.Context, q query) (all []servers.Server, e
 
 func serverItem(server servers.Server) item {
 	it := newItem(server.ID, server.Name, server.Metadata[markKey], server.Created)
+	it.placement = server.Metadata[placementKey]
 	if it.Outputs, it.Detail = map[string]string{}, "it is "+server.Status; server.Metadata[unlockKey] != "" {
 		it.Outputs[lockedOutput] = "true"
 	}
@@ -79,6 +82,7 @@ type launch struct {
 	v1alpha1.OpenStackServer
 	portKey, volumeKey string
 	zone, group        string
+	placement          string
 	delivery
 	// lock takes the key to the private files out of the metadata, where pods could read it.
 	lock bool
@@ -117,6 +121,9 @@ func (s *session) serverOptions(ctx context.Context, ref engine.Ref, own *ledger
 	options = servers.CreateOpts{
 		Name: ref.Name, AvailabilityZone: l.zone, Networks: []servers.Network{{Port: own.ID(l.portKey)}}, UserData: l.userData,
 		Tags: []string{ownerTag(ref.Owner)}, Metadata: map[string]string{markKey: markOf(ref).String()},
+	}
+	if l.placement != "" {
+		options.Metadata[placementKey] = l.placement
 	}
 	if l.key != "" {
 		options.Metadata[unlockKey] = l.key

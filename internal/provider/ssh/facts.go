@@ -21,6 +21,8 @@ type facts struct {
 	runtime, plugins, node, containers bool
 
 	claim tags
+	// mark is its copy of the mark of the cluster that has claimed it.
+	mark string
 	// These are how far its claim has come.
 	supplied, started, member, resetting bool
 	resetLog                             string
@@ -32,9 +34,11 @@ type tags struct {
 	Cluster string    `json:"cluster,omitempty"`
 	Name    string    `json:"name"`
 	Created time.Time `json:"created"`
+	// Placement is the text of a provider.Placement.
+	Placement string `json:"placement,omitempty"`
 }
 
-// ask makes a call that ends in a survey.
+// ask makes a call that ends in a survey, or in a part of one.
 func (s *session) ask(ctx context.Context, on server, c call) (facts, error) {
 	answer, seen, err := s.run(ctx, on, c)
 	if err != nil {
@@ -62,6 +66,8 @@ func parseFacts(answer string) (f facts, err error) {
 			f.missing = append(f.missing, value)
 		case "tags":
 			err = json.Unmarshal([]byte(value), &f.claim)
+		case "mark":
+			f.mark = value
 		case "reset-log":
 			f.resetLog = lastLine(value)
 		default:

@@ -107,6 +107,9 @@ func (p *Provider) InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) (
 				},
 				Type: kind.name, DependsOn: dependsOn, Created: host.claim.Created,
 			})
+			if kind.key == provider.HostKey {
+				all[len(all)-1].Placement = host.claim.Placement
+			}
 			dependsOn = []string{kind.key}
 		}
 	}

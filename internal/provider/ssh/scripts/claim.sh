@@ -24,6 +24,25 @@ own() { # owner
   is_owner "$1" || refuse "the host is no longer this machine's"
 }
 
+# print_claim prints the facts that say whose the host is. It needs no turn, since it reads only files that are whole.
+print_claim() {
+  local name text
+  if [[ ! -e ${claim}/owner ]]; then return; fi
+  for name in tags mark; do
+    if text=$(cat "${claim}/${name}" 2>/dev/null); then echo "${name} ${text}"; fi
+  done
+}
+
+put_mark() { # owner text
+  take_turn
+  if is_owner "$1"; then
+    printf %s "$2" >"${claim}/mark.part"
+    sync "${claim}/mark.part"
+    mv "${claim}/mark.part" "${claim}/mark"
+  fi
+  print_claim
+}
+
 # survey prints facts, one on each line: a name, a space and the value.
 survey() {
   local tool mark address
@@ -40,7 +59,7 @@ survey() {
   if [[ ! -e ${claim}/owner ]]; then return 0; fi
   take_turn
   systemctl is-active --quiet slipway-reset && echo resetting
-  [[ -e ${claim}/tags ]] && echo "tags $(<"${claim}/tags")"
+  print_claim
   for mark in supplied started member; do [[ -e ${claim}/${mark} ]] && echo "${mark}"; done
   [[ -e ${claim}/reset.log ]] && echo "reset-log $(tail -n 1 "${claim}/reset.log")"
   return 0

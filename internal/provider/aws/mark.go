@@ -1,0 +1,113 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider"
+)
+
+// carrierKeys are the resources that can carry a cluster's mark, those that a delete leaves longest first.
+// The first that is not borrowed does. A target group and a control plane never are.
+var carrierKeys = []string{vpcKey, balancerGroupKey, controlPlaneGroupKey, nodesGroupKey, targetGroupKey, clusterRoleKey, provider.ControlPlaneKey}
+
+// taggers add tags to the types of carrier. Making one with tags takes the same permission.
+var taggers = map[string]func(*session, context.Context, item, tags) error{
+	vpcType: (*session).tagInEC2, securityGroupType: (*session).tagInEC2,
+	targetGroupType: func(s *session, ctx context.Context, it item, t tags) error {
+		_, err := s.elbv2.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{it.ID}, Tags: t.forBalancer()})
+		return err
+	},
+	roleType: func(s *session, ctx context.Context, it item, t tags) error {
+		_, err := s.iam.TagRole(ctx, &iam.TagRoleInput{RoleName: &it.ID, Tags: t.forIAM()})
+		return err
+	},
+	controlPlaneType: func(s *session, ctx context.Context, it item, t tags) error {
+		_, err := s.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &it.arn, Tags: t})
+		return err
+	},
+}
+
+func (s *session) tagInEC2(ctx context.Context, it item, t tags) error {
+	_, err := s.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{it.ID}, Tags: t.forEC2()})
+	return err
+}
+
+// carrierOf returns the resource that carries a cluster's mark. What a cluster borrows cannot change, and so neither can this.
+func (a account) carrierOf(cluster *v1alpha1.Cluster) (carrier engine.Resource) {
+	declare := selfManaged{a}.ClusterResources
+	if cluster.Spec.Provider.Managed() {
+		declare = managed{a}.ClusterResources
+	}
+	declared := declare(cluster)
+	for _, key := range carrierKeys {
+		if i := slices.IndexFunc(declared, func(r engine.Resource) bool { return r.Key == key && r.Borrow == "" }); i >= 0 {
+			return declared[i]
+		}
+	}
+	return carrier
+}
+
+// findCarrier returns the type of a cluster's carrier and the carrier, or provider.ErrNothingToMark.
+func (a account) findCarrier(ctx context.Context, cluster *v1alpha1.Cluster) (string, item, error) {
+	l := &cluster.Status.Ledger
+	if err := engine.VerifyAccount(ctx, a.identify, l); err != nil {
+		return "", item{}, err
+	}
+	carrier, all := a.carrierOf(cluster), kinds()
+	k := all[slices.IndexFunc(all, func(k kind) bool { return k.name == carrier.Type })]
+	items, err := k.list(a.session, ctx, query{ref: engine.Ref{Owner: l.Owner, Key: carrier.Key, Name: carrier.Name}})
+	if err != nil {
+		return "", item{}, a.explain(err)
+	}
+	items = slices.DeleteFunc(items, func(it item) bool { return it.tags[ownerTag] != l.Owner || it.tags[keyTag] != carrier.Key })
+	if len(items) == 0 {
+		return "", item{}, provider.ErrNothingToMark
+	}
+	// Of twins, the engine keeps the one that the ledger knows.
+	return k.name, items[max(0, slices.IndexFunc(items, func(it item) bool { return it.ID == l.ID(carrier.Key) }))], nil
+}
+
+// ReadMark implements provider.Marker.
+func (a account) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, carrier, err := a.findCarrier(ctx, cluster)
+	if errors.Is(err, provider.ErrNothingToMark) {
+		return "", nil
+	}
+	return carrier.tags[holderTag], err
+}
+
+// WriteMark implements provider.Marker.
+func (a account) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	carrierType, carrier, err := a.findCarrier(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if err = taggers[carrierType](a.session, ctx, carrier, tags{holderTag: text}); isNotFound(err) {
+		return provider.ErrNothingToMark
+	}
+	return a.explain(err)
+}
+
+// Marks implements provider.Marker.
+func (a account) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[string]string, error) {
+	marks := map[string]string{}
+	err := a.eachOwned(ctx, around, func(k kind) bool { return taggers[k.name] != nil }, func(_ kind, it item) {
+		if text := it.tags[holderTag]; text != "" {
+			marks[it.tags[ownerTag]] = text
+		}
+	})
+	return marks, err
+}
