@@ -118,6 +118,8 @@ func (a *app) credentials(ctx context.Context, providerName string, f cloudFlags
 	case "openstack":
 		settings.OpenStack = &v1alpha1.OpenStackCluster{OpenStackProject: f.openStackProject("")}
 		credentials.Secret, err = f.usersSecret(providerName, "")
+	case "sim":
+		settings.Sim = &v1alpha1.SimCluster{}
 	default:
 		settings.AWS = &v1alpha1.AWSCluster{}
 		settings.AWS.AWSAccount, err = f.awsAccount(ctx)

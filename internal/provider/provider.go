@@ -67,8 +67,8 @@ type Provider interface {
 	Inventory(ctx context.Context) ([]Tagged, error)
 }
 
-// Connector is a Provider that needs credentials. The one in a Registry has
-// none, and is good only for Connect.
+// Connector is a Provider that takes credentials. The one in a Registry has
+// none, and is good only for Connect unless a cluster's Access is empty.
 type Connector interface {
 	Provider
 	// Connect returns the provider as it is with some credentials. It makes no
@@ -84,7 +84,7 @@ type Pool interface {
 	Place(ctx context.Context, cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) (string, *v1alpha1.Wait)
 }
 
-// Scoped is a Provider whose listing depends on the cluster: on the hosts that it names, or the types of resource that it can have.
+// Scoped is a Provider whose listing depends on the cluster: on the hosts that it names, its account, or the types of resource that it can have.
 type Scoped interface {
 	Provider
 	// InventoryOf is Inventory, for the places where a cluster could have a resource.

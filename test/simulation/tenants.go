@@ -7,6 +7,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
 )
@@ -21,6 +22,11 @@ type Tenants struct {
 type withTenants struct {
 	*sim.Provider
 	world *World
+}
+
+func (p withTenants) Connect(credentials provider.Credentials) provider.Provider {
+	p.Provider, _ = p.Provider.Connect(credentials).(*sim.Provider) // It is of the same type.
+	return p
 }
 
 func (p withTenants) Workload(cluster *v1alpha1.Cluster, pki bootstrap.PKI) (workload.Cluster, error) {

@@ -32,8 +32,8 @@ func prime(env *lifecycle.Env, machine *v1alpha1.Machine, cluster *v1alpha1.Clus
 	if cluster == nil || machine.IsControlPlane() {
 		return
 	}
-	chosen := env.Providers[cluster.Spec.Provider.Name()]
-	if _, needsCredentials := chosen.(provider.Connector); chosen != nil && !needsCredentials {
+	// A registry's own provider is of use only to a cluster that has no credentials to connect with.
+	if chosen := env.Providers[cluster.Spec.Provider.Name()]; chosen != nil && cluster.Spec.Provider.Access() == (v1alpha1.Access{}) {
 		identified := machine.DeepCopy()
 		identified.Status.Ledger.Owner = v1alpha1.IdentityOf(machine).ID
 		machine.Spec.ProviderID = chosen.ProviderID(identified)

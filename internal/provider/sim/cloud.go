@@ -58,6 +58,8 @@ type Resource struct {
 	Type string            `json:"type"`
 	Name string            `json:"name"`
 	Tags map[string]string `json:"tags,omitempty"`
+	// Account is that of the credentials that it was made with, if any.
+	Account string `json:"account,omitempty"`
 	// Uses has the IDs of the resources that cannot be deleted before this one.
 	Uses    []string `json:"uses,omitempty"`
 	Address string   `json:"address,omitempty"`

@@ -13,6 +13,7 @@ import (
 type driver struct {
 	cloud        *Cloud
 	resourceType string
+	account      string
 }
 
 func (d driver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.Found, err error) {
@@ -24,7 +25,7 @@ func (d driver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.F
 		matches = nil
 		for _, resource := range candidates {
 			// A read may lag behind a create, but the two delays together stay within Settle.
-			if resource.visible(now) && resource.Type == d.resourceType && !now.Before(resource.CreatedAt.Add(min(lag, Settle-lateness))) {
+			if resource.visible(now) && resource.in(d.account) && resource.Type == d.resourceType && !now.Before(resource.CreatedAt.Add(min(lag, Settle-lateness))) {
 				matches = append(matches, resource.found(now))
 			}
 		}
@@ -34,7 +35,7 @@ func (d driver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.F
 }
 
 func (d driver) create(ctx context.Context, ref engine.Ref, resource Resource) (found engine.Found, err error) {
-	resource.Type, resource.Name = d.resourceType, ref.Name
+	resource.Type, resource.Name, resource.Account = d.resourceType, ref.Name, d.account
 	tags := map[string]string{OwnerTag: ref.Owner, KeyTag: ref.Key}
 	if ref.Cluster != "" {
 		tags[ClusterTag] = ref.Cluster

@@ -26,7 +26,7 @@ func TestWhatEachFaultDoesToACreate(t *testing.T) {
 		LandLate:  {class: v1alpha1.Unknown, seenLater: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			volumes, ref := driver{New(), Volume}, engine.Ref{Owner: "owner", Key: "disk"}
+			volumes, ref := driver{cloud: New(), resourceType: Volume}, engine.Ref{Owner: "owner", Key: "disk"}
 			check(t, volumes.cloud.Configure(func(settings *Settings) { settings.Faults = []Fault{{Kind: kind, Type: Volume, Operation: Create}} }))
 			seen := func() bool {
 				matches, err := volumes.Observe(t.Context(), ref)
@@ -45,7 +45,7 @@ func TestWhatEachFaultDoesToACreate(t *testing.T) {
 }
 
 func TestFaultOfOneClusterSparesTheOthers(t *testing.T) {
-	volumes := driver{New(), Volume}
+	volumes := driver{cloud: New(), resourceType: Volume}
 	check(t, volumes.cloud.Configure(func(settings *Settings) { settings.Faults = []Fault{{Kind: Deny, Type: Volume, Cluster: "struck"}} }))
 	for cluster, fails := range map[string]bool{"struck": true, "spared": false} {
 		if _, err := volumes.create(t.Context(), engine.Ref{Owner: "owner", Key: "disk", Cluster: cluster}, Resource{}); (err != nil) != fails {

@@ -3,17 +3,26 @@ package sim
 import (
 	"context"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 )
 
 // Inventory implements provider.Provider.
-func (p *Provider) Inventory(context.Context) (all []provider.Tagged, _ error) {
+func (p *Provider) Inventory(ctx context.Context) ([]provider.Tagged, error) {
+	return p.InventoryOf(ctx, &v1alpha1.Cluster{})
+}
+
+// InventoryOf implements provider.Scoped: a cluster has resources in its own account only.
+func (p *Provider) InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
+	if err := p.verify(ctx, &cluster.Status.Ledger); err != nil {
+		return nil, err
+	}
 	resources, err := p.cloud.List()
 	tagsOf := map[string]map[string]string{}
 	for _, resource := range resources {
 		tags := resource.Tags
-		if tagsOf[resource.ID] = tags; tags[OwnerTag] == "" {
+		if tagsOf[resource.ID] = tags; tags[OwnerTag] == "" || !resource.in(p.account) {
 			continue
 		}
 		tagged := provider.Tagged{

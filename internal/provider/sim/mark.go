@@ -17,17 +17,20 @@ const (
 	Write = "write"
 )
 
-func markCall(operation string, cluster *v1alpha1.Cluster) Call {
+func (p *Provider) sendMark(ctx context.Context, operation string, cluster *v1alpha1.Cluster, effect func(*state, time.Time, time.Duration) error) error {
+	if err := p.verify(ctx, &cluster.Status.Ledger); err != nil {
+		return err
+	}
 	owner := cluster.Status.Ledger.Owner
-	return Call{Operation: operation, Type: Mark, Ref: engine.Ref{Owner: owner, Cluster: owner, Key: Mark, Name: cluster.Name}}
+	return p.cloud.send(ctx, Call{Operation: operation, Type: Mark, Ref: engine.Ref{Owner: owner, Cluster: owner, Key: Mark, Name: cluster.Name}}, effect)
 }
 
 // carrier returns the resource that has a cluster's mark, or nil. That is its
 // network, which goes last, or its security group if the network is borrowed.
-func (s *state) carrier(cluster string, now time.Time) *Resource {
+func (s *state) carrier(account, cluster string, now time.Time) *Resource {
 	for _, key := range []string{Network, SecurityGroup} {
 		for _, resource := range s.lookUp(taggedWith(cluster, key)) {
-			if resource.visible(now) {
+			if resource.visible(now) && resource.in(account) {
 				return resource
 			}
 		}
@@ -37,8 +40,8 @@ func (s *state) carrier(cluster string, now time.Time) *Resource {
 
 // ReadMark implements provider.Marker.
 func (p *Provider) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (text string, err error) {
-	err = p.cloud.send(ctx, markCall(Observe, cluster), func(s *state, now time.Time, _ time.Duration) error {
-		if carrier := s.carrier(cluster.Status.Ledger.Owner, now); carrier != nil {
+	err = p.sendMark(ctx, Observe, cluster, func(s *state, now time.Time, _ time.Duration) error {
+		if carrier := s.carrier(p.account, cluster.Status.Ledger.Owner, now); carrier != nil {
 			text = carrier.Tags[HolderTag]
 		}
 		return nil
@@ -51,8 +54,8 @@ func (p *Provider) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (tex
 
 // WriteMark implements provider.Marker.
 func (p *Provider) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text string) error {
-	return p.cloud.send(ctx, markCall(Write, cluster), func(s *state, now time.Time, _ time.Duration) error {
-		carrier := s.carrier(cluster.Status.Ledger.Owner, now)
+	return p.sendMark(ctx, Write, cluster, func(s *state, now time.Time, _ time.Duration) error {
+		carrier := s.carrier(p.account, cluster.Status.Ledger.Owner, now)
 		if carrier == nil {
 			return provider.ErrNothingToMark
 		}
@@ -66,11 +69,11 @@ func (p *Provider) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, tex
 
 // Marks implements provider.Marker.
 func (p *Provider) Marks(ctx context.Context, around *v1alpha1.Cluster) (marks map[string]string, err error) {
-	err = p.cloud.send(ctx, markCall(Observe, around), func(s *state, now time.Time, _ time.Duration) error {
+	err = p.sendMark(ctx, Observe, around, func(s *state, now time.Time, _ time.Duration) error {
 		marks = make(map[string]string, len(s.index[marked]))
 		for id := range s.index[marked] {
 			owner := s.Resources[id].Tags[OwnerTag]
-			if carrier := s.carrier(owner, now); carrier != nil && carrier.ID == id {
+			if carrier := s.carrier(p.account, owner, now); carrier != nil && carrier.ID == id {
 				marks[owner] = carrier.Tags[HolderTag]
 			}
 		}

@@ -10,7 +10,7 @@ import (
 func TestOnlyItsOwnFaultsStrikeAMark(t *testing.T) {
 	cloud, cluster := New(), &v1alpha1.Cluster{}
 	cluster.Status.Ledger.Owner = "shop"
-	_, err := driver{cloud, Network}.create(t.Context(), engine.Ref{Owner: "shop", Cluster: "shop", Key: Network}, Resource{})
+	_, err := driver{cloud: cloud, resourceType: Network}.create(t.Context(), engine.Ref{Owner: "shop", Cluster: "shop", Key: Network}, Resource{})
 	check(t, err)
 	marker := NewProvider(cloud)
 

@@ -16,21 +16,26 @@ import (
 type Provider struct {
 	cloud   *Cloud
 	drivers map[string]engine.Driver
+	// A provider with no credentials has no account, and does not sign in.
+	account string
+	signIn  func(context.Context) (string, error)
 }
 
 // NewProvider returns the provider of a cloud.
-func NewProvider(cloud *Cloud) *Provider {
-	drivers := map[string]engine.Driver{Target: targetDriver{cloud}}
+func NewProvider(cloud *Cloud) *Provider { return newProvider(cloud, "") }
+
+func newProvider(cloud *Cloud, account string) *Provider {
+	drivers := map[string]engine.Driver{Target: targetDriver{cloud, account}}
 	for _, resourceType := range Types {
-		drivers[resourceType] = driver{cloud, resourceType}
+		drivers[resourceType] = driver{cloud, resourceType, account}
 	}
-	return &Provider{cloud: cloud, drivers: drivers}
+	return &Provider{cloud: cloud, drivers: drivers, account: account}
 }
 
 // Cloud implements provider.Provider.
 func (p *Provider) Cloud() engine.Cloud {
 	return engine.Cloud{
-		Drivers: p.drivers, CallTimeout: CallTimeout, Settle: Settle,
+		Drivers: p.drivers, Account: p.signIn, CallTimeout: CallTimeout, Settle: Settle,
 		Linger: 10 * time.Second, Poll: 200 * time.Millisecond, Recheck: 5 * time.Second,
 	}
 }
@@ -47,7 +52,7 @@ func (p *Provider) declare(key, resourceType, name string, template Resource, de
 			for _, dependency := range dependsOn {
 				resource.Uses = append(resource.Uses, ledger.ID(dependency))
 			}
-			return driver{p.cloud, resourceType}.create(ctx, ref, resource)
+			return driver{p.cloud, resourceType, p.account}.create(ctx, ref, resource)
 		},
 	}
 }
@@ -104,7 +109,7 @@ func (p *Provider) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1
 		Key: provider.BalancerMemberKey, Type: Target, Name: machine.Name, DependsOn: []string{provider.HostKey},
 		Create: func(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) (engine.Found, error) {
 			call := Call{Operation: Create, Type: Target, Ref: ref, ID: ledger.ID(provider.HostKey)}
-			return engine.Found{ID: call.ID}, targetDriver{p.cloud}.set(ctx, call, cluster.Status.Ledger.ID(LoadBalancer))
+			return engine.Found{ID: call.ID}, targetDriver{p.cloud, p.account}.set(ctx, call, cluster.Status.Ledger.ID(LoadBalancer))
 		},
 	})
 }
@@ -115,7 +120,10 @@ func (*Provider) ProviderID(machine *v1alpha1.Machine) string {
 }
 
 // Log implements provider.Provider.
-func (p *Provider) Log(_ context.Context, machine *v1alpha1.Machine) (log string, err error) {
+func (p *Provider) Log(ctx context.Context, machine *v1alpha1.Machine) (log string, err error) {
+	if err := p.verify(ctx, &machine.Status.Ledger); err != nil {
+		return "", err
+	}
 	err = p.cloud.transact(func(s *state, _ time.Time) error {
 		instances := s.lookUp(taggedWith(machine.Status.Ledger.Owner, provider.HostKey))
 		if len(instances) == 0 {

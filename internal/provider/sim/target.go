@@ -11,13 +11,16 @@ import (
 
 // targetDriver registers instances with a load balancer. A registration is a
 // field of its instance, and goes by that instance's ID.
-type targetDriver struct{ cloud *Cloud }
+type targetDriver struct {
+	cloud   *Cloud
+	account string
+}
 
 func (d targetDriver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.Found, err error) {
 	err = d.cloud.send(ctx, Call{Operation: Observe, Type: Target, Ref: ref}, func(s *state, now time.Time, _ time.Duration) error {
 		matches = nil
 		for _, instance := range s.lookUp(taggedWith(ref.Owner, provider.HostKey)) {
-			if instance.visible(now) && instance.Balancer != "" {
+			if instance.visible(now) && instance.in(d.account) && instance.Balancer != "" {
 				matches = append(matches, engine.Found{ID: instance.ID})
 			}
 		}
