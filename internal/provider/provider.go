@@ -87,11 +87,12 @@ type Pool interface {
 // Scoped is a Provider whose listing depends on the cluster: on the hosts that it names, its account, or the types of resource that it can have.
 type Scoped interface {
 	Provider
-	// InventoryOf is Inventory, for the places where a cluster could have a resource.
+	// InventoryOf is Inventory, for the places where a cluster could have a resource. For one that has an ID,
+	// it may leave out what is not that cluster's.
 	InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) ([]Tagged, error)
 }
 
-// InventoryAround lists every tagged resource in the places where a cluster could have one.
+// InventoryAround lists the tagged resources in the places where a cluster could have one: all of its own, and with no ID all.
 func InventoryAround(ctx context.Context, chosen Provider, cluster *v1alpha1.Cluster) ([]Tagged, error) {
 	if scoped, ok := chosen.(Scoped); ok {
 		return scoped.InventoryOf(ctx, cluster)

@@ -80,11 +80,17 @@ func CheckMarks(t *testing.T, bed Bed, permitted []string) {
 		write(cluster, "holder=last/4")
 		lab.Must(marker.Marks(ctx, restored))
 	}()
-	own.assertPlacements(lab.Must(provider.InventoryAround(ctx, marker, cluster)))
+	inventory := lab.Must(provider.InventoryAround(ctx, marker, cluster))
+	own.assertPlacements(inventory)
 	for _, call := range bed.Tap.Take() {
 		if permitted != nil && !slices.Contains(permitted, call.Action) {
 			t.Errorf("%s is called, and users are not told to grant it", call.Action)
 		}
+	}
+	foreign := func(resource provider.Tagged) bool { return resource.Cluster != cluster.Status.Ledger.Owner }
+	whole := lab.Must(provider.InventoryAround(ctx, marker, withBareLedger(cluster, "")))
+	if got, want := len(slices.DeleteFunc(inventory, foreign)), len(slices.DeleteFunc(whole, foreign)); got != want {
+		t.Errorf("the cluster's own listing has %d of its resources, and the listing of all has %d", got, want)
 	}
 
 	own.Delete().Finish()

@@ -16,7 +16,7 @@ func TestEachHostHasACopyOfTheMark(t *testing.T) {
 	r, ctx := newRoom(t, withKubernetes, withKubernetes), t.Context()
 	p := conformance.NewPlane(t, r.bed(t)).Build()
 	cluster, marker := p.Cluster(), p.Provider()
-	const mine, later = "holder=z/9", "holder=a/10"
+	const mine, later = "holder=z/9 cluster=default/shop protected=true", "holder=a/10"
 	lab.Check(t, marker.WriteMark(ctx, cluster, mine))
 
 	// The spare is claimed as a second machine would claim it.
@@ -26,8 +26,8 @@ func TestEachHostHasACopyOfTheMark(t *testing.T) {
 	}
 	second.run(`mkdir /var/lib/slipway-claim && cd /var/lib/slipway-claim &&
 		printf '{"owner": "second", "cluster": "` + cluster.Status.Ledger.Owner + `"}' >tags && printf second >owner`)
-	if read := lab.Must(marker.ReadMark(ctx, cluster)); read == mine || provider.ParseMark(read) != provider.ParseMark(mine) {
-		t.Errorf("with a host that has no copy, the mark is %q, which has to mean the same and be written again", read)
+	if read := provider.ParseMark(lab.Must(marker.ReadMark(ctx, cluster))); read == provider.ParseMark(mine) || read.Holder.String() != "z/9" || !read.Protected {
+		t.Errorf("with a host that has no copy, the mark is %q, which has to fence and protect, and be written again", read)
 	}
 	lab.Check(t, marker.WriteMark(ctx, cluster, mine))
 	if read := lab.Must(marker.ReadMark(ctx, cluster)); read != mine {

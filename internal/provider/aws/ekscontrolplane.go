@@ -37,6 +37,7 @@ func (s *session) controlPlanes(ctx context.Context, q query) (clusters []*types
 	names := []string{q.named()}
 	if q.named() == "" {
 		names, err = collect(ctx, eks.NewListClustersPaginator(s.eks, nil), func(page *eks.ListClustersOutput) []string { return page.Clusters })
+		names = slices.DeleteFunc(names, q.excludes)
 	}
 	for _, name := range names {
 		answer, err := s.eks.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})

@@ -36,7 +36,7 @@ func nodeGroupKind() kind {
 func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Nodegroup, err error) {
 	places := [][2]string{{q.ref.Location, q.named()}}
 	if q.named() == "" {
-		places, err = s.allNodeGroups(ctx)
+		places, err = s.allNodeGroups(ctx, q.cluster)
 	}
 	for _, place := range places {
 		answer, err := s.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &place[0], NodegroupName: &place[1]})
@@ -49,9 +49,9 @@ func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Node
 	return groups, err
 }
 
-// allNodeGroups returns the cluster and the name of each node group in Slipway's clusters.
-func (s *session) allNodeGroups(ctx context.Context) (places [][2]string, _ error) {
-	clusters, err := s.controlPlanes(ctx, query{})
+// allNodeGroups returns the cluster and the name of each node group in Slipway's clusters, or in the one with an ID.
+func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]string, _ error) {
+	clusters, err := s.controlPlanes(ctx, query{cluster: id})
 	for _, cluster := range slices.DeleteFunc(clusters, func(cluster *types.Cluster) bool { return cluster.Tags[ownerTag] == "" }) {
 		names, err := collect(ctx, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: cluster.Name}),
 			func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })

@@ -17,10 +17,10 @@ func (a account) Inventory(ctx context.Context) ([]provider.Tagged, error) {
 	return a.InventoryOf(ctx, &v1alpha1.Cluster{})
 }
 
-// InventoryOf implements provider.Scoped.
+// InventoryOf implements provider.Scoped. Other clusters' resources are not read where each would cost a call.
 func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
 	needs := map[string][]string{}
-	err := a.eachOwned(ctx, around, func(k kind) bool { return !k.contained }, func(k kind, it item) {
+	err := a.eachOwned(ctx, around, query{cluster: around.Status.Ledger.Owner}, func(k kind) bool { return !k.contained }, func(k kind, it item) {
 		needs[k.name] = k.needs
 		if dated, err := time.Parse(time.RFC3339, it.tags[createdTag]); err == nil {
 			it.created = dated
@@ -35,7 +35,7 @@ func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all
 
 // eachOwned visits the region's resources of some kinds that have an owner tag. For a cluster that has an ID it asks only
 // for its own provider's types, and only once, since a controller tries again by itself. For a command it asks for both's.
-func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, wanted func(kind) bool, visit func(kind, item)) error {
+func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q query, wanted func(kind) bool, visit func(kind, item)) error {
 	if err := engine.VerifyAccount(ctx, a.identify, &around.Status.Ledger); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, wanted
 		if !wanted(k) || !slices.Contains(listed, k.name) {
 			continue
 		}
-		items, err := list(ctx, k)
+		items, err := list(ctx, k, q)
 		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.name) { // Its least policy does not list the other's types.
 			errs = append(errs, err)
 		}
@@ -61,16 +61,16 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, wanted
 	return errors.Join(errs...)
 }
 
-func (s *session) listOnce(ctx context.Context, k kind) ([]item, error) {
-	items, err := k.list(s, ctx, query{})
+func (s *session) listOnce(ctx context.Context, k kind, q query) ([]item, error) {
+	items, err := k.list(s, ctx, q)
 	return items, s.explain(err)
 }
 
 // listAll is for a command, which has no engine to try again for it.
-func (s *session) listAll(ctx context.Context, k kind) (items []item, err error) {
+func (s *session) listAll(ctx context.Context, k kind, q query) (items []item, err error) {
 	for _, pause := range []time.Duration{0, time.Second, 4 * time.Second} {
 		time.Sleep(pause)
-		if items, err = s.listOnce(ctx, k); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
+		if items, err = s.listOnce(ctx, k, q); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
 			break
 		}
 	}

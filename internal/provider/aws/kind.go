@@ -54,10 +54,16 @@ type item struct {
 	ended bool
 }
 
-// query selects resources: by ID, else by owner and key, else all that have an owner.
+// query selects resources: by ID, else by owner and key, else those of a cluster and its machines, else all that have an owner.
 type query struct {
-	id  string
-	ref engine.Ref
+	id      string
+	ref     engine.Ref
+	cluster string
+}
+
+// excludes reports whether a name that ends in its cluster's ID is not worth a call, for a service that lists no tags.
+func (q query) excludes(name string) bool {
+	return q.cluster != "" && !provider.IsCloudName(name, q.cluster)
 }
 
 // named returns the name to look up, for a service that cannot filter by tag. It is empty for a listing of all.
@@ -78,6 +84,8 @@ func (q query) filters(idFilter string) []ec2types.Filter {
 		return []ec2types.Filter{filter(idFilter, q.id)}
 	case q.ref.Owner != "":
 		return []ec2types.Filter{filter("tag:"+ownerTag, q.ref.Owner), filter("tag:"+keyTag, q.ref.Key)}
+	case q.cluster != "":
+		return []ec2types.Filter{filter("tag:"+clusterTag, q.cluster)}
 	}
 	return []ec2types.Filter{filter("tag-key", ownerTag)}
 }

@@ -104,7 +104,7 @@ func (a account) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text 
 // Marks implements provider.Marker.
 func (a account) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[string]string, error) {
 	marks := map[string]string{}
-	err := a.eachOwned(ctx, around, func(k kind) bool { return taggers[k.name] != nil }, func(_ kind, it item) {
+	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return taggers[k.name] != nil }, func(_ kind, it item) {
 		if text := it.tags[holderTag]; text != "" {
 			marks[it.tags[ownerTag]] = text
 		}

@@ -70,7 +70,7 @@ func Examine(ctx context.Context, providerName string, credentials provider.Cred
 		if k.contained || !slices.Contains(typesOf[providerName], k.name) {
 			continue
 		}
-		if _, err := s.listAll(ctx, k); err != nil && !slices.ContainsFunc(failures, func(other error) bool { return other.Error() == err.Error() }) {
+		if _, err := s.listAll(ctx, k, query{}); err != nil && !slices.ContainsFunc(failures, func(other error) bool { return other.Error() == err.Error() }) {
 			failures = append(failures, err)
 		}
 	}

@@ -44,7 +44,7 @@ func iamNames(q query, all func() ([]string, error)) ([]string, error) {
 		return []string{name}, nil
 	}
 	names, err := all()
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, iamPrefix) }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, iamPrefix) || q.excludes(name) }), err
 }
 
 func (s *session) roles(ctx context.Context, q query) (items []item, _ error) {

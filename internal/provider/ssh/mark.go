@@ -15,10 +15,6 @@ import (
 // A cluster owns nothing but its claims, so each carries a copy of its mark. A host that is silent
 // is left out: a dead spare must not stop a cluster, and the others have the same copy as a rule.
 
-// partial ends a mark that some of a cluster's hosts lack, such as one that has just been claimed.
-// It parses as the same provider.Mark, and makes its holder write it again.
-const partial = " partial=true"
-
 // glance asks a host whose it is, which costs it far less than a survey. It does not wait for one that was silent last time.
 func (s *session) glance(ctx context.Context, at server) *sighting {
 	s.mutex.Lock()
@@ -72,7 +68,8 @@ func latest(copies []string) string {
 	})
 }
 
-// ReadMark implements provider.Marker.
+// ReadMark implements provider.Marker. If the copies differ, as they do when a host has just been claimed, the mark
+// lacks the cluster's name. It then fences and protects as before, and its holder writes it again.
 func (p *Provider) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (string, error) {
 	claims, err := marksOn(ctx, cluster.Spec.Provider.SSH.Hosts, p.session.glance)
 	if err != nil {
@@ -81,7 +78,8 @@ func (p *Provider) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (str
 	copies := claims[cluster.Status.Ledger.Owner]
 	text := latest(copies)
 	if slices.ContainsFunc(copies, func(other string) bool { return other != text }) {
-		text += partial
+		mark := provider.ParseMark(text)
+		text = provider.Mark{Holder: mark.Holder, Protected: mark.Protected}.String()
 	}
 	return text, nil
 }
