@@ -37,7 +37,6 @@ func TestConformance(t *testing.T) {
 		options.Sample = 0
 	}
 	t.Run("cases", func(t *testing.T) { conformance.Run(t, options, r.bed(t)) })
-	t.Run("marks", func(t *testing.T) { conformance.CheckMarks(t, r.bed(t), nil) })
 	assertAsBefore()
 }
 

@@ -10,6 +10,15 @@ import (
 	"slipway.dev/slipway/test/lab"
 )
 
+func TestMarks(t *testing.T) {
+	lab.Sample(t, 3)
+	t.Parallel()
+	r := newRoom(t, withKubernetes, withKubernetes)
+	assertAsBefore := r.remember()
+	t.Run("two clusters", func(t *testing.T) { conformance.CheckMarks(t, r.bed(t), nil) })
+	assertAsBefore()
+}
+
 func TestEachHostHasACopyOfTheMark(t *testing.T) {
 	lab.Sample(t, 3)
 	t.Parallel()
