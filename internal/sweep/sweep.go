@@ -21,11 +21,7 @@ func GroupOf(resource provider.Tagged) string { return cmp.Or(resource.Cluster, 
 
 // Marks returns the marks by cluster ID. Like any delete, a sweep goes on without those that it may not read.
 func Marks(ctx context.Context, chosen provider.Provider, around *v1alpha1.Cluster) (map[string]provider.Mark, error) {
-	marker, ok := chosen.(provider.Marker)
-	if !ok {
-		return nil, nil
-	}
-	texts, err := marker.Marks(ctx, around)
+	texts, err := chosen.Marks(ctx, around)
 	if err != nil && engine.ClassOf(err) != v1alpha1.Denied {
 		return nil, fmt.Errorf("reading who holds each cluster: %w", err)
 	}

@@ -128,14 +128,10 @@ func (e *Env) onMark(ctx context.Context, cluster *v1alpha1.Cluster, call func(c
 	if err != nil {
 		return engine.Cloud{}, err
 	}
-	marker, ok := chosen.(provider.Marker)
 	cloud := chosen.Cloud()
-	if !ok {
-		return cloud, nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, cloud.CallTimeout)
 	defer cancel()
-	return cloud, call(ctx, marker)
+	return cloud, call(ctx, chosen)
 }
 
 // supersedes reports whether a mark takes a cluster from this plane.
