@@ -121,8 +121,19 @@ func Verify(ctx context.Context, p *clusterPass) (conclusive bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	if err := presume(ledger, chosen.ClusterResources(cluster), p.Clock.Now()); err != nil {
+	resources := chosen.ClusterResources(cluster)
+	if err := presume(ledger, resources, p.Clock.Now()); err != nil {
 		return false, err
+	}
+	// A host has the cluster's address in its certificates, so that may not be made anew.
+	if cluster.DeletionTimestamp == nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
+		f, err := find(ctx, p)
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(f.found, func(machine *foundMachine) bool { return machine.host != nil }) {
+			Existed(ledger, resources)
+		}
 	}
 	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
 	if err != nil {

@@ -172,7 +172,7 @@ func SuitsPods(cluster *v1alpha1.Cluster, sharesIdentity bool) error {
 }
 
 // patience outlasts a busy object's changes of status, and an admission policy's cache.
-var patience = wait.Backoff{Steps: 30, Duration: 10 * time.Millisecond, Factor: 1.2, Jitter: 0.5}
+var patience = wait.Backoff{Steps: 30, Duration: 10 * time.Millisecond, Factor: 1.2}
 
 func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
 	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, done)

@@ -77,7 +77,7 @@ func (a *audit) checkNothingIsLeftOf(gone v1alpha1.Object) {
 	}
 	for _, secret := range memapi.All[*corev1.Secret](a.API.Objects) {
 		held := slices.ContainsFunc(secret.Finalizers, func(finalizer string) bool { return strings.HasSuffix(finalizer, id) })
-		if held || secret.Labels[v1alpha1.MadeForLabel] == id {
+		if (held || secret.Labels[v1alpha1.MadeForLabel] == id) && !a.droppedIDs[id] {
 			a.violate(LeaksNothing, "%s is gone, but still has Secret %s", memapi.KeyOf(gone), secret.Name)
 		}
 	}

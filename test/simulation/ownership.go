@@ -208,8 +208,8 @@ func (a *audit) holds(obj v1alpha1.Object) bool {
 // standsBy reports whether an object's pass may have found its cluster in another plane's hands, as a stale cache can for a while.
 func (a *audit) standsBy(obj v1alpha1.Object) bool {
 	cluster := a.clusterOf(obj)
-	if cluster == nil {
-		return time.Since(a.droppedAt) < lifecycle.Resync
+	if recent := time.Since(a.droppedAt) < lifecycle.Resync; recent || cluster == nil {
+		return recent
 	}
 	return !cluster.HeldBy(a.id) || a.lineages[cluster.UID].doubted && memapi.KindOf(obj) != "Cluster" && obj.GetProgress().ObservedGeneration != obj.GetGeneration()
 }

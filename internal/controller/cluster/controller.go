@@ -103,7 +103,9 @@ func ensureInfrastructure(ctx context.Context, p *pass, machines []*v1alpha1.Mac
 	}
 	resources := chosen.ClusterResources(cluster)
 	// No machine is launched before all of the resources are there.
-	launched := slices.ContainsFunc(machines, func(m *v1alpha1.Machine) bool { return m.IsControlPlane() && m.Spec.ProviderID != "" })
+	launched := slices.ContainsFunc(machines, func(m *v1alpha1.Machine) bool {
+		return m.IsControlPlane() && m.Spec.ProviderID != "" && family.BelongsTo(m, cluster)
+	})
 	if launched || cluster.Status.Initialized {
 		adopt.Existed(&cluster.Status.Ledger, resources)
 	}

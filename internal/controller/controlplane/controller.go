@@ -84,6 +84,9 @@ func (w *work) look(ctx context.Context, from family.Freshness) (err error) {
 	}
 	w.situation = situation{wanted: int(ptr.Deref(controlPlane.Spec.Replicas, 1)), hash: templateHash(controlPlane), now: w.Clock.Now()}
 	for _, machine := range machines {
+		if !family.BelongsTo(machine, w.cluster) {
+			continue
+		}
 		if machine.IsControlPlane() {
 			w.machines = append(w.machines, machine)
 			err = cmp.Or(err, family.Adopt(ctx, w.Env, controlPlane, machine))

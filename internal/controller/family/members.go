@@ -28,6 +28,12 @@ func Members[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, from Fr
 	return list[T](ctx, env.Live, obj, options...)
 }
 
+// BelongsTo tells a machine's own cluster from a later one of the same name.
+func BelongsTo(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) bool {
+	pinned := machine.Status.Ledger.Cluster
+	return pinned == "" || pinned == v1alpha1.ClaimedID(cluster)
+}
+
 // labelledMembers spares the API server a list of every other cluster's members. It misses one that is pinned to
 // this cluster and labelled for another. Only a pass over a cached object pins it, so the cache tells if there may be one.
 func labelledMembers[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (members []T, all bool, _ error) {

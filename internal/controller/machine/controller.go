@@ -64,7 +64,7 @@ func (l *life) chooseProvider(ctx context.Context) (err error) {
 	name := own
 	if l.cluster != nil {
 		name = l.cluster.Spec.Provider.Name()
-		if !belongsTo(l.machine, l.cluster) {
+		if !family.BelongsTo(l.machine, l.cluster) {
 			return lifecycle.Waitf("ClusterReplaced", "it was made for an earlier cluster of the name %s", l.cluster.Name).WithFix("delete this machine.")
 		}
 		if l.cluster.Spec.Provider.Managed() {
@@ -94,12 +94,6 @@ func useCredentials(ctx context.Context, p *pass, cluster *v1alpha1.Cluster) err
 		return p.UseCredentials(ctx, p.Object.Spec.Provider.Access())
 	}
 	return nil
-}
-
-// belongsTo tells a machine's own cluster from a later one of the same name.
-func belongsTo(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) bool {
-	pinned := machine.Status.Ledger.Cluster
-	return pinned == "" || cluster.Status.Ledger.Owner == "" || pinned == cluster.Status.Ledger.Owner
 }
 
 func summarize(machine *v1alpha1.Machine) {

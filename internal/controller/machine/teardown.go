@@ -63,7 +63,7 @@ func teardown(ctx context.Context, p *pass) (err error) {
 	if d.ending, d.cluster, err = family.Ending(ctx, p.Env, d.machine); err != nil {
 		return err
 	}
-	if d.cluster != nil && !belongsTo(d.machine, d.cluster) {
+	if d.cluster != nil && !family.BelongsTo(d.machine, d.cluster) {
 		d.cluster, d.ending = nil, true
 	}
 	if d.ending && d.cluster != nil {
