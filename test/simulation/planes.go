@@ -120,10 +120,12 @@ func (w *World) clearUpAfterDrops() {
 	ownerless := func(id string) bool {
 		return id != "" && w.audit.droppedIDs[id] && List(w, func(obj v1alpha1.Object) bool { return v1alpha1.ClaimedID(obj) == id }) == nil
 	}
-	for _, secret := range List(w, Every[*corev1.Secret]) {
-		w.Edit(secret, func() {
-			secret.Finalizers = slices.DeleteFunc(secret.Finalizers, func(hold string) bool { return ownerless(strings.TrimPrefix(hold, secrets.HoldPrefix)) })
-		})
+	ownerlessHold := func(hold string) bool { return ownerless(strings.TrimPrefix(hold, secrets.HoldPrefix)) }
+	left := func(secret *corev1.Secret) bool {
+		return ownerless(secret.Labels[v1alpha1.MadeForLabel]) || slices.ContainsFunc(secret.Finalizers, ownerlessHold)
+	}
+	for _, secret := range List(w, left) {
+		w.Edit(secret, func() { secret.Finalizers = slices.DeleteFunc(secret.Finalizers, ownerlessHold) })
 		if ownerless(secret.Labels[v1alpha1.MadeForLabel]) && w.Refresh(secret) {
 			w.Delete(secret)
 		}

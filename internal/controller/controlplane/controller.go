@@ -165,6 +165,18 @@ func teardown(ctx context.Context, p *pass) error {
 		return err
 	}
 	if !ending {
+		// One that is left of an earlier cluster of the name has nothing of this one to destroy.
+		machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, controlPlane)
+		own := func(machine *v1alpha1.Machine) bool {
+			return machine.IsControlPlane() && family.BelongsTo(machine, cluster)
+		}
+		if err != nil {
+			return err
+		} else if !slices.ContainsFunc(machines, own) {
+			return family.DeleteAll(ctx, p.Env, controlPlane, "DeletingChildren", func(machine *v1alpha1.Machine) bool {
+				return machine.IsControlPlane() && !own(machine)
+			})
+		}
 		return lifecycle.Waitf("ClusterAlive", "its cluster is alive, so the control plane is not destroyed").
 			WithFix("slipway delete cluster %s%s", controlPlane.Name, lifecycle.NamespaceFlag(controlPlane))
 	}
