@@ -101,15 +101,19 @@ type Access struct {
 // Inventory is what a cluster has asked its cloud for. It is kept while the
 // cluster lives, since its API may be down when it is deleted.
 type Inventory struct {
-	// services are those of type LoadBalancer.
+	// services are those of type LoadBalancer, up to 500.
 	// +optional
 	// +listType=atomic
 	Services []InventoryService `json:"services,omitempty"`
 
-	// volumes are the PersistentVolumes that a cloud's driver provides.
+	// volumes are the PersistentVolumes that a cloud's driver provides, up to 500.
 	// +optional
 	// +listType=atomic
 	Volumes []InventoryVolume `json:"volumes,omitempty"`
+
+	// moreVolumes stands for those that are not listed.
+	// +optional
+	MoreVolumes *VolumeDigests `json:"moreVolumes,omitempty"`
 
 	// final is true once the cluster's delete has had its last look.
 	// +optional
@@ -146,6 +150,21 @@ type InventoryVolume struct {
 // IsOf reports whether the ledger was written for this very object.
 func (l *Ledger) IsOf(obj metav1.Object) bool {
 	return l.Owner != "" && l.ObjectUID != "" && l.ObjectUID == obj.GetUID()
+}
+
+// VolumeDigests records many PersistentVolumes in little room. Each takes 12 bytes:
+// the first 8 of the SHA-256 of its volume's ID, and the first 4 of that of its name.
+type VolumeDigests struct {
+	// count is how many there are. Of more than 25,000 in an inventory, the rest have no digest, and their volumes are kept.
+	Count int32 `json:"count"`
+
+	// delete has those whose reclaim policy is Delete.
+	// +optional
+	Delete []byte `json:"delete,omitempty"`
+
+	// retain has the others.
+	// +optional
+	Retain []byte `json:"retain,omitempty"`
 }
 
 // Entry returns the entry with the key, or nil.

@@ -151,6 +151,10 @@ type SimCluster struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	Network string `json:"network,omitempty"`
+
+	// cloudDrivers makes the cluster one that may have balancers and volumes of its own, as on a real cloud. Its delete then looks for them.
+	// +optional
+	CloudDrivers bool `json:"cloudDrivers,omitempty"`
 }
 
 // SimMachine holds the settings of a simulated machine.

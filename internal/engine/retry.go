@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,13 +28,27 @@ func (e *Engine) due(en *entry) bool {
 
 // failed records a failed call, and when to make it again.
 func (e *Engine) failed(en *entry, err error) {
-	problem := v1alpha1.Problem{Class: ClassOf(err), Message: err.Error(), Fix: FixFor(err), Since: e.now(), Tries: 1}
+	limit := maxMessage
+	if en.Inside {
+		limit = maxInsideMessage
+	}
+	problem := v1alpha1.Problem{Class: ClassOf(err), Message: shorten(err.Error(), limit), Fix: FixFor(err), Since: e.now(), Tries: 1}
 	if last := en.Problem; last != nil && (last.Tries > 0 || last.Class == problem.Class) {
 		problem.Since, problem.Tries = last.Since, last.Tries+1
 	}
 	backoff := min(firstBackoff<<min(problem.Tries-1, 10), maxBackoff)
 	problem.NextTry = microTime(e.Clock.Now().Add(backoff))
 	en.Problem = &problem
+}
+
+// A cloud's error may be a whole page, and a ledger has many more entries for what the cluster made than of its own.
+const maxMessage, maxInsideMessage = 2048, 512
+
+func shorten(message string, limit int) string {
+	if len(message) <= limit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:limit], "") + "..."
 }
 
 // report records what a look found. Finding the same again changes nothing, so polling costs no writes.
@@ -85,8 +100,7 @@ func (e *Engine) hopeless(en *entry) bool {
 	case v1alpha1.Denied, v1alpha1.CredentialsInvalid, v1alpha1.Invalid:
 		return en.Problem.Tries >= 2
 	case v1alpha1.InUse:
-		abandoned := func(state v1alpha1.EntryState) bool { return state == v1alpha1.Abandoned }
-		return e.heldBy(en, abandoned) || e.Clock.Since(en.Problem.Since.Time) >= cmp.Or(e.Cloud.Linger, inUsePatience)
+		return e.heldBy(is(v1alpha1.Abandoned))[en.Key] || e.Clock.Since(en.Problem.Since.Time) >= cmp.Or(e.Cloud.Linger, inUsePatience)
 	case v1alpha1.Pending:
 		return e.Clock.Since(en.Problem.Since.Time) >= PendingPatience
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -39,8 +40,18 @@ func (e *Engine) searchAgain() {
 	}
 }
 
+// volumesPerCall is how many volumes a search can list, page by page, in the time of one call.
+const volumesPerCall = 2000
+
+func unlistedVolumes(ledger *v1alpha1.Ledger) int32 {
+	if ledger.Inventory == nil || ledger.Inventory.MoreVolumes == nil {
+		return 0
+	}
+	return ledger.Inventory.MoreVolumes.Count
+}
+
 func (e *Engine) search(ctx context.Context, en *entry, view *v1alpha1.Ledger) (found []entry) {
-	ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout*time.Duration(1+unlistedVolumes(view)/volumesPerCall))
 	defer cancel()
 	err := e.CheckAccount(ctx)
 	if err == nil {
@@ -54,26 +65,33 @@ func (e *Engine) search(ctx context.Context, en *entry, view *v1alpha1.Ledger) (
 	return found
 }
 
-// adopt stores what a search found before any of it is deleted, since one resource may be the only proof of whose another is.
-func (e *Engine) adopt(ctx context.Context, search *removal) {
+// adopt stores what a search found before any of it is deleted, since one resource may be the
+// only proof of whose another is. It reports whether some has to wait for the next search.
+func (e *Engine) adopt(ctx context.Context, search *removal) (more bool) {
 	e.Ledger.Entries = slices.DeleteFunc(e.Ledger.Entries, func(en entry) bool {
 		return en.State == v1alpha1.Unchecked && !slices.ContainsFunc(search.found, func(again entry) bool { return again.Key == en.Key })
 	})
-	before := len(e.Ledger.Entries)
-	for _, en := range search.found {
-		if e.Ledger.Entry(en.Key) != nil {
-			continue
+	found := e.unknown(search.found)
+	for i := range found {
+		if found[i].Inside = true; found[i].Problem != nil {
+			found[i].Problem.Since = e.now()
 		}
-		if en.Inside = true; en.Problem != nil {
-			en.Problem.Since = e.now()
-		}
-		e.Ledger.Entries = append(e.Ledger.Entries, en)
 	}
-	if e.WriteAhead == nil || len(e.Ledger.Entries) == before {
-		return
+	if e.WriteAhead == nil || len(found) == 0 { // A ledger that is never stored has room for all.
+		e.Ledger.Entries = append(e.Ledger.Entries, found...)
+		return false
 	}
+	before := e.Ledger.DeepCopy().Entries
+	waiting, unlisted := e.takeBatch(found)
 	if err := e.WriteAhead(ctx); err != nil {
-		e.Ledger.Entries, search.State = e.Ledger.Entries[:before], v1alpha1.Intended
+		e.Ledger.Entries, search.State = before, v1alpha1.Intended
 		e.failed(&search.entry, fmt.Errorf("writing what was found to the ledger: %w", err))
+		return false
 	}
+	e.logUnlisted(ctx, unlisted)
+	if waiting > 0 && search.State == v1alpha1.Gone {
+		search.State = v1alpha1.Intended
+		e.report(&search.entry, v1alpha1.Pending, fmt.Sprintf("%d more of what it found wait their turn, since %d are deleted at a time", waiting, maxBatch))
+	}
+	return waiting > 0
 }

@@ -51,10 +51,11 @@ type removal struct {
 // on copies: only this loop touches the ledger.
 func (e *Engine) removeAll(ctx context.Context, chosen func(*entry) bool, abandon bool) (done bool) {
 	remains := func(en *entry) bool { return en.State.MayExist() && chosen(en) }
-	free := func(en *entry) bool { return remains(en) && !e.heldBy(en, v1alpha1.EntryState.MayExist) }
 	visited, running, ended := map[string]bool{}, 0, make(chan removal)
 	var queue []entry
 	for {
+		held := e.heldBy(v1alpha1.EntryState.MayExist)
+		free := func(en *entry) bool { return remains(en) && !held[en.Key] && !e.awaitsRoom(en) }
 		for _, en := range e.nextWave(visited, free) {
 			queue = append(queue, *en.DeepCopy())
 		}
@@ -99,7 +100,9 @@ func (e *Engine) removal(ctx context.Context, en entry) func() removal {
 
 func (e *Engine) record(ctx context.Context, r removal, abandon bool) {
 	if r.Type == SearchType && (len(r.found) > 0 || r.State == v1alpha1.Gone) {
-		e.adopt(ctx, &r)
+		if more := e.adopt(ctx, &r); more {
+			abandon = false // A part of it fails, but the rest is still at work.
+		}
 	}
 	en := e.Ledger.Entry(r.Key)
 	if *en = r.entry; abandon && e.hopeless(en) {
@@ -148,15 +151,27 @@ func (e *Engine) deleteAll(ctx context.Context, en *entry, matches []Found) erro
 	return errors.Join(errs...)
 }
 
-// heldBy reports whether something in a given state depends on en, to any depth.
-func (e *Engine) heldBy(en *entry, inState func(v1alpha1.EntryState) bool) bool {
-	for i := range e.Ledger.Entries {
-		dependent := &e.Ledger.Entries[i]
-		if slices.Contains(dependent.DependsOn, en.Key) && (inState(dependent.State) || e.heldBy(dependent, inState)) {
-			return true
+// heldBy returns the keys that something in a given state depends on, to any depth.
+func (e *Engine) heldBy(inState func(v1alpha1.EntryState) bool) map[string]bool {
+	held := map[string]bool{}
+	var hold func(*entry)
+	hold = func(dependent *entry) {
+		for _, key := range dependent.DependsOn {
+			if held[key] {
+				continue
+			}
+			held[key] = true
+			if en := e.Ledger.Entry(key); en != nil {
+				hold(en)
+			}
 		}
 	}
-	return false
+	for i := range e.Ledger.Entries {
+		if en := &e.Ledger.Entries[i]; inState(en.State) {
+			hold(en)
+		}
+	}
+	return held
 }
 
 // HeldBack returns the keys that cannot be deleted before key is, dependents first as a rule.

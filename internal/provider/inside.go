@@ -38,6 +38,11 @@ func IsCloudName(name, id string) bool { return id != "" && strings.HasSuffix(na
 type Findings struct {
 	Ledger  *v1alpha1.Ledger
 	Entries []v1alpha1.LedgerEntry
+
+	// volumes and keysByID are indexes, made when they are first needed. The latter has the first indexed of the Entries.
+	volumes  *volumeIndex
+	keysByID map[string][]string
+	indexed  int
 }
 
 // LastSeen returns what the cluster was last seen to have asked for, which may be nothing.
@@ -56,37 +61,39 @@ func (f *Findings) Declared(id string) bool {
 // Add marks a resource to be deleted before those with some IDs, in the ledger or already found.
 func (f *Findings) Add(resourceType, name, id string, uses ...string) *v1alpha1.LedgerEntry {
 	entry := v1alpha1.LedgerEntry{Key: "inside/" + resourceType + "/" + id, Type: resourceType, Name: name, ID: id, State: v1alpha1.Created}
-	for _, other := range slices.Concat(f.Ledger.Entries, f.Entries) {
-		if other.ID != "" && slices.Contains(uses, other.ID) && !slices.Contains(entry.DependsOn, other.Key) {
-			entry.DependsOn = append(entry.DependsOn, other.Key)
+	for _, used := range uses {
+		for _, key := range f.keysOf(used) {
+			if !slices.Contains(entry.DependsOn, key) {
+				entry.DependsOn = append(entry.DependsOn, key)
+			}
 		}
 	}
 	f.Entries = append(f.Entries, entry)
 	return &f.Entries[len(f.Entries)-1]
 }
 
+// keysOf returns the keys of the entries that have an ID, in the ledger or already found.
+func (f *Findings) keysOf(id string) []string {
+	index := func(entries []v1alpha1.LedgerEntry) {
+		for _, entry := range entries {
+			if entry.ID != "" {
+				f.keysByID[entry.ID] = append(f.keysByID[entry.ID], entry.Key)
+			}
+		}
+	}
+	if f.keysByID == nil {
+		f.keysByID = map[string][]string{}
+		index(f.Ledger.Entries)
+	}
+	index(f.Entries[f.indexed:])
+	f.indexed = len(f.Entries)
+	return f.keysByID[id]
+}
+
 // Keep lists a resource that stays.
 func (f *Findings) Keep(resourceType, name, id, why string) {
 	entry := f.Add(resourceType, name, id)
 	entry.State, entry.Problem = v1alpha1.Kept, &v1alpha1.Problem{Class: v1alpha1.Pending, Message: why}
-}
-
-// AddVolume decides on a volume that the cluster's driver made. Data is destroyed only on the word of its PersistentVolume.
-func (f *Findings) AddVolume(resourceType, name, id string) {
-	volumes := slices.DeleteFunc(slices.Clone(f.LastSeen().Volumes), func(volume v1alpha1.InventoryVolume) bool { return volume.ID != id })
-	switch {
-	case len(volumes) == 0:
-		f.Keep(resourceType, name, id, "no PersistentVolume is known for it, so it may be one to retain")
-	case slices.ContainsFunc(volumes, func(volume v1alpha1.InventoryVolume) bool { return volume.Retain }):
-		f.Keep(resourceType, name, id, "its PersistentVolume has the reclaim policy Retain")
-	default:
-		f.Add(resourceType, name, id)
-	}
-}
-
-// ExpectsVolumes reports whether the inventory has a volume that should be deleted.
-func (f *Findings) ExpectsVolumes() bool {
-	return slices.ContainsFunc(f.LastSeen().Volumes, func(volume v1alpha1.InventoryVolume) bool { return !volume.Retain })
 }
 
 // Excuse passes on the error of one part of a search, unless that part was

@@ -116,7 +116,7 @@ func (a *audit) noteLedger(before, after v1alpha1.Object) {
 		switch known := a.history(tags{ledger.Owner, entry.Key}); {
 		case entry.State == v1alpha1.Abandoned:
 			known.abandoned = true
-		case entry.State != v1alpha1.Intended:
+		case entry.State != v1alpha1.Intended || isSearch(entry):
 		// A deadline that moves to the past marks the end of a call, not a new one.
 		case last == nil || last.State != v1alpha1.Intended || entry.Deadline.After(time.Now()) && !last.Deadline.Equal(entry.Deadline):
 			known.doubts++

@@ -64,6 +64,7 @@ func (a *audit) checkNothingIsLeftOf(gone v1alpha1.Object) {
 	if ledger == nil {
 		return
 	}
+	a.checkNothingInsideIsLeftOf(gone)
 	id, _, _ := strings.Cut(gone.GetAnnotations()[v1alpha1.IDAnnotation], "/")
 	if ledger.Owner != "" {
 		id = ledger.Owner
@@ -89,6 +90,9 @@ func (a *audit) checkDeleteIsOfItsOwn(call sim.Call, resources []sim.Resource) {
 	caller := a.moving.pass
 	for _, resource := range resources {
 		if resource.ID != call.ID {
+			continue
+		} else if madeInside(resource) {
+			a.checkInsideMayGo(resource)
 			continue
 		}
 		owner := a.live(caller)
@@ -129,6 +133,9 @@ func (a *audit) checkWriteStaysInFamily(written v1alpha1.Object) {
 // G4: a delete makes no call for a thing that was provably never made.
 
 func (a *audit) checkCallIsNeeded(call sim.Call) {
+	if a.isForInside(call) {
+		return
+	}
 	caller := a.moving.pass
 	if call.Type != sim.API && (call.Ref.Owner == "" || call.Ref.Key == "" || call.Operation == sim.Delete && call.ID == "") {
 		a.violate(NeedsNoMore, "%s calls %s:%s with an empty ID or filter", caller.key, call.Type, call.Operation)

@@ -85,7 +85,7 @@ func (w *World) discrepancy() string {
 			return memapi.KeyOf(obj).String() + " is not ready"
 		}
 		for _, entry := range ptr.Deref(ledgerOf(obj), v1alpha1.Ledger{}).Entries {
-			if !slices.ContainsFunc(resources, func(r sim.Resource) bool { return r.ID == entry.ID && (r.Guest == nil || !r.Guest.KubeletDead) }) {
+			if !isSearch(entry) && !slices.ContainsFunc(resources, func(r sim.Resource) bool { return r.ID == entry.ID && (r.Guest == nil || !r.Guest.KubeletDead) }) {
 				return fmt.Sprintf("%s has no working %s", memapi.KeyOf(obj), entry.Key)
 			}
 		}
@@ -153,7 +153,7 @@ func (w *World) deleteAll() {
 // CheckNothingIsLeft checks that the cloud and the API hold all that is the user's, and nothing else but what was abandoned.
 func (w *World) CheckNothingIsLeft() {
 	w.Pass(sim.CallTimeout + sim.Settle)
-	resources := w.Resources()
+	resources := slices.DeleteFunc(w.Resources(), madeInside) // Those were judged as their cluster went.
 	for _, bystander := range w.audit.bystanders {
 		i := slices.IndexFunc(resources, func(resource sim.Resource) bool { return resource.ID == bystander.ID })
 		if i < 0 {

@@ -30,6 +30,7 @@ var wishes = []weighted{
 	{2, upgrade},
 	{2, replaceWorkers},
 	{1, relabelNodes},
+	{4, makeInside},
 	{1, addOrDropPool},
 	{1, pauseOrResume},
 	{4, deleteOne[*v1alpha1.Cluster]},
@@ -81,6 +82,9 @@ func createCluster(d dice) action {
 	cluster.Spec.ControlPlane.MachineSettings, cluster.Spec.Workers[0].MachineSettings = impatient, impatient
 	text := fmt.Sprintf("create Cluster %s/%s with %d control planes and %d workers",
 		cluster.Namespace, cluster.Name, *cluster.Spec.ControlPlane.Replicas, *cluster.Spec.Workers[0].Replicas)
+	if cluster.Spec.Provider.Sim.CloudDrivers = d.IntN(2) == 0; cluster.Spec.Provider.Sim.CloudDrivers {
+		text += ", with cloud drivers"
+	}
 	borrows := d.IntN(8) == 0
 	if borrows {
 		text += ", on the user's own network and CA"

@@ -31,6 +31,7 @@ func keepInventory(ctx context.Context, p *pass) {
 
 // takeInventory leaves the last inventory in place if the API does not answer.
 func takeInventory(ctx context.Context, p *pass) {
+	provider.BoundInventory(p.Object.Status.Ledger.Inventory) // It may be from before there were limits.
 	api, err := onCloud(ctx, p)
 	var inventory *v1alpha1.Inventory
 	if err == nil {
@@ -40,6 +41,7 @@ func takeInventory(ctx context.Context, p *pass) {
 		log.FromContext(ctx).V(1).Info("Could not list the cluster's Services and volumes", "why", err.Error())
 		return
 	}
+	provider.BoundInventory(inventory)
 	p.Object.Status.Ledger.Inventory = inventory
 }
 

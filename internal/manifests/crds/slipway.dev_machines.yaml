@@ -982,8 +982,30 @@ spec:
                         description: final is true once the cluster's delete has had
                           its last look.
                         type: boolean
+                      moreVolumes:
+                        description: moreVolumes stands for those that are not listed.
+                        properties:
+                          count:
+                            description: count is how many there are. Of more than
+                              25,000 in an inventory, the rest have no digest, and
+                              their volumes are kept.
+                            format: int32
+                            type: integer
+                          delete:
+                            description: delete has those whose reclaim policy is
+                              Delete.
+                            format: byte
+                            type: string
+                          retain:
+                            description: retain has the others.
+                            format: byte
+                            type: string
+                        required:
+                        - count
+                        type: object
                       services:
-                        description: services are those of type LoadBalancer.
+                        description: services are those of type LoadBalancer, up to
+                          500.
                         items:
                           description: InventoryService is a Service of type LoadBalancer.
                           properties:
@@ -1005,7 +1027,7 @@ spec:
                         x-kubernetes-list-type: atomic
                       volumes:
                         description: volumes are the PersistentVolumes that a cloud's
-                          driver provides.
+                          driver provides, up to 500.
                         items:
                           description: InventoryVolume is a PersistentVolume.
                           properties:

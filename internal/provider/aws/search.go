@@ -134,18 +134,13 @@ const volumeNameTag = "CSIVolumeName"
 
 // clusterVolumes returns the volumes with the cluster's tag, and those that a driver made for a PersistentVolume in the inventory.
 func (s *search) clusterVolumes(ctx context.Context) (found []item, _ error) {
-	claimed := map[string]string{}
-	for _, volume := range s.LastSeen().Volumes {
-		claimed[volume.ID] = volume.Name
-	}
 	tagFilter := madeByClusterFilter(s.cluster)
-	if len(claimed) > 0 {
+	if len(s.LastSeen().Volumes) > 0 {
 		tagFilter.Values = append(tagFilter.Values, volumeNameTag)
 	}
 	volumes, err := s.volumes(ctx, tagFilter)
 	for _, volume := range each(volumes, volumeItem) {
-		name, isClaimed := claimed[volume.ID]
-		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.tags, s.cluster) || isClaimed && volume.tags[volumeNameTag] == name) {
+		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.tags, s.cluster) || s.Claims(volume.tags[volumeNameTag], volume.ID)) {
 			found = append(found, volume)
 		}
 	}

@@ -154,9 +154,7 @@ func (s *search) addVolumes(ctx context.Context) error {
 		return nil
 	}
 	claimed := func(volume volumes.Volume) bool {
-		return volume.Metadata[volumeClusterKey] != "" && slices.ContainsFunc(s.LastSeen().Volumes, func(known v1alpha1.InventoryVolume) bool {
-			return known.ID == volume.ID && known.Name == volume.Name
-		})
+		return volume.Metadata[volumeClusterKey] != "" && s.Claims(volume.Name, volume.ID)
 	}
 	all, err := s.volumes(ctx, query{})
 	for _, volume := range all {
