@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/plane"
@@ -20,7 +21,7 @@ func (a *app) planeCommand() *cobra.Command {
 	var output string
 	var follow, background, inCluster bool
 	var shareIdentity []string
-	status := a.embeddedCommand("status", "Say whether it runs", func(context.Context) error { return a.planeStatus(output) })
+	status := a.embeddedCommand("status", "Say whether it runs, and check its state folder", func(context.Context) error { return a.planeStatus(output) })
 	status.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
 	logs := a.embeddedCommand("logs", "Print its log", func(ctx context.Context) error {
 		return a.printLog(ctx, follow, func() (string, error) {
@@ -69,6 +70,8 @@ func (a *app) embeddedCommand(use, short string, run func(context.Context) error
 type planeState struct {
 	Running bool   `json:"running"`
 	Folder  string `json:"folder"`
+	// Problem is what keeps it from starting or from growing.
+	Problem string `json:"problem,omitempty"`
 	*plane.Record
 }
 
@@ -77,16 +80,24 @@ func (a *app) planeStatus(output string) error {
 		return err
 	}
 	record, err := a.plane().Status()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case output != "":
-		return a.printData(output, planeState{Running: record != nil, Folder: a.folders.State, Record: record})
-	case record == nil:
-		return a.print(fmt.Sprintf("The plane is not running. The next command that needs it starts it.\nIts state is in %s\n", a.folders.State))
 	}
-	return a.print(fmt.Sprintf("The plane is running: pid %d, at https://%s, for %s, version %s.\nIts state is in %s\n",
-		record.PID, record.Address, view.Elapsed(time.Now(), record.Started), record.Build.Version, a.folders.State))
+	state, problem := planeState{Running: record != nil, Folder: a.folders.State, Record: record}, a.plane().Check()
+	if problem != nil {
+		state.Problem = problem.Error()
+	}
+	if output != "" {
+		return errors.Join(a.printData(output, state), problem)
+	}
+	headline := "The plane is not running."
+	if record != nil {
+		headline = fmt.Sprintf("The plane is running: pid %d, at https://%s, for %s, version %s.",
+			record.PID, record.Address, view.Elapsed(time.Now(), record.Started), record.Build.Version)
+	} else if problem == nil {
+		headline += " The next command that needs it starts it."
+	}
+	return errors.Join(a.print(fmt.Sprintf("%s\nIts state is in %s\n", headline, a.folders.State)), problem)
 }
 
 func (a *app) stopPlane(ctx context.Context) error {
@@ -111,6 +122,14 @@ func (a *app) planeKubeconfig(ctx context.Context) error {
 const defaultIdleTimeout = 5 * time.Minute
 
 func (a *app) runPlane(ctx context.Context, background bool) (err error) {
+	served := a.plane()
+	if text := os.Getenv("SLIPWAY_CAPACITY"); text != "" {
+		capacity, err := resource.ParseQuantity(text)
+		if err != nil || capacity.Sign() <= 0 {
+			return badInputf("SLIPWAY_CAPACITY must be a size, such as 4Gi")
+		}
+		served.Capacity = capacity.Value()
+	}
 	var idleAfter time.Duration
 	if text := os.Getenv("SLIPWAY_IDLE_TIMEOUT"); background && text != "" {
 		if idleAfter, err = time.ParseDuration(text); err != nil {
@@ -119,5 +138,5 @@ func (a *app) runPlane(ctx context.Context, background bool) (err error) {
 	} else if background {
 		idleAfter = defaultIdleTimeout
 	}
-	return a.plane().Serve(ctx, a.providers(), idleAfter)
+	return served.Serve(ctx, a.providers(), idleAfter)
 }

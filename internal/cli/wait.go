@@ -133,7 +133,21 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 			return exitError{fmt.Errorf("still in progress after %s; the work goes on", f.timeout), exitInProgress}
 		}
 		objects.pause(ctx, time.Since(looked))
+		if err := a.checkPlaneLives(ctx); err != nil {
+			return err
+		}
 	}
+}
+
+// checkPlaneLives ends a wait for an embedded plane that cannot go on. The mirror would only keep trying to reach it.
+func (a *app) checkPlaneLives(ctx context.Context) error {
+	if !a.embedded() {
+		return nil
+	}
+	if err := a.plane().Revive(ctx); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w\nThe work is stopped until then, and the next command takes it up again", err)
+	}
+	return nil
 }
 
 // topmost drops the nodes that are in another's tree.

@@ -26,10 +26,15 @@ import (
 //go:embed crds/*.yaml
 var crds embed.FS
 
-// Guards are the admission policies that refuse a delete when it is asked for.
-//
-//go:embed guards.yaml
-var Guards string
+var (
+	//go:embed guards.yaml
+	deleteGuards string
+	//go:embed limits.yaml
+	sizeGuards string
+)
+
+// Guards are the admission policies that refuse a delete when it is asked for, and an object that is too large.
+var Guards = sizeGuards + "---\n" + deleteGuards
 
 // digestAnnotation lets a start skip the CRDs that are current, which are slow to write.
 const digestAnnotation = "slipway.dev/digest"

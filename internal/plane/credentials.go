@@ -1,10 +1,12 @@
 package plane
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -19,21 +21,33 @@ import (
 const userName = "slipway-user"
 
 // authority returns the plane's CA. It lasts across restarts, and so do the kubeconfigs that were printed.
-func (p Plane) authority() (authority bootstrap.KeyPair, _ error) {
-	text, err := os.ReadFile(p.path(authorityFile))
-	if err == nil {
-		err = json.Unmarshal(text, &authority)
-		return authority, err
-	} else if !errors.Is(err, fs.ErrNotExist) {
+func (p Plane) authority() (bootstrap.KeyPair, error) {
+	authority, err := p.storedAuthority()
+	if !errors.Is(err, fs.ErrNotExist) {
 		return authority, err
 	}
 	if authority, err = bootstrap.NewAuthority("slipway-plane", time.Now()); err != nil {
 		return authority, err
 	}
-	if text, err = json.Marshal(authority); err != nil {
+	text, err := json.Marshal(authority)
+	if err != nil {
 		return authority, err
 	}
 	return authority, writeFile(p.path(authorityFile), text)
+}
+
+func (p Plane) storedAuthority() (authority bootstrap.KeyPair, _ error) {
+	text, err := os.ReadFile(p.path(authorityFile))
+	if err != nil {
+		return authority, err
+	}
+	if json.Unmarshal(text, &authority) == nil {
+		if _, err := tls.X509KeyPair(authority.Cert, authority.Key); err == nil {
+			return authority, nil
+		}
+	}
+	return authority, fmt.Errorf("%s is damaged: it holds no certificate and key. Remove it, and the next command makes a new one. "+
+		"No cluster is harmed, but kubectl will need a new: slipway plane kubeconfig", p.path(authorityFile))
 }
 
 func issueServing(authority bootstrap.KeyPair) (bootstrap.KeyPair, error) {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,11 +20,14 @@ import (
 
 	"slipway.dev/slipway/internal/build"
 	"slipway.dev/slipway/internal/folders"
+	"slipway.dev/slipway/internal/plane/apiserver"
 )
 
 // Plane is the embedded plane of one state folder, whether or not it runs.
 type Plane struct {
 	folders.Folders
+	// Capacity is how many bytes Serve may hold before users can add no more.
+	Capacity int64
 }
 
 // The files of the state folder, besides etcd's.
@@ -35,6 +39,7 @@ const (
 	logFile        = "plane.log"
 	authorityFile  = "ca.json"
 	kubeconfigFile = "kubeconfig"
+	pointerFolder  = "clusters"
 )
 
 // format is the layout of the state folder that this binary writes.
@@ -53,18 +58,59 @@ func (p Plane) prepare() error {
 	if err := os.MkdirAll(p.State, 0o700); err != nil {
 		return fmt.Errorf("making the state folder (SLIPWAY_HOME chooses another): %w", err)
 	}
-	text, err := os.ReadFile(p.path(formatFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(os.Chmod(p.State, 0o700), writeFile(p.path(formatFile), fmt.Appendln(nil, format))) //nolint:gosec // A folder needs its x bit.
-	} else if err != nil {
-		return fmt.Errorf("reading the state folder (SLIPWAY_HOME chooses another): %w", err)
+	if marked, err := p.checkFolder(); marked || err != nil {
+		return err
 	}
-	if found, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil {
-		return fmt.Errorf("%s is damaged: it should hold the number of the folder's format, which for this Slipway is %d", p.path(formatFile), format)
-	} else if found > format {
-		return fmt.Errorf("%s has format %d, and this Slipway reads up to %d: use a newer Slipway", p.State, found, format)
+	return errors.Join(os.Chmod(p.State, 0o700), writeFile(p.path(formatFile), fmt.Appendln(nil, format))) //nolint:gosec // A folder needs its x bit.
+}
+
+// checkFolder refuses a folder that is not this binary's to write to, and reports whether it is marked with its format.
+func (p Plane) checkFolder() (marked bool, _ error) {
+	// The list comes first: another command writes the format before all else.
+	files, err := os.ReadDir(p.State)
+	var text []byte
+	if err == nil {
+		text, err = os.ReadFile(p.path(formatFile))
 	}
-	return nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, fmt.Errorf("reading the state folder (SLIPWAY_HOME chooses another): %w", err)
+	}
+	marked = err == nil
+	found, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	switch foreign := slices.IndexFunc(files, p.isForeign); {
+	case err == nil && found > format:
+		return true, fmt.Errorf("%s has format %d, and this Slipway reads up to %d: use a newer Slipway", p.State, found, format)
+	case err == nil:
+		return true, nil
+	case foreign >= 0 && !p.hasRun():
+		return false, fmt.Errorf("%s holds files that are not Slipway's, such as %q, so it is left as it is. Set SLIPWAY_HOME to a new or empty folder, such as %s",
+			p.State, files[foreign].Name(), p.path(".slipway"))
+	case marked:
+		return true, fmt.Errorf("%s is damaged: it should hold the number of the folder's format, which for this Slipway is %d", p.path(formatFile), format)
+	}
+	return false, nil
+}
+
+// hasRun tells a state folder that has lost its format from a folder of the user's.
+func (p Plane) hasRun() bool {
+	_, lockErr := os.Stat(p.path(runLockFile))
+	_, storeErr := os.Stat(p.path(apiserver.StoreFolder))
+	return lockErr == nil && storeErr == nil
+}
+
+// isForeign is false for what a state folder can hold before its first plane.
+func (p Plane) isForeign(file fs.DirEntry) bool {
+	name := file.Name()
+	holdsFolder := func(folder string) bool { return strings.HasPrefix(folder+"/", p.path(name)+"/") }
+	switch {
+	case name == "lost+found", name == ".DS_Store", strings.HasPrefix(name, "."+formatFile): // The last is another command's, half written.
+		return false
+	case name == pointerFolder && file.IsDir():
+		inside, _ := fs.Glob(os.DirFS(p.path(name)), "*") // The patterns are sound.
+		backups, _ := fs.Glob(os.DirFS(p.path(name)), "*/*.backup")
+		return len(inside) > 0 && len(backups) == 0
+	}
+	return !slices.ContainsFunc([]string{p.Sim, p.Local, p.Cache}, holdsFolder)
 }
 
 func writeFile(path string, content []byte) error {

@@ -1,13 +1,14 @@
 package plane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"slipway.dev/slipway/internal/build"
+	"slipway.dev/slipway/internal/plane/apiserver"
 )
 
 const (
@@ -33,8 +35,9 @@ func (p Plane) Connect(ctx context.Context) (*rest.Config, error) {
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", p.KubeconfigPath())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s is damaged or missing (%w). The next start writes it again: slipway plane stop", p.KubeconfigPath(), err)
 	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return explainingTransport{p, next} })
 	config.Dial = func(ctx context.Context, network, _ string) (conn net.Conn, err error) {
 		// A plane that is on its way out holds its lock for a moment after it has stopped listening.
 		pollErr := wait.PollUntilContextTimeout(ctx, 5*pollInterval, stopTimeout, true, func(context.Context) (bool, error) {
@@ -50,8 +53,26 @@ func (p Plane) Connect(ctx context.Context) (*rest.Config, error) {
 	return config, nil
 }
 
+// Revive starts the plane again if it has died, and fails if that is of no use.
+func (p Plane) Revive(ctx context.Context) error {
+	if record, err := p.Status(); record != nil || err != nil {
+		return err
+	}
+	// It might start, only to die of the next write.
+	if err := apiserver.CheckDisk(p.State); err != nil {
+		return fmt.Errorf("the embedded plane has stopped: %w", err)
+	}
+	_, err := p.ensure(ctx)
+	return err
+}
+
 // ensure returns the record of a plane that is ready, and no older than this binary.
-func (p Plane) ensure(ctx context.Context) (*Record, error) {
+func (p Plane) ensure(ctx context.Context) (_ *Record, err error) {
+	defer func() {
+		if errors.Is(err, syscall.ENOSPC) {
+			err = cmp.Or(apiserver.CheckDisk(p.State), err)
+		}
+	}()
 	usable := func() *Record {
 		if record, _ := p.Status(); record != nil && !build.Current().NewerThan(record.Build) { // An error comes up again below.
 			return record
@@ -72,10 +93,10 @@ func (p Plane) ensure(ctx context.Context) (*Record, error) {
 	defer turn.Close()
 
 	var exited <-chan error
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
 		select {
 		case <-exited:
-			return false, fmt.Errorf("the embedded plane did not start: %s\nIts log is %s", p.lastWords(), p.LogPath())
+			return false, fmt.Errorf("the embedded plane did not start: %w\nIts log is %s", p.causeOfDeath(), p.LogPath())
 		default:
 		}
 		pid, err := p.holder()
@@ -89,7 +110,9 @@ func (p Plane) ensure(ctx context.Context) (*Record, error) {
 		}
 		return false, err
 	})
-	if err != nil {
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		return nil, fmt.Errorf("the embedded plane is not ready after %s. Its log is %s", startTimeout, p.LogPath())
+	} else if err != nil {
 		return nil, err
 	}
 	return new(p.lastRecord()), nil
@@ -116,23 +139,6 @@ func (p Plane) start() (<-chan error, error) {
 	exited := make(chan error, 1)
 	go func() { exited <- command.Wait() }()
 	return exited, nil
-}
-
-// lastWords returns the last line of the log, or the reason that nothing could be written to it.
-func (p Plane) lastWords() string {
-	const needed = 80 << 20 // etcd sets aside 64 MB for its log.
-	var disk syscall.Statfs_t
-	if syscall.Statfs(p.State, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < needed { //nolint:gosec // A block size is positive.
-		return fmt.Sprintf("the disk of %s is full. Free %d MiB, or set SLIPWAY_HOME to a folder on another disk.", p.State, needed>>20)
-	}
-	log, _ := os.ReadFile(p.LogPath()) // An unreadable log has no last words.
-	text := strings.TrimSpace(string(log))
-	// The server's goroutines may log a few more lines after the error.
-	if at := strings.LastIndex("\n"+text, "\nslipway: "); at >= 0 && strings.Count(text[at:], "\n") < 20 {
-		words, _, _ := strings.Cut(text[at+len("slipway: "):], "\n")
-		return words
-	}
-	return text[strings.LastIndex(text, "\n")+1:]
 }
 
 // Stop ends the plane, if it runs. Clusters run on without it.

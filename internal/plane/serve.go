@@ -27,6 +27,9 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
+// defaultCapacity is the Capacity of a Plane that names none.
+const defaultCapacity = 1536 << 20
+
 // Serve runs the plane in this process until ctx ends, its folder is removed,
 // or it has had no objects and no users for idleAfter. Zero means never.
 func (p Plane) Serve(ctx context.Context, providers provider.Registry, idleAfter time.Duration) error {
@@ -61,7 +64,10 @@ func (p Plane) Serve(ctx context.Context, providers provider.Registry, idleAfter
 	started := make(chan *rest.Config, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		options := apiserver.Options{Listener: listener, Serving: serving, ClientCA: authority.Cert, Wrap: users.track, Upkeep: 30 * time.Second}
+		options := apiserver.Options{
+			Listener: listener, Serving: serving, ClientCA: authority.Cert, Wrap: users.track, Upkeep: 30 * time.Second,
+			Capacity: cmp.Or(p.Capacity, defaultCapacity),
+		}
 		return cmp.Or(apiserver.Run(serverCtx, options, func(config *rest.Config) { started <- config }), errStopped)
 	})
 	group.Go(func() error {

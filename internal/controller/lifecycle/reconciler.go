@@ -153,6 +153,9 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, erro
 
 func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alpha1.Cluster) error {
 	obj := pass.Object
+	if err := checkSize(obj); err != nil {
+		return err
+	}
 	own, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
 	if isCluster {
 		cluster = own

@@ -37,7 +37,7 @@ func serve(t *testing.T, upkeep time.Duration) client.Client {
 	check(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	check(t, err)
-	options := Options{Listener: listener, Serving: serving, ClientCA: authority.Cert, Upkeep: upkeep, Wrap: func(api http.Handler) http.Handler { return api }}
+	options := Options{Listener: listener, Serving: serving, ClientCA: authority.Cert, Upkeep: upkeep, Capacity: 1 << 30, Wrap: func(api http.Handler) http.Handler { return api }}
 	started, ended := make(chan *rest.Config, 1), make(chan error, 1)
 	go func() { ended <- Run(t.Context(), options, func(config *rest.Config) { started <- config }) }()
 	select {

@@ -15,6 +15,7 @@ import (
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	crdoptions "k8s.io/apiextensions-apiserver/pkg/cmd/server/options"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
 	x509auth "k8s.io/apiserver/pkg/authentication/request/x509"
 	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/apiserver/pkg/endpoints/openapi"
@@ -40,6 +41,8 @@ type Options struct {
 	Wrap func(http.Handler) http.Handler
 	// Upkeep is how often etcd drops the versions from before the last time, and gives back their space.
 	Upkeep time.Duration
+	// Capacity is how many bytes etcd may hold before users can add no more.
+	Capacity int64
 }
 
 // Run serves from the working directory until ctx ends. Once it accepts
@@ -52,11 +55,14 @@ func Run(ctx context.Context, opts Options, started func(*rest.Config)) error {
 	defer etcd.Close()
 	defer keepDefragmented(ctx, etcd.Server, opts.Upkeep)()
 
-	admission := &rules{}
-	config, storage, err := newConfig(opts, admission)
+	guards := &rules{}
+	config, storage, err := newConfig(opts, guards)
 	if err != nil {
 		return fmt.Errorf("configuring the API server: %w", err)
 	}
+	used := func() int64 { return etcd.Server.Backend().SizeInUse() }
+	// Room comes first, so that a dry run in a namespace that does not exist yet is told of it.
+	config.GenericConfig.AdmissionControl = admission.NewChainHandler(&room{capacity: opts.Capacity, used: used}, guards)
 	completed := config.Complete()
 	completed.GenericConfig.EnableDiscovery = true // No aggregator stands in front to answer for it.
 	crds, err := completed.New(server.NewEmptyDelegate())
@@ -64,7 +70,7 @@ func Run(ctx context.Context, opts Options, started func(*rest.Config)) error {
 		return err
 	}
 	generic := crds.GenericAPIServer
-	if err := installCore(generic, storage, admission); err != nil {
+	if err := installCore(generic, storage, guards); err != nil {
 		return fmt.Errorf("installing the core kinds: %w", err)
 	}
 	version := metav1.GroupVersionForDiscovery{GroupVersion: v1alpha1.GroupVersion.String(), Version: v1alpha1.GroupVersion.Version}
@@ -82,7 +88,7 @@ func Run(ctx context.Context, opts Options, started func(*rest.Config)) error {
 }
 
 // newConfig is built by hand, since the stock options expect a kube-apiserver to delegate to.
-func newConfig(opts Options, admission *rules) (*apiextensions.Config, *options.EtcdOptions, error) {
+func newConfig(opts Options, guards *rules) (*apiextensions.Config, *options.EtcdOptions, error) {
 	config := server.NewRecommendedConfig(apiextensions.Codecs)
 	run := options.NewServerRunOptions()
 	run.AdvertiseAddress, run.ShutdownWatchTerminationGracePeriod = net.IPv4(127, 0, 0, 1), 200*time.Millisecond
@@ -108,7 +114,7 @@ func newConfig(opts Options, admission *rules) (*apiextensions.Config, *options.
 	if err != nil {
 		return nil, nil, err
 	}
-	config.AdmissionControl, admission.reader = admission, reader
+	guards.reader = reader
 	config.BuildHandlerChainFunc = func(api http.Handler, c *server.Config) http.Handler {
 		return server.DefaultBuildHandlerChain(opts.Wrap(api), c)
 	}
