@@ -169,7 +169,7 @@ func TestOnlyAFolderOfSlipwaysIsUsed(t *testing.T) {
 		user.Sim = user.State + "/sim"
 		for _, file := range c.files {
 			path := filepath.Join(user.State, file)
-			lab.Check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("precious"), 0o600))) //nolint:gosec // As a user's folder is.
+			lab.Check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("precious"), 0o600)))
 		}
 		if !c.refused {
 			user.Run("get clusters")
