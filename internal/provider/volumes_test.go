@@ -209,7 +209,9 @@ func TestAbandoningManyVolumesEndsAndDeletesTheRest(t *testing.T) {
 }
 
 func TestTheLargestLedgerLeavesRoomForTheLargestSpec(t *testing.T) {
-	refusal := func(string) error { return engine.Errorf(v1alpha1.Denied, "%s", strings.Repeat("a long refusal ", 500)) }
+	refusal := func(string) error {
+		return engine.Errorf(v1alpha1.Denied, "%s", strings.Repeat("a long refusal ", 500))
+	}
 	inventory := MaxVolumes + 1000
 	if reported := tearDown(t, &volumeCloud{refusal: refusal}, inventory, 1200, engine.TeardownOptions{Abandon: true}); reported[v1alpha1.Abandoned] != 1080 {
 		t.Errorf("it reports %v", reported)
