@@ -23,6 +23,7 @@ import (
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$')",message="metadata.name must be at most 40 lower-case letters, digits and dashes"
 // +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) * 1000 + int(self.spec.version.split('.')[2]) >= int(oldSelf.status.version.split('.')[1]) * 1000 + int(oldSelf.status.version.split('.')[2])",message="Kubernetes cannot be downgraded; keep the running version or choose a newer one",fieldPath=".spec.version"
 // +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1]) + 1",message="an upgrade cannot skip a minor version; go to the one after the running version first",fieldPath=".spec.version"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.protection) || !has(oldSelf.status.protection.pools) || !has(oldSelf.spec.workers) || oldSelf.spec.workers.all(was, !(was.name in oldSelf.status.protection.pools) || has(self.spec.workers) && self.spec.workers.exists(w, w.name == was.name && (!has(w.replicas) || w.replicas > 0 || has(was.replicas) && was.replicas == 0)))",message="a pool that is protected cannot be removed or emptied; keep it, or first run slipway unprotect cluster NAME --pool POOL",fieldPath=".spec.workers"
 type Cluster struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional
@@ -197,6 +198,10 @@ type ClusterStatus struct {
 	// +optional
 	// +listType=atomic
 	AbandonedMachines []string `json:"abandonedMachines,omitempty"`
+
+	// protection is set by slipway protect, and only read by the controllers.
+	// +optional
+	Protection Protection `json:"protection,omitzero"`
 
 	// ledger records the cluster's own cloud resources. Each Machine has another.
 	// +optional

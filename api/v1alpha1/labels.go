@@ -63,6 +63,8 @@ const (
 	// RestoreAnnotation, on a ControlPlane, names the etcd snapshot to rebuild
 	// it from, and on a Machine the snapshot that its etcd cluster came from.
 	RestoreAnnotation = "slipway.dev/restore"
+	// RetiredAnnotation is on a MachineSet that its MachineDeployment has scaled to zero.
+	RetiredAnnotation = "slipway.dev/retired"
 	// RevisionAnnotation numbers the MachineSets of a MachineDeployment.
 	RevisionAnnotation = "slipway.dev/revision"
 )
@@ -74,10 +76,3 @@ const (
 	// LeaveAtOnce is for a machine whose etcd cluster never ran, or was given up.
 	LeaveAtOnce = "AtOnce"
 )
-
-// Protected reports whether obj is a Cluster or Machine that may not be deleted.
-func Protected(obj Object) bool {
-	value, set := obj.GetAnnotations()[ProtectAnnotation]
-	kind := KindOf(obj)
-	return set && value != "false" && (kind == "Cluster" || kind == "Machine")
-}

@@ -89,11 +89,11 @@ type MachineTemplate struct {
 
 // TemplateMetadata is the metadata that a template can give.
 type TemplateMetadata struct {
-	// labels are put on each Machine.
+	// labels are kept on each Machine.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// annotations are put on each Machine when it is made.
+	// annotations are kept on each Machine. One that is removed from a Machine, as a hook is by its owner, stays off.
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 }

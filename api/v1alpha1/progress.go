@@ -21,6 +21,8 @@ const (
 	BootstrappedCondition = "Bootstrapped"
 	// HealthyCondition is false on a Machine that should be replaced.
 	HealthyCondition = "Healthy"
+	// TimedOutCondition is true on a Machine whose delete has given up a wait, and says what for.
+	TimedOutCondition = "TimedOut"
 )
 
 // Progress is the part of the status that every kind has.

@@ -1,5 +1,5 @@
 # Kubernetes has no un-delete, so these deletes are refused when they are asked
-# for. The embedded plane has the same rules in its admission.go.
+# for. The embedded plane has the same rules in its admission.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: slipway-protect}
@@ -11,6 +11,14 @@ spec:
     - expression: oldObject.metadata.?annotations[?'slipway.dev/protect'].orValue('false') == 'false'
       message: "it is protected: remove its annotation slipway.dev/protect first"
       reason: Forbidden
+    - expression: "!oldObject.?status.?protection.?cluster.orValue(false)"
+      messageExpression: "'it is protected. First: slipway unprotect cluster ' + oldObject.metadata.name + ' -n ' + oldObject.metadata.namespace"
+      reason: Forbidden
+    - expression: size(oldObject.?status.?protection.?pools.orValue([])) == 0
+      messageExpression: >-
+        'it is protected. First: slipway unprotect cluster ' + oldObject.metadata.name +
+        ' --pool ' + oldObject.status.protection.pools[0] + ' -n ' + oldObject.metadata.namespace
+      reason: Forbidden
     - expression: oldObject.kind != 'Cluster' || oldObject.metadata.?annotations[?'slipway.dev/self-hosted'].orValue('') == ''
       messageExpression: >-
         'it manages itself, and could not finish its own delete. Use: slipway delete cluster ' +
@@ -21,6 +29,47 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: slipway-protect}
 spec: {policyName: slipway-protect, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-pool}
+spec:
+  failurePolicy: Ignore # Or no pool could be changed while Clusters cannot be read. The controllers check too.
+  paramKind: {apiVersion: slipway.dev/v1alpha1, kind: Cluster}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [slipway.dev]
+        apiVersions: ["*"]
+        operations: [UPDATE, DELETE]
+        resources: [machinedeployments, machinedeployments/scale, machinesets, machinesets/scale]
+  matchConditions:
+    # A Scale leaves out a zero. A rollout marks the sets that it empties, and deletes only those that are empty.
+    - name: removes-or-empties
+      expression: >-
+        request.operation == 'DELETE' ?
+        request.resource.resource == 'machinedeployments' || oldObject.?spec.?replicas.orValue(0) > 0 :
+        oldObject.?spec.?replicas.orValue(0) > 0 && object.?spec.?replicas.orValue(0) == 0 &&
+        (request.kind.kind != 'MachineSet' || object.metadata.?annotations[?'slipway.dev/retired'].orValue('') == '')
+  variables:
+    # A Scale has no labels, so the name has to tell.
+    - name: pools
+      expression: >-
+        params.?status.?protection.?pools.orValue([]).filter(pool, oldObject.metadata.name.matches(
+        '^' + params.metadata.name + '-' + pool + (request.resource.resource == 'machinesets' ? '-[0-9a-f]{5}$' : '$')))
+  validations:
+    - expression: size(variables.pools) == 0
+      messageExpression: >-
+        'its pool is protected, so it cannot be removed or emptied. First: slipway unprotect cluster ' +
+        params.metadata.name + ' --pool ' + variables.pools[0] + ' -n ' + params.metadata.namespace
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-pool}
+spec:
+  policyName: slipway-pool
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -57,6 +106,16 @@ spec:
   validations:
     - expression: params.metadata.?annotations[?'slipway.dev/protect'].orValue('false') == 'false'
       messageExpression: "'cluster ' + params.metadata.name + ' in it is protected: remove its annotation slipway.dev/protect first'"
+      reason: Forbidden
+    - expression: "!params.?status.?protection.?cluster.orValue(false)"
+      messageExpression: >-
+        'cluster ' + params.metadata.name + ' in it is protected. First: slipway unprotect cluster ' +
+        params.metadata.name + ' -n ' + params.metadata.namespace
+      reason: Forbidden
+    - expression: size(params.?status.?protection.?pools.orValue([])) == 0
+      messageExpression: >-
+        'cluster ' + params.metadata.name + ' in it is protected. First: slipway unprotect cluster ' +
+        params.metadata.name + ' --pool ' + params.status.protection.pools[0] + ' -n ' + params.metadata.namespace
       reason: Forbidden
     - expression: params.metadata.?annotations[?'slipway.dev/self-hosted'].orValue('') == ''
       messageExpression: >-

@@ -81,6 +81,9 @@ func (p Plane) deleteHeld(ctx context.Context, obj v1alpha1.Object) error {
 	if err := change(ctx, p, obj, unguard); err != nil {
 		return err
 	}
+	if err := p.unprotect(ctx, obj); err != nil {
+		return err
+	}
 	if err := p.remove(ctx, obj); err != nil {
 		return err
 	}
@@ -128,6 +131,9 @@ func Drop(ctx context.Context, p Plane, key client.ObjectKey) error {
 		}
 		return unguard(cluster)
 	})
+	if err == nil {
+		err = p.unprotect(ctx, b.Cluster)
+	}
 	if err == nil {
 		err = p.remove(ctx, b.Cluster) // Or its ControlPlane could not be deleted.
 	}

@@ -218,7 +218,8 @@ func (p Plane) remove(ctx context.Context, obj client.Object) error {
 	if obj.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	_, guarded := obj.(*v1alpha1.ControlPlane) // Its guard may not have seen its Cluster's delete yet.
+	// These kinds' guards read the Cluster, and may not have seen its last change yet.
+	guarded := kindOf(obj) == "ControlPlane" || kindOf(obj) == "MachineDeployment" || kindOf(obj) == "MachineSet"
 	return client.IgnoreNotFound(retry.OnError(patience, func(err error) bool { return guarded && apierrors.IsForbidden(err) }, func() error {
 		return p.api.Delete(ctx, lifecycle.Copy(obj), client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	}))

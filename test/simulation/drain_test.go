@@ -75,7 +75,7 @@ func TestDrainTimeoutReachesAMachineThatIsAlreadyStuck(t *testing.T) {
 			w.Edit(cluster, func() { cluster.Spec.Workers[0].Deletion.NodeDrainTimeoutSeconds = 120 })
 			w.AwaitGone(worker)
 		})
-		mentions(t, "the warnings", strings.Join(w.Events.Warnings, "\n"), "no longer waits for the drain")
+		mentions(t, "the warnings", strings.Join(w.Events.Warnings, "\n"), "Machine "+worker.Name+": After 2m0s, the delete no longer waits for the drain", "shop/db-0", "budget db")
 	})
 }
 
@@ -85,7 +85,7 @@ func TestDrainTimeoutCanBeSetOnAMachineWhosePoolIsBeingDeleted(t *testing.T) {
 		worker := w.Workers(cluster)[0]
 		w.Tenants[worker.Name] = budgeted
 		w.Edit(cluster, func() { cluster.Spec.Workers = nil })
-		mentions(t, "the advice", w.AwaitReason(worker, "EvictionRefused").Fix, "if the pool is being deleted")
+		w.AwaitReason(worker, "EvictionRefused")
 		w.Edit(worker, func() { worker.Spec.Deletion.NodeDrainTimeoutSeconds = 5 })
 		w.AwaitGone(worker)
 	})

@@ -106,6 +106,8 @@ func Claim[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, from Fres
 	return children, err
 }
 
+const deletingChildren = "DeletingChildren"
+
 // DeleteChildren is the teardown of a pool. Order does not rest on a garbage
 // collector: the pool deletes its children itself, and waits for them.
 func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
@@ -121,7 +123,12 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 			return err
 		}
 	}
-	const reason = "DeletingChildren"
+	if err := guardPool(cluster, parent); err != nil && inService(parent) {
+		return err
+	}
+	if err := passOnTimeouts(ctx, env, parent); err != nil {
+		return err
+	}
 	// A child that was restored names its parent's old UID until it is claimed.
 	own := func(child T) bool { return metav1.GetControllerOfNoCopy(child) != nil && Adoptable(parent, child) }
 	// A Cluster asks for the delete of each of its members, and once is enough.
@@ -131,14 +138,21 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 			return err
 		}
 		if members = slices.DeleteFunc(members, func(member T) bool { return !own(member) }); len(members) > 0 {
-			return goFirst(reason, members)
+			return goFirst(deletingChildren, members)
 		}
 	}
-	return DeleteAll(ctx, env, parent, reason, own)
+	return deleteAll(ctx, env, parent, deletingChildren, own)
 }
 
 // DeleteAll deletes the chosen members of obj's cluster, and waits until the API server has none left.
 func DeleteAll[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object, reason string, chosen func(T) bool) error {
+	if err := passOnTimeouts(ctx, env, obj); err != nil {
+		return err
+	}
+	return deleteAll(ctx, env, obj, reason, chosen)
+}
+
+func deleteAll[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object, reason string, chosen func(T) bool) error {
 	for _, from := range []Freshness{Cached, Live} {
 		members, err := Members[T](ctx, env, from, obj)
 		if err != nil {

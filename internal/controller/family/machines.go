@@ -46,7 +46,7 @@ func NewMachine(env *lifecycle.Env, parent v1alpha1.Object, prefix string, templ
 	const maxPrefix = 57
 	name := strings.TrimRight(prefix[:min(len(prefix), maxPrefix)], "-") + "-" + env.RandomText(5)
 	machine := &v1alpha1.Machine{ObjectMeta: ChildMeta(parent, name, template.Metadata.Labels), Spec: *template.Spec.DeepCopy()}
-	machine.Annotations = maps.Clone(template.Metadata.Annotations)
+	machine.Labels, machine.Annotations = metadataFrom(template.Metadata, &machine.ObjectMeta)
 	if machine.Spec.FailureDomain == "" && cluster != nil && len(cluster.Status.FailureDomains) > 0 {
 		machine.Spec.FailureDomain = slices.MinFunc(cluster.Status.FailureDomains, func(a, b string) int { return cmp.Compare(crowding[a], crowding[b]) })
 	}
@@ -68,19 +68,20 @@ func CopyInPlaceSettings(to, from *v1alpha1.MachineSettings) {
 	to.NodeLabels, to.Taints, to.Deletion, to.HealthCheck = from.NodeLabels, from.Taints, from.Deletion, from.HealthCheck
 }
 
-// SyncInPlace gives machines their template's labels and in-place settings.
+// SyncInPlace gives machines their template's metadata and in-place settings.
 // Those being deleted get them too, so that a drain can be given a timeout.
 func SyncInPlace(ctx context.Context, env *lifecycle.Env, machines []*v1alpha1.Machine, template *v1alpha1.MachineTemplate) error {
 	for _, machine := range machines {
 		settings := machine.Spec.MachineSettings
 		CopyInPlaceSettings(&settings, &template.Spec.MachineSettings)
-		labels := map[string]string{}
-		maps.Copy(labels, machine.Labels)
-		maps.Copy(labels, template.Metadata.Labels)
-		if maps.Equal(labels, machine.Labels) && lifecycle.Same(settings, machine.Spec.MachineSettings) {
+		labels, annotations := metadataFrom(template.Metadata, &machine.ObjectMeta)
+		if maps.Equal(labels, machine.Labels) && maps.Equal(annotations, machine.Annotations) && lifecycle.Same(settings, machine.Spec.MachineSettings) {
 			continue
 		}
-		if err := env.Patch(ctx, machine, func() { machine.Labels, machine.Spec.MachineSettings = labels, settings }); err != nil {
+		err := env.Patch(ctx, machine, func() {
+			machine.Labels, machine.Annotations, machine.Spec.MachineSettings = labels, annotations, settings
+		})
+		if err != nil {
 			return err
 		}
 	}

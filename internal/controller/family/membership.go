@@ -4,7 +4,6 @@ package family
 
 import (
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -105,15 +104,4 @@ func Admit[T v1alpha1.Object](ctx context.Context, pass *lifecycle.Pass[T], clus
 		return nil // It is stored with the first intent.
 	}
 	return pass.Save(ctx)
-}
-
-// Guard waits while a protected object is being deleted. The delete should have
-// been refused; where that guard is missing, this one destroys nothing either.
-func Guard(obj v1alpha1.Object) error {
-	if !v1alpha1.Protected(obj) {
-		return nil
-	}
-	kind := strings.ToLower(v1alpha1.KindOf(obj))
-	return lifecycle.Waitf("Protected", "%s %s is protected, so it is not destroyed", kind, obj.GetName()).
-		WithFix("to let the delete go on: kubectl annotate %s.slipway.dev %s%s %s-", kind, obj.GetName(), lifecycle.NamespaceFlag(obj), v1alpha1.ProtectAnnotation)
 }

@@ -139,7 +139,11 @@ var trusted = []string{
 // startAnew takes from a copy all that it has of its original. The ledger goes first, since the annotations are what shows it to be a copy's.
 func (p *Pass[T]) startAnew(ctx context.Context) error {
 	obj := p.Object
-	reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
+	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok {
+		cluster.Status = v1alpha1.ClusterStatus{Protection: cluster.Status.Protection} // That is the user's, and may come before the first pass.
+	} else {
+		reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
+	}
 	obj.GetProgress().ObservedGeneration = -1 // As a new object has it, whose status then needs no write.
 	if err := p.Save(ctx); err != nil || obj.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
 		return err

@@ -78,11 +78,8 @@ func (d *departure) evict(ctx context.Context) (staying []workload.StayingPod, _
 func (d *departure) drain(ctx context.Context) error {
 	staying, err := d.evict(ctx)
 	// The pods of a lost host have stopped, whatever their Node and their budgets say.
-	if err == nil && (staying == nil || family.HostLost(d.machine)) || d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, "the drain") {
+	if err == nil && (staying == nil || family.HostLost(d.machine)) {
 		return nil
-	}
-	if err != nil {
-		return d.tolerateOutage(err)
 	}
 
 	var refused, stopping []string
@@ -93,11 +90,21 @@ func (d *departure) drain(ctx context.Context) error {
 			refused = append(refused, fmt.Sprintf("%s (%s)", pod.Name, strings.TrimSuffix(pod.Refusal, ".")))
 		}
 	}
+	awaited := "the drain"
+	if staying != nil {
+		awaited += ", so pod " + lifecycle.Listing(slices.Concat(refused, stopping)) + " goes with the host"
+	}
+	if d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, awaited) {
+		return nil
+	}
+	if err != nil {
+		return d.tolerateOutage(err)
+	}
 	if refused == nil {
 		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.Soon)
 	}
 	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.Soon).
-		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool (on the machine, if the pool is being deleted).")
+		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
 }
 
 // handOver never lets the controllers take away the host that they run on. As a

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/adopt"
@@ -25,6 +24,8 @@ type departure struct {
 	cluster *v1alpha1.Cluster
 	// ending is true when the whole cluster or namespace goes.
 	ending bool
+	// givenUp says what the present step no longer waits for.
+	givenUp string
 }
 
 // step is one stage of a delete. It returns nil when it is through.
@@ -76,6 +77,11 @@ func teardown(ctx context.Context, p *pass) (err error) {
 		d.Warn(d.machine, "Released", "It is a copy whose Cluster is gone, so its resources stay. If no other plane has them, slipway sweep finds them.")
 		return d.releaseSecrets(ctx)
 	}
+	if d.machine.Status.Deletion == nil {
+		if err := family.GuardPoolMachine(ctx, p.Env, d.cluster, d.machine); err != nil {
+			return err
+		}
+	}
 	if err := useCredentials(ctx, p, d.cluster); err != nil {
 		return err
 	}
@@ -97,6 +103,9 @@ func teardown(ctx context.Context, p *pass) (err error) {
 			status.Deletion = &v1alpha1.DeletionStep{Name: step.name, Since: d.Now()}
 		}
 		if err := step.run(d, ctx); err != nil {
+			return err
+		}
+		if err := d.reportTimeout(ctx); err != nil {
 			return err
 		}
 	}
@@ -171,20 +180,6 @@ func (d *departure) awaitHooks(prefix string) error {
 	}
 	return lifecycle.Waitf("AwaitingHooks", "it is held by hook %s", lifecycle.Listing(hooks)).
 		WithFix("the hook's owner (%q) removes that annotation when it is done. If it never will, remove it yourself.", d.machine.Annotations[hooks[0]])
-}
-
-// expired reports whether the present step has used up a timeout, and if so says what is given up.
-func (d *departure) expired(timeoutSeconds int32, what string) bool {
-	return d.outlasted(d.machine.Status.Deletion.Since.Time, timeoutSeconds, what)
-}
-
-func (d *departure) outlasted(since time.Time, timeoutSeconds int32, what string) bool {
-	timeout := seconds(&timeoutSeconds)
-	if timeout == 0 || d.Clock.Since(since) < timeout {
-		return false
-	}
-	d.Warn(d.machine, "TimedOut", "After %s, the delete no longer waits for %s.", timeout, what)
-	return true
 }
 
 func (d *departure) abandoning() bool {

@@ -4,14 +4,15 @@ package machinedeployment
 
 import (
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/protection"
 )
 
 type pass = lifecycle.Pass[*v1alpha1.MachineDeployment]
@@ -43,7 +44,10 @@ func build(ctx context.Context, p *pass) error {
 		if sets, err = family.Claim[*v1alpha1.MachineSet](ctx, p.Env, from, deployment, selector); err != nil {
 			return err
 		}
-		if changes = decide(deployment, sets); len(changes) == 0 {
+		if changes, err = nextChanges(ctx, p, from, sets); err != nil {
+			return err
+		}
+		if len(changes) == 0 {
 			break
 		}
 	}
@@ -54,12 +58,30 @@ func build(ctx context.Context, p *pass) error {
 	if err := family.Admit(ctx, p, cluster); err != nil {
 		return err
 	}
+	if poolSize(&deployment.Spec) == 0 && slices.ContainsFunc(sets, func(set *v1alpha1.MachineSet) bool { return replicas(set) > 0 }) {
+		if err := family.GuardPool(ctx, p.Env, deployment); err != nil {
+			return err
+		}
+	}
 	for _, next := range changes {
 		if err := carryOut(ctx, p, next); err != nil {
 			return err
 		}
 	}
 	return lifecycle.Waitf("Scaling", "its machine sets are being scaled")
+}
+
+// nextChanges reads the rest of what decide needs.
+func nextChanges(ctx context.Context, p *pass, from family.Freshness, sets []*v1alpha1.MachineSet) ([]change, error) {
+	cluster, err := family.FindCluster(ctx, p.Env, from, p.Object)
+	if err != nil {
+		return nil, err
+	}
+	marked, err := countMarked(ctx, p.Env, from, p.Object, sets)
+	if err != nil {
+		return nil, err
+	}
+	return decide(p.Object, sets, marked, protection.PoolOf(cluster, p.Object) != ""), nil
 }
 
 func carryOut(ctx context.Context, p *pass, next change) error {
@@ -81,7 +103,7 @@ func carryOut(ctx context.Context, p *pass, next change) error {
 }
 
 func count(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet, selector labels.Selector) {
-	counts, hash := v1alpha1.ReplicaCounts{Selector: selector.String()}, templateHash(deployment)
+	counts, hash := v1alpha1.ReplicaCounts{Selector: selector.String()}, TemplateHash(deployment)
 	for _, set := range sets {
 		counts.Replicas += set.Status.Replicas
 		counts.ReadyReplicas += set.Status.ReadyReplicas
@@ -94,7 +116,7 @@ func count(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet, 
 }
 
 func await(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet) error {
-	status, wanted := deployment.Status, ptr.Deref(deployment.Spec.Replicas, 1)
+	status, wanted := deployment.Status, poolSize(&deployment.Spec)
 	switch {
 	case status.UpToDateReplicas < status.Replicas && deployment.Spec.Paused:
 		return lifecycle.Waitf("RolloutPaused", "its rollout is paused with %d of %d machines up to date", status.UpToDateReplicas, wanted).

@@ -7,10 +7,12 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
+func poolSize(spec *v1alpha1.MachineDeploymentSpec) int32 { return ptr.Deref(spec.Replicas, 1) }
+
 // scale sets the replicas of a deployment's sets for the next step. The last set is the one to grow.
-func scale(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet) {
-	wanted := ptr.Deref(spec.Replicas, 1)
-	surge, unavailable := limits(spec.Strategy, wanted)
+func scale(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet, protected bool) {
+	wanted := poolSize(spec)
+	surge, unavailable := Limits(spec, protected)
 	newest, old := sets[len(sets)-1], sets[:len(sets)-1]
 
 	// A machine that is being deleted still exists, and so counts against the surge.
@@ -48,8 +50,10 @@ func scale(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet) {
 	}
 }
 
-// limits resolves percentages as Deployments do: the surge rounds up, and the unavailable down.
-func limits(strategy v1alpha1.RollingUpdate, replicas int32) (surge, unavailable int32) {
+// Limits returns how many machines a rollout may add, and how many it may do without. It resolves percentages
+// as Deployments do: the surge rounds up, and the unavailable down. A protected pool always keeps a machine.
+func Limits(spec *v1alpha1.MachineDeploymentSpec, protected bool) (surge, unavailable int32) {
+	strategy, replicas := spec.Strategy, poolSize(spec)
 	resolve := func(value *intstr.IntOrString, otherwise int32, roundUp bool) int32 {
 		resolved, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(value, intstr.FromInt32(otherwise)), int(replicas), roundUp) // The schema checked it.
 		return int32(min(resolved, int(replicas)))                                                                                              //nolint:gosec // It is at most replicas.
@@ -57,6 +61,12 @@ func limits(strategy v1alpha1.RollingUpdate, replicas int32) (surge, unavailable
 	surge, unavailable = resolve(strategy.MaxSurge, 1, true), resolve(strategy.MaxUnavailable, 0, false)
 	if surge == 0 && unavailable == 0 {
 		unavailable = min(1, replicas)
+	}
+	if protected && replicas > 0 && unavailable == replicas {
+		unavailable--
+		if unavailable == 0 {
+			surge = 1
+		}
 	}
 	return surge, unavailable
 }

@@ -58,7 +58,7 @@ func TestNextRolloutStep(t *testing.T) {
 		{"a paused rollout scales down", paused(specOf(1, "0", "1")), []counts{{2, 2, 0}, {1, 1, 0}}, []int32{0, 1}},
 	} {
 		sets := setsOf(test.sets...)
-		scale(test.spec, sets)
+		scale(test.spec, sets, false)
 		var got []int32
 		for _, set := range sets {
 			got = append(got, replicas(set))
@@ -80,7 +80,7 @@ func TestLimits(t *testing.T) {
 		{3, "0", "10%", [2]int32{0, 1}}, // Rounded to nothing, no rollout could start.
 		{0, "1", "1", [2]int32{0, 0}},
 	} {
-		surge, unavailable := limits(specOf(test.replicas, test.surge, test.unavailable).Strategy, test.replicas)
+		surge, unavailable := Limits(specOf(test.replicas, test.surge, test.unavailable), false)
 		if got := [2]int32{surge, unavailable}; got != test.want {
 			t.Errorf("%+v: got %v", test, got)
 		}

@@ -2,11 +2,14 @@ package machinedeployment
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -26,7 +29,8 @@ const (
 // change creates a set if from is nil, deletes it if to is nil, and else edits it.
 type change struct{ from, to *v1alpha1.MachineSet }
 
-func templateHash(deployment *v1alpha1.MachineDeployment) string {
+// TemplateHash returns the label of the machines that are up to date.
+func TemplateHash(deployment *v1alpha1.MachineDeployment) string {
 	blueprint := family.BlueprintOf(&deployment.Spec.Template.Spec)
 	blueprint.RestartedAt = deployment.Spec.RestartedAt
 	return blueprint.Hash()
@@ -35,9 +39,9 @@ func templateHash(deployment *v1alpha1.MachineDeployment) string {
 func replicas(set *v1alpha1.MachineSet) int32 { return ptr.Deref(set.Spec.Replicas, 1) }
 
 // decide returns the changes that take a deployment's sets one step towards its spec.
-func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet) (changes []change) {
+func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet, marked map[types.UID]int32, protected bool) (changes []change) {
 	// The sets are put in order of revision, with the one to grow last.
-	hash, latest := templateHash(deployment), 0
+	hash, latest := TemplateHash(deployment), 0
 	var sets []*v1alpha1.MachineSet
 	for _, set := range all {
 		latest = max(latest, set.Revision())
@@ -67,7 +71,7 @@ func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet) 
 	if !slices.ContainsFunc(sets, func(set *v1alpha1.MachineSet) bool {
 		return set != nil && set.Status.ObservedGeneration != set.Generation
 	}) {
-		scale(&deployment.Spec, next)
+		resize(&deployment.Spec, next, marked, protected)
 	}
 	for i, set := range next {
 		empty := replicas(set) == 0 && v1alpha1.IsReady(set) && set.Status.Replicas == 0
@@ -78,6 +82,23 @@ func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet) 
 		}
 	}
 	return changes
+}
+
+// resize gives the sets their sizes for the next step, and notes on each what the size is for.
+func resize(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet, marked map[types.UID]int32, protected bool) {
+	inService := slices.DeleteFunc(slices.Clone(sets), func(set *v1alpha1.MachineSet) bool { return replicas(set) == 0 })
+	if len(inService) < 2 || !shedMarked(poolSize(spec), sets, marked) {
+		scale(spec, sets, protected)
+	}
+	for _, set := range sets {
+		if replicas(set) > 0 {
+			lifecycle.SetAnnotation(set, sizedForAnnotation, fmt.Sprint(poolSize(spec)))
+			delete(set.Annotations, v1alpha1.RetiredAnnotation)
+		} else if slices.Contains(inService, set) {
+			lifecycle.SetAnnotation(set, v1alpha1.RetiredAnnotation, "true")
+			delete(set.Annotations, sizedForAnnotation)
+		}
+	}
 }
 
 func newSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.MachineSet {
@@ -97,16 +118,21 @@ func newSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.Machi
 func withInPlaceSettings(set *v1alpha1.MachineSet, deployment *v1alpha1.MachineDeployment) *v1alpha1.MachineSet {
 	set = set.DeepCopy()
 	wanted, template := deployment.Spec.Template.DeepCopy(), &set.Spec.Template
-	if set.Labels[v1alpha1.TemplateHashLabel] == templateHash(deployment) {
+	if set.Labels[v1alpha1.TemplateHashLabel] == TemplateHash(deployment) {
 		template.Spec = wanted.Spec // A set that was made for adopted machines has only a guess of it.
 	}
 	family.CopyInPlaceSettings(&template.Spec.MachineSettings, &wanted.Spec.MachineSettings)
 	template.Metadata.Annotations = wanted.Metadata.Annotations
-	for key, value := range wanted.Metadata.Labels {
-		if _, selected := set.Spec.Selector.MatchLabels[key]; !selected && template.Metadata.Labels != nil {
-			template.Metadata.Labels[key] = value
-		}
-	}
+	kept := maps.Clone(template.Metadata.Labels)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !family.OwnLabel(key) && !selects(set, key) })
+	maps.DeleteFunc(wanted.Metadata.Labels, func(key, _ string) bool { return selects(set, key) })
+	template.Metadata.Labels = labels.Merge(kept, wanted.Metadata.Labels)
 	set.Spec.PoolPolicy = deployment.Spec.PoolPolicy
 	return set
+}
+
+// selects reports whether a set finds its machines by a label, which therefore cannot change in place.
+func selects(set *v1alpha1.MachineSet, key string) bool {
+	_, matched := set.Spec.Selector.MatchLabels[key]
+	return matched || slices.ContainsFunc(set.Spec.Selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
 }

@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/protection"
 )
 
 type pass = lifecycle.Pass[*v1alpha1.MachineSet]
@@ -71,6 +72,11 @@ func carryOut(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, machines 
 	}
 	if cluster != nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
 		return nil, lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+	}
+	if ptr.Deref(set.Spec.Replicas, 1) == 0 && !protection.Retired(set) {
+		if err := family.GuardPool(ctx, p.Env, set); err != nil {
+			return nil, err
+		}
 	}
 	if len(next.unhealthy) > 0 && !reachable(ctx, p, cluster) {
 		next.unhealthy = nil

@@ -3176,6 +3176,25 @@ spec:
                 description: phase is Provisioning, Ready, Updating, Degraded, Paused
                   or Deleting.
                 type: string
+              protection:
+                description: protection is set by slipway protect, and only read by
+                  the controllers.
+                properties:
+                  cluster:
+                    description: cluster refuses the cluster's delete.
+                    type: boolean
+                  pools:
+                    description: pools names the entries of spec.workers that may
+                      not be removed or emptied. Each refuses the cluster's delete
+                      too.
+                    items:
+                      maxLength: 16
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               readyMachines:
                 description: readyMachines counts those that are ready.
                 format: int32
@@ -3262,6 +3281,14 @@ spec:
             || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$')
             || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1])
             + 1
+        - fieldPath: .spec.workers
+          message: a pool that is protected cannot be removed or emptied; keep it,
+            or first run slipway unprotect cluster NAME --pool POOL
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.protection) || !has(oldSelf.status.protection.pools)
+            || !has(oldSelf.spec.workers) || oldSelf.spec.workers.all(was, !(was.name
+            in oldSelf.status.protection.pools) || has(self.spec.workers) && self.spec.workers.exists(w,
+            w.name == was.name && (!has(w.replicas) || w.replicas > 0 || has(was.replicas)
+            && was.replicas == 0)))'
     served: true
     storage: true
     subresources:

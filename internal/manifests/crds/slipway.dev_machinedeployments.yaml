@@ -202,13 +202,14 @@ spec:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: annotations are put on each Machine when it is
-                          made.
+                        description: annotations are kept on each Machine. One that
+                          is removed from a Machine, as a hook is by its owner, stays
+                          off.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: labels are put on each Machine.
+                        description: labels are kept on each Machine.
                         type: object
                     type: object
                   spec:

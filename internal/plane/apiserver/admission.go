@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/protection"
 )
 
 // rules is the server's admission: the life of namespaces as a kube-apiserver
@@ -24,12 +25,6 @@ type rules struct {
 	reader client.Reader
 	// namespaces is asked at every create, which a request of its own would make much slower.
 	namespaces rest.Getter
-}
-
-const unprotect = "is protected: remove its annotation " + v1alpha1.ProtectAnnotation + " first"
-
-func managesItself(cluster metav1.Object) string {
-	return "manages itself, and could not finish its own delete. Use: slipway delete cluster " + cluster.GetName() + " -n " + cluster.GetNamespace()
 }
 
 func (*rules) Handles(admission.Operation) bool { return true }
@@ -41,6 +36,8 @@ func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ ad
 		return admission.NewForbidden(request, errors.New("the embedded plane serves Slipway's kinds only, and keeps their definitions itself"))
 	case request.GetOperation() == admission.Create && resource != "namespaces" && request.GetNamespace() != "":
 		return r.checkCreate(ctx, request)
+	case request.GetOperation() == admission.Update && poolKinds[resource] != "":
+		return r.guardScale(ctx, request)
 	case request.GetOperation() != admission.Delete:
 		return nil
 	}
@@ -50,11 +47,15 @@ func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ ad
 	}
 	var refusal string
 	switch resource {
-	case "clusters", "machines":
-		if value, set := old.GetAnnotations()[v1alpha1.ProtectAnnotation]; set && value != "false" {
+	case "clusters":
+		refusal, err = guardCluster(request.GetOldObject())
+	case "machines":
+		if protection.Annotated(old) {
 			refusal = "it " + unprotect
-		} else if resource == "clusters" && old.GetAnnotations()[v1alpha1.SelfHostedAnnotation] != "" {
-			refusal = "it " + managesItself(old)
+		}
+	case "machinedeployments", "machinesets":
+		if resource == "machinedeployments" || replicasOf(request.GetOldObject()) > 0 {
+			refusal, err = r.guardPool(ctx, poolKinds[resource], old)
 		}
 	case "controlplanes":
 		refusal, err = r.guardControlPlane(ctx, old)
@@ -102,10 +103,8 @@ func (r *rules) guardNamespace(ctx context.Context, name string) (refusal string
 	var clusters v1alpha1.ClusterList
 	err := r.reader.List(ctx, &clusters, client.InNamespace(name))
 	for i := range clusters.Items {
-		if cluster := &clusters.Items[i]; v1alpha1.Protected(cluster) {
-			return "cluster " + cluster.Name + " in it " + unprotect, nil
-		} else if cluster.Annotations[v1alpha1.SelfHostedAnnotation] != "" {
-			return "cluster " + cluster.Name + " in it " + managesItself(cluster), nil
+		if why := whyKept(&clusters.Items[i]); why != "" {
+			return "cluster " + clusters.Items[i].Name + " in it " + why, nil
 		}
 	}
 	return "", err
