@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,13 +13,7 @@ import (
 
 // outcomeOf says what an apply did, and names the pools that it deletes, since one slip in a name does that.
 func outcomeOf(change view.Change) string {
-	switch {
-	case change.Before == nil:
-		return change.Name() + " created"
-	case change.Fields() == nil:
-		return change.Name() + " unchanged"
-	}
-	outcome := change.Name() + " configured"
+	outcome := change.Name() + " " + change.Action()
 	for _, pool := range droppedPools(change) {
 		outcome += ", which deletes pool " + pool + " and its machines"
 	}
@@ -42,6 +34,9 @@ func (a *app) noteOtherAppliers(d *input.Document, stored *unstructured.Unstruct
 }
 
 func droppedPools(change view.Change) (dropped []string) {
+	if change.Before == nil {
+		return nil
+	}
 	old, wasCluster := typed(change.Before).(*v1alpha1.Cluster)
 	now, isCluster := typed(change.After).(*v1alpha1.Cluster)
 	if !wasCluster || !isCluster {
@@ -53,41 +48,4 @@ func droppedPools(change view.Change) (dropped []string) {
 		}
 	}
 	return dropped
-}
-
-// preview prints a line for each object, which scripts read, and only then the details.
-func (a *app) preview(ctx context.Context, changes []view.Change) error {
-	var outcomes, details strings.Builder
-	var namespaces []string
-	wanted := map[string][]v1alpha1.Object{}
-	for _, change := range changes {
-		outcomes.WriteString(outcomeOf(change) + " (dry run)\n")
-		if change.Before != nil {
-			fields := change.Fields()
-			if fields == nil {
-				continue
-			}
-			details.WriteString("\n" + change.Name() + ":\n  " + strings.Join(fields, "\n  ") + "\n")
-		}
-		if obj := typed(change.After); obj != nil {
-			if wanted[obj.GetNamespace()] == nil {
-				namespaces = append(namespaces, obj.GetNamespace())
-			}
-			wanted[obj.GetNamespace()] = append(wanted[obj.GetNamespace()], obj)
-		}
-	}
-	rows := [][]string{{"ACTION", "OF", "MACHINES"}}
-	for _, namespace := range namespaces {
-		forest, err := view.Load(ctx, a.api, namespace)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, view.Forecast(forest, wanted[namespace])...)
-	}
-	if len(rows) > 1 {
-		details.WriteString("\n" + view.Table(rows))
-	} else if namespaces != nil {
-		details.WriteString("\nNo machine would be added, replaced or removed.\n")
-	}
-	return a.print(outcomes.String() + details.String())
 }

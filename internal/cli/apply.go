@@ -21,12 +21,15 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/kinds"
 )
 
 type applyFlags struct {
-	files  []string
-	dryRun bool
+	files                    []string
+	output                   string
+	dryRun, detailedExitCode bool
+	reviewFlags
 	waitFlags
 }
 
@@ -39,6 +42,9 @@ func (a *app) applyCommand() *cobra.Command {
 	}
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "show which fields and machines would change, and change nothing")
+	command.Flags().StringVarP(&f.output, "output", "o", "", "json, with --dry-run")
+	command.Flags().BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "with --dry-run, exit with 4 if anything would change")
+	f.addReviewFlags(command.Flags())
 	f.addWaitFlags(command.Flags())
 	return command
 }
@@ -81,6 +87,12 @@ func (a *app) readManifests(ctx context.Context, files []string) ([]*input.Docum
 func nameOf(d *input.Document) string { return strings.ToLower(d.GetKind()) + "/" + d.GetName() }
 
 func (a *app) apply(ctx context.Context, f applyFlags) error {
+	if !f.dryRun && (f.output != "" || f.detailedExitCode) {
+		return badInputf("-o and --detailed-exitcode are for a dry run: add --dry-run")
+	}
+	if err := checkOutput(f.output, "json"); err != nil {
+		return err
+	}
 	documents, err := a.readManifests(ctx, f.files)
 	if err == nil {
 		err = a.locateDocuments(ctx, documents)
@@ -88,18 +100,18 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 	if err != nil {
 		return err
 	}
-	rehearsed := make([]view.Change, len(documents))
-	for i, d := range documents {
-		if err := foldStringData(d.Unstructured); err != nil {
-			return err
-		}
-		rehearsed[i], err = a.rehearse(ctx, d, documents)
-		if a.noteOtherAppliers(d, rehearsed[i].Before); err != nil {
-			return err
-		}
+	rehearsed, err := a.rehearseAll(ctx, documents)
+	for i, change := range rehearsed {
+		a.noteOtherAppliers(documents[i], change.Before)
+	}
+	if err != nil {
+		return err
 	}
 	if f.dryRun {
-		return a.preview(ctx, rehearsed)
+		return a.preview(ctx, rehearsed, f)
+	}
+	if err := a.reviewApply(ctx, f.reviewFlags, documents, rehearsed); err != nil {
+		return err
 	}
 	for _, change := range rehearsed {
 		if err := a.provideFor(ctx, change.After, f.waitFlags); err != nil {
@@ -121,7 +133,24 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 		}
 	}
 	a.noteSimulated(applied...)
-	return a.await(ctx, f.waitFlags, goals...)
+	return a.awaitChange(ctx, f.waitFlags, goals...)
+}
+
+// reviewApply starts from the rehearsal that has been made, and makes another if the user was asked.
+func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*input.Document, rehearsed []view.Change) error {
+	if !slices.ContainsFunc(rehearsed, func(c view.Change) bool { return c.Action() == view.Configured }) {
+		return nil
+	}
+	fresh := true
+	return a.review(ctx, f, func() (_ forecast.Forecast, err error) {
+		if !fresh {
+			if rehearsed, err = a.rehearseAll(ctx, documents); err != nil {
+				return forecast.Forecast{}, err
+			}
+		}
+		fresh = false
+		return a.forecastOf(ctx, storing(rehearsed))
+	})
 }
 
 // foldStringData does ahead what the server would. It stores no stringData, so it would never remove a key that was applied as such.

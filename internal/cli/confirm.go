@@ -16,7 +16,12 @@ func (a *app) confirm(ctx context.Context, yes bool, question string) error {
 	if !hasTerminal(a.stdin) {
 		return badInputf("%s There is no terminal to ask on: add --yes", question)
 	}
-	fmt.Fprint(a.stderr, question, " This cannot be undone. [y/N] ")
+	return a.ask(ctx, question+" This cannot be undone.")
+}
+
+// ask takes only a yes for one.
+func (a *app) ask(ctx context.Context, question string) error {
+	fmt.Fprint(a.stderr, question, " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // No answer is a no.

@@ -17,9 +17,10 @@ import (
 )
 
 type deleteFlags struct {
-	files                                     []string
-	cascade                                   string
-	all, dryRun, yes, abandon, ignoreNotFound bool
+	files                                []string
+	cascade                              string
+	all, dryRun, abandon, ignoreNotFound bool
+	reviewFlags
 	waitFlags
 }
 
@@ -45,6 +46,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	flags.BoolVar(&f.abandon, "abandon", false, "leave behind the resources that cannot be deleted, and print them")
 	flags.BoolVar(&f.ignoreNotFound, "ignore-not-found", false, "count an object that does not exist as deleted")
 	flags.StringVar(&f.cascade, "cascade", "background", "background, foreground, or orphan, which keeps a pool's children")
+	f.addMaxDeletes(flags)
 	f.addWaitFlags(flags)
 	return command
 }
@@ -65,9 +67,13 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 		return a.dropCopy(ctx, d, f)
 	}
 	if f.dryRun {
-		return errors.Join(a.printDeletePlan(ctx, d), a.checkDeletion(ctx, d))
+		return errors.Join(a.printDeletePlan(ctx, d), a.checkDeletion(ctx, d), f.checkLimit(d.expected))
 	}
 	if err := a.checkDeletion(ctx, d); err != nil {
+		return err
+	}
+	fmt.Fprint(a.stderr, view.Warnings(d.expected.Warnings))
+	if err := f.checkLimit(d.expected); err != nil {
 		return err
 	}
 	if err := a.confirm(ctx, f.yes, d.question()); err != nil {
@@ -89,10 +95,15 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 			}
 		}
 	}
-	if err := a.deleteRoots(ctx, d.roots, f); err != nil {
+	if err := a.deleteRoots(ctx, d, f); err != nil {
 		return err
 	}
 	for _, document := range d.others {
+		if document.GetKind() == "Namespace" {
+			if err := a.checkEmptied(ctx, d, document.GetName()); err != nil {
+				return err
+			}
+		}
 		if err := a.api.Delete(ctx, document.Unstructured); client.IgnoreNotFound(err) != nil {
 			return err
 		}
@@ -102,7 +113,8 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 }
 
 // deleteRoots starts to watch before it deletes, so that it sees what is abandoned even by an object that goes at once.
-func (a *app) deleteRoots(ctx context.Context, roots []*view.Node, f deleteFlags) error {
+func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error {
+	roots := d.roots
 	if len(roots) == 0 {
 		return nil
 	}
@@ -112,7 +124,12 @@ func (a *app) deleteRoots(ctx context.Context, roots []*view.Node, f deleteFlags
 	for _, root := range roots {
 		goals, objects = append(goals, goal{of: root.Object}), append(objects, root.Root().Object)
 	}
-	goals[0].seen = left.note
+	givenUp := newTimeouts(goals)
+	defer a.sayTimeouts(givenUp)
+	goals[0].seen = func(obj v1alpha1.Object) {
+		left.note(obj)
+		givenUp.note(obj)
+	}
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	watched, err := a.watch(watching, goals)
@@ -127,7 +144,11 @@ func (a *app) deleteRoots(ctx context.Context, roots []*view.Node, f deleteFlags
 				return err
 			}
 		}
-		err := a.api.Delete(ctx, lifecycle.Copy(root.Object), client.Preconditions{UID: new(root.GetUID())}, client.PropagationPolicy(propagation[f.cascade]))
+		policy := propagation[f.cascade]
+		if policy == metav1.DeletePropagationOrphan && d.takesNamespaceOf(root) {
+			policy = metav1.DeletePropagationBackground
+		}
+		err := a.api.Delete(ctx, lifecycle.Copy(root.Object), client.Preconditions{UID: new(root.GetUID())}, client.PropagationPolicy(policy))
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}

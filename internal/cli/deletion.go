@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +14,10 @@ import (
 	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/protection"
 )
 
 // deletion is what a delete was asked for.
@@ -26,6 +29,9 @@ type deletion struct {
 	// orphans are the children that the roots set free.
 	orphans []*view.Node
 	abandon bool
+	// change is all of that as a forecast takes it, and expected that forecast.
+	change   forecast.Change
+	expected forecast.Forecast
 	// plane has the roots. Among them, self is the cluster that it runs in, and copy one that another plane holds.
 	plane      move.Plane
 	self, copy *v1alpha1.Cluster
@@ -57,13 +63,42 @@ func (a *app) findDeletion(ctx context.Context, args []string, f deleteFlags) (d
 			d.roots = append(d.roots, node)
 		}
 	}
-	d.roots, d.others, d.abandon = topmost(d.roots), others, f.abandon
+	d.others, d.abandon = others, f.abandon
+	d.change = forecast.Change{Orphan: f.cascade == "orphan", DeleteNamespaces: namespacesOf(others)}
 	for _, root := range d.roots {
-		if _, isCluster := root.Object.(*v1alpha1.Cluster); f.cascade == "orphan" && !isCluster {
+		d.change.Delete = append(d.change.Delete, root.Object)
+	}
+	if d.change.Bystanders, err = a.bystanders(ctx, others); err != nil {
+		return d, err
+	}
+	// All that a Namespace would take with it is deleted first, like what was named, so that it is checked, listed and waited for.
+	for _, namespace := range d.change.DeleteNamespaces {
+		if forests[namespace] == nil {
+			if forests[namespace], err = a.forest(ctx, namespace); err != nil {
+				return d, err
+			}
+		}
+		for _, root := range rootsOf(forests[namespace]) {
+			if !slices.Contains(d.roots, root) {
+				d.roots = append(d.roots, root)
+			}
+		}
+	}
+	var now []v1alpha1.Object
+	for _, namespace := range slices.Sorted(maps.Keys(forests)) {
+		now = append(now, objectsOf(rootsOf(forests[namespace]))...)
+	}
+	d.roots, d.expected = topmost(d.roots), forecast.Of(now, d.change)
+	for _, root := range d.roots {
+		if _, isCluster := root.Object.(*v1alpha1.Cluster); d.change.Orphan && !isCluster && !d.takesNamespaceOf(root) {
 			d.orphans, root.Children = append(d.orphans, root.Children...), nil
 		}
 	}
 	return d, a.weighHolders(ctx, &d)
+}
+
+func (d deletion) takesNamespaceOf(node *view.Node) bool {
+	return slices.Contains(d.change.DeleteNamespaces, node.GetNamespace())
 }
 
 func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (keys []view.Key, others []*input.Document, _ error) {
@@ -116,8 +151,7 @@ func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 		}
 		for node := range root.All() {
 			if v1alpha1.Protected(node.Object) {
-				return fmt.Errorf("%s is protected. To delete it, first run this against the management plane:\nkubectl annotate %s.slipway.dev %s%s %s-",
-					node.Key(), strings.ToLower(node.Key().Kind), node.GetName(), flag, v1alpha1.ProtectAnnotation)
+				return fmt.Errorf("%s is protected. To delete it, first run this against the management plane:\n%s", node.Key(), protection.Lift(node.Object))
 			}
 		}
 		if d.self != nil {
@@ -127,7 +161,7 @@ func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 			return err
 		}
 	}
-	return nil
+	return a.checkNamespaces(ctx, d)
 }
 
 func (a *app) printDeletePlan(ctx context.Context, d deletion) error {
@@ -142,6 +176,10 @@ func (a *app) printDeletePlan(ctx context.Context, d deletion) error {
 	for _, orphan := range d.orphans {
 		rows = append(rows, []string{"keep", orphan.Key().Kind, orphan.GetName(), "it is set free"})
 	}
+	for _, ref := range d.change.Bystanders {
+		rows = slices.DeleteFunc(rows, func(row []string) bool { return row[1] == ref.Kind && row[2] == ref.Name })
+		rows = append(rows, []string{"delete", ref.Kind, ref.Name, "it is in namespace " + ref.Namespace})
+	}
 	for _, document := range d.others {
 		rows = slices.DeleteFunc(rows, func(row []string) bool { return row[1] == document.GetKind() && row[2] == document.GetName() })
 		rows = append(rows, []string{"delete", document.GetKind(), document.GetName(), "the file has it"})
@@ -150,6 +188,7 @@ func (a *app) printDeletePlan(ctx context.Context, d deletion) error {
 		a.sayf("Cluster %s manages itself, so it would first be moved to the embedded plane.", d.self.Name)
 	}
 	defer a.sayf("This was a dry run: nothing was deleted.")
+	defer fmt.Fprint(a.stderr, view.Warnings(d.expected.Warnings))
 	return a.print(view.Table(rows))
 }
 

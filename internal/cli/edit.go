@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -15,6 +17,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/forecast"
 )
 
 // patience outlasts a busy object's changes of status, each of which is a conflict.
@@ -41,6 +44,74 @@ func edit[T v1alpha1.Object](ctx context.Context, api client.Client, obj T, chan
 	return edited, err
 }
 
+// changeFlags are those of a command that edits objects, and waits.
+type changeFlags struct {
+	reviewFlags
+	waitFlags
+}
+
+func (f *changeFlags) addChangeFlags(flags *pflag.FlagSet) {
+	f.addReviewFlags(flags)
+	f.addWaitFlags(flags)
+}
+
+// edits are all that one command changes, in order. They are tried out and reviewed together before the first is stored.
+type edits []objectEdit
+
+type objectEdit struct {
+	of      v1alpha1.Object
+	changes []func(v1alpha1.Object)
+}
+
+func addEdit[T v1alpha1.Object](all *edits, obj T, change func(T)) {
+	i := slices.IndexFunc(*all, func(e objectEdit) bool { return e.of.GetUID() == obj.GetUID() })
+	if i < 0 {
+		i, *all = len(*all), append(*all, objectEdit{of: obj})
+	}
+	(*all)[i].changes = append((*all)[i].changes, func(latest v1alpha1.Object) {
+		same, _ := latest.(T) // It is a later version of obj.
+		change(same)
+	})
+}
+
+// store returns the objects as they then are.
+func (a *app) store(ctx context.Context, all edits, options ...client.PatchOption) (stored []v1alpha1.Object, _ error) {
+	for _, e := range all {
+		edited, err := edit(ctx, a.api, e.of, func(obj v1alpha1.Object) {
+			for _, change := range e.changes {
+				change(obj)
+			}
+		}, options...)
+		if err != nil {
+			return nil, err
+		}
+		stored = append(stored, edited)
+	}
+	return stored, nil
+}
+
+func (a *app) reviewEdits(ctx context.Context, f reviewFlags, all edits) error {
+	return a.review(ctx, f, func() (forecast.Forecast, error) {
+		tried, err := a.store(ctx, all, client.DryRunAll)
+		if err != nil {
+			return forecast.Forecast{}, err
+		}
+		return a.forecastOf(ctx, forecast.Change{Store: tried})
+	})
+}
+
+// carryOut reviews and stores some edits, and waits for the result.
+func (a *app) carryOut(ctx context.Context, f changeFlags, subject *view.Node, outcome string, all edits) error {
+	if err := a.reviewEdits(ctx, f.reviewFlags, all); err != nil {
+		return err
+	}
+	touched, err := a.store(ctx, all)
+	if err != nil {
+		return err
+	}
+	return a.finish(ctx, f.waitFlags, subject, outcome, touched...)
+}
+
 // checkAlive refuses to change what is being deleted.
 func checkAlive(node *view.Node) error {
 	for ; node != nil; node = node.Parent {
@@ -61,7 +132,7 @@ func (a *app) finish(ctx context.Context, f waitFlags, subject *view.Node, outco
 	for _, obj := range touched {
 		goals = append(goals, ready(obj))
 	}
-	return a.await(ctx, f, goals...)
+	return a.awaitChange(ctx, f, goals...)
 }
 
 // checkHasMachines refuses what needs the machines, or the etcd, of a cluster that its cloud runs.

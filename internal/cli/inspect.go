@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/protection"
 )
 
 // inspectCommand returns a command that prints something of one object's tree.
@@ -70,6 +71,13 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 		}
 	}
 
+	if protection.Own(node.Object) {
+		fmt.Fprintln(&text, "Protected: it cannot be deleted")
+	}
+	for _, pool := range protection.Pools(node.Object) {
+		fmt.Fprintf(&text, "Protected: pool %s cannot be removed or emptied\n", view.OneLine(pool))
+	}
+
 	var all corev1.EventList
 	if err := a.api.List(ctx, &all, client.InNamespace(node.GetNamespace())); err != nil {
 		return "", err
@@ -81,7 +89,11 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 	slices.SortStableFunc(events, func(x, y corev1.Event) int { return x.LastTimestamp.Compare(y.LastTimestamp.Time) })
 	const shown = 10
 	rows := [][]string{{"AGE", "TYPE", "OBJECT", "EVENT"}}
-	for _, event := range events[max(0, len(events)-shown):] {
+	for i, event := range events {
+		// What a delete gave up may have cost a pod its budget, so later events do not push that out.
+		if i < len(events)-shown && event.Reason != v1alpha1.TimedOutCondition {
+			continue
+		}
 		about := view.Key{Kind: event.InvolvedObject.Kind, Name: event.InvolvedObject.Name}
 		rows = append(rows, []string{view.Elapsed(time.Now(), event.LastTimestamp.Time), event.Type, about.String(), event.Message})
 	}

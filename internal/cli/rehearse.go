@@ -25,6 +25,21 @@ import (
 	"slipway.dev/slipway/internal/manifests"
 )
 
+// rehearseAll stops at the first document that would fail, which is then the last of what it returns.
+func (a *app) rehearseAll(ctx context.Context, documents []*input.Document) (changes []view.Change, _ error) {
+	for _, d := range documents {
+		if err := foldStringData(d.Unstructured); err != nil {
+			return changes, err
+		}
+		change, err := a.rehearse(ctx, d, documents)
+		changes = append(changes, change)
+		if err != nil {
+			return changes, err
+		}
+	}
+	return changes, nil
+}
+
 // rehearse finds what a document would change, or what would make it fail, by one dry run on the server.
 func (a *app) rehearse(ctx context.Context, d *input.Document, all []*input.Document) (change view.Change, err error) {
 	if change.Before, err = a.stored(ctx, d); err == nil {

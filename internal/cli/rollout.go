@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,14 +14,14 @@ import (
 
 func (a *app) rolloutCommand() *cobra.Command {
 	return group("rollout", "Replace machines, or go back to the pools' previous settings",
-		a.rolloutStep("restart cluster|controlplane|machinedeployment NAME", "Replace every machine, as a rollout would", "restarted", a.restart,
+		a.rolloutStep("restart cluster|controlplane|machinedeployment NAME", "Replace every machine, as a rollout would", "restarted", restart,
 			kinds.Cluster, kinds.ControlPlane, kinds.MachineDeployment),
 		a.rolloutStep("undo cluster|machinedeployment NAME", "Take a pool, or each of a cluster's, back to its previous machines' settings", "rolled back", a.undo,
 			kinds.Cluster, kinds.MachineDeployment))
 }
 
-func (a *app) rolloutStep(use, short, outcome string, step func(context.Context, *view.Node) ([]v1alpha1.Object, error), allowed ...kinds.Kind) *cobra.Command {
-	var f waitFlags
+func (a *app) rolloutStep(use, short, outcome string, step func(*view.Node) (edits, error), allowed ...kinds.Kind) *cobra.Command {
+	var f changeFlags
 	command := &cobra.Command{
 		Use: use, Short: short, Args: takes(1, 2), ValidArgsFunction: a.completeTargets(allowed...),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -37,62 +35,50 @@ func (a *app) rolloutStep(use, short, outcome string, step func(context.Context,
 			if err != nil {
 				return err
 			}
-			touched, err := step(command.Context(), node)
+			all, err := step(node)
 			if err != nil {
 				return err
 			}
-			return a.finish(command.Context(), f, node, outcome, touched...)
+			return a.carryOut(command.Context(), f, node, outcome, all)
 		},
 	}
-	f.addWaitFlags(command.Flags())
+	f.addChangeFlags(command.Flags())
 	return command
 }
 
-func (a *app) restart(ctx context.Context, node *view.Node) (touched []v1alpha1.Object, _ error) {
+func restart(node *view.Node) (all edits, _ error) {
 	now := new(metav1.NowMicro())
 	for _, controlPlane := range view.Below[*v1alpha1.ControlPlane](node) {
-		edited, err := edit(ctx, a.api, controlPlane, func(c *v1alpha1.ControlPlane) { c.Spec.RestartedAt = now })
-		if touched = append(touched, edited); err != nil {
-			return nil, err
-		}
+		addEdit(&all, controlPlane, func(c *v1alpha1.ControlPlane) { c.Spec.RestartedAt = now })
 	}
 	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
-		edited, err := edit(ctx, a.api, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.RestartedAt = now })
-		if touched = append(touched, edited); err != nil {
-			return nil, err
-		}
+		addEdit(&all, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.RestartedAt = now })
 	}
-	if touched == nil {
+	if all == nil {
 		return nil, fmt.Errorf("%s has no machines to restart yet", node.Key())
 	}
 	if cluster, whole := node.Object.(*v1alpha1.Cluster); whole {
-		touched = append(touched, cluster)
+		addEdit(&all, cluster, func(*v1alpha1.Cluster) {}) // It is waited for too.
 	}
-	return touched, nil
+	return all, nil
 }
 
 // undo leaves the control plane alone: Kubernetes cannot be downgraded.
-func (a *app) undo(ctx context.Context, node *view.Node) (touched []v1alpha1.Object, _ error) {
+func (a *app) undo(node *view.Node) (all edits, _ error) {
 	for child := range node.All() {
 		deployment, isDeployment := child.Object.(*v1alpha1.MachineDeployment)
 		if !isDeployment {
 			continue
 		}
-		previous := previousSet(deployment, view.Below[*v1alpha1.MachineSet](child))
-		if previous == nil {
-			continue
+		if previous := previousSet(deployment, view.Below[*v1alpha1.MachineSet](child)); previous != nil {
+			a.revert(&all, child, deployment, &previous.Spec.Template.Spec)
+			a.sayf("%s goes back to revision %d.", child.Key(), previous.Revision())
 		}
-		edited, err := a.revert(ctx, child, deployment, &previous.Spec.Template.Spec)
-		if err != nil {
-			return nil, err
-		}
-		a.sayf("%s goes back to revision %d.", child.Key(), previous.Revision())
-		touched = append(slices.DeleteFunc(touched, func(obj v1alpha1.Object) bool { return obj.GetUID() == edited.GetUID() }), edited)
 	}
-	if touched == nil {
+	if all == nil {
 		return nil, fmt.Errorf("%s has no earlier settings of a pool to go back to", node.Key())
 	}
-	return touched, nil
+	return all, nil
 }
 
 // previousSet returns the latest set whose machines differ from those that the deployment asks for, or nil.
@@ -107,21 +93,22 @@ func previousSet(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.Machin
 }
 
 // revert edits the Cluster if that is where the deployment's template comes from.
-func (a *app) revert(ctx context.Context, node *view.Node, deployment *v1alpha1.MachineDeployment, to *v1alpha1.MachineSpec) (v1alpha1.Object, error) {
+func (a *app) revert(all *edits, node *view.Node, deployment *v1alpha1.MachineDeployment, to *v1alpha1.MachineSpec) {
 	restore := func(settings *v1alpha1.MachineSettings) {
 		settings.Provider, settings.FailureDomain, settings.Bootstrap = to.Provider, to.FailureDomain, to.Bootstrap
 	}
 	cluster, inCluster := node.Root().Object.(*v1alpha1.Cluster)
 	if !inCluster || !metav1.IsControlledBy(deployment, cluster) {
-		return edit(ctx, a.api, deployment, func(d *v1alpha1.MachineDeployment) {
+		addEdit(all, deployment, func(d *v1alpha1.MachineDeployment) {
 			d.Spec.Template.Spec.Version = to.Version
 			restore(&d.Spec.Template.Spec.MachineSettings)
 		})
+		return
 	}
 	if to.Version != cluster.Spec.Version {
 		a.sayf("%s is now held at %s. For it to follow upgrades again, remove its version from the Cluster's spec.workers.", node.Key(), to.Version)
 	}
-	return edit(ctx, a.api, cluster, func(c *v1alpha1.Cluster) {
+	addEdit(all, cluster, func(c *v1alpha1.Cluster) {
 		if pool := poolOf(c, deployment); pool != nil {
 			if pool.Version = to.Version; to.Version == c.Spec.Version {
 				pool.Version = ""

@@ -24,6 +24,7 @@ const (
 	exitFailed     = 1
 	exitBadInput   = 2
 	exitInProgress = 3
+	exitChanges    = 4
 )
 
 // exitError is an error with another exit code than exitFailed.
@@ -119,7 +120,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}{
 		{"Make and delete", []*cobra.Command{a.createCommand(), a.applyCommand(), a.importCommand(), a.deleteCommand(), a.sweepCommand()}},
 		{"Look", []*cobra.Command{a.getCommand(), a.describeCommand(), a.whyCommand(), a.logsCommand(), a.kubeconfigCommand()}},
-		{"Operate", []*cobra.Command{a.scaleCommand(), a.upgradeCommand(), a.rolloutCommand(), a.pauseCommand(true), a.pauseCommand(false), a.etcdCommand()}},
+		{"Operate", []*cobra.Command{a.scaleCommand(), a.upgradeCommand(), a.rolloutCommand(), a.pauseCommand(true), a.pauseCommand(false), a.protectCommand(), a.unprotectCommand(), a.etcdCommand()}},
 		{"Manage from elsewhere", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.moveCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand()}},
 		{"This machine", []*cobra.Command{a.planeCommand(), a.imageCommand(), a.simCommand(), a.doctorCommand(), a.versionCommand()}},
 	} {

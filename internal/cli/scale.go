@@ -17,7 +17,7 @@ type scaleFlags struct {
 	// A count is nil unless its flag was given.
 	controlPlanes, workers *int32
 	pool                   string
-	waitFlags
+	changeFlags
 }
 
 func (a *app) scaleCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *app) scaleCommand() *cobra.Command {
 	flags.Int32Var(&workers, "workers", 0, "number of workers")
 	flags.Int32Var(&controlPlanes, "control-planes", 0, "number of control-plane machines: 1, 3 or 5")
 	flags.StringVar(&f.pool, "pool", "", "the pool that --workers is for, if the cluster has several")
-	f.addWaitFlags(flags)
+	f.addChangeFlags(flags)
 	return command
 }
 
@@ -64,27 +64,23 @@ func (a *app) scale(ctx context.Context, args []string, f scaleFlags) error {
 	if f.controlPlanes != nil && cluster.Spec.Provider.Managed() {
 		return badInputf("--control-planes: %s runs the control plane of cluster %s, and sizes it", cluster.Spec.Provider.Name(), cluster.Name)
 	}
-	var touched []v1alpha1.Object
-	if f.workers != nil {
+	var all edits
+	if workers := f.workers; workers != nil {
 		deployment, err := f.choosePool(cluster, node)
-		if err == nil && deployment != nil {
-			deployment, err = edit(ctx, a.api, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = f.workers })
-			touched, f.workers = append(touched, deployment), nil
-		}
 		if err != nil {
 			return err
 		}
-	}
-	if own := view.Below[*v1alpha1.ControlPlane](node); f.controlPlanes != nil && cluster.Spec.ControlPlane == nil && own != nil {
-		controlPlane, err := edit(ctx, a.api, own[0], func(c *v1alpha1.ControlPlane) { c.Spec.Replicas = f.controlPlanes })
-		if touched, f.controlPlanes = append(touched, controlPlane), nil; err != nil {
-			return err
+		if deployment != nil {
+			addEdit(&all, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = workers })
+			f.workers = nil
 		}
 	}
-	if cluster, err = edit(ctx, a.api, cluster, f.setCounts); err != nil {
-		return err
+	if own, count := view.Below[*v1alpha1.ControlPlane](node), f.controlPlanes; count != nil && cluster.Spec.ControlPlane == nil && own != nil {
+		addEdit(&all, own[0], func(c *v1alpha1.ControlPlane) { c.Spec.Replicas = count })
+		f.controlPlanes = nil
 	}
-	return a.finish(ctx, f.waitFlags, node, "scaled", append(touched, cluster)...)
+	addEdit(&all, cluster, f.setCounts)
+	return a.carryOut(ctx, f.changeFlags, node, "scaled", all)
 }
 
 // choosePool settles which pool is meant, and returns its MachineDeployment if that keeps its own count.

@@ -15,7 +15,7 @@ import (
 
 func (a *app) upgradeCommand() *cobra.Command {
 	var version string
-	var f waitFlags
+	var f changeFlags
 	command := &cobra.Command{
 		Use: "upgrade cluster NAME --version V", Short: "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
 		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
@@ -30,11 +30,11 @@ func (a *app) upgradeCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&version, "version", "", "Kubernetes release: a later patch, or of the next minor version")
-	f.addWaitFlags(command.Flags())
+	f.addChangeFlags(command.Flags())
 	return command
 }
 
-func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Version, f waitFlags) error {
+func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Version, f changeFlags) error {
 	cluster, node, err := a.cluster(ctx, args...)
 	if err == nil {
 		err = checkAlive(node)
@@ -61,7 +61,12 @@ func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Versi
 			return fmt.Errorf("machine %s runs %s, which is too old for an API server of %s: upgrade its pool first", machine.Name, machine.Spec.Version, version)
 		}
 	}
-	if err := a.fetchImage(ctx, upgraded, f); err != nil {
+	var all edits
+	addEdit(&all, cluster, setVersion)
+	if err := a.reviewEdits(ctx, f.reviewFlags, all); err != nil {
+		return err
+	}
+	if err := a.fetchImage(ctx, upgraded, f.waitFlags); err != nil {
 		return err
 	}
 	if upgraded, err = edit(ctx, a.api, cluster, setVersion); err != nil {
@@ -76,5 +81,5 @@ func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Versi
 			a.sayf("%s stays at %s, which its own spec asks for.", view.KeyOf(deployment), held)
 		}
 	}
-	return a.finish(ctx, f, node, "set to "+string(version), upgraded)
+	return a.finish(ctx, f.waitFlags, node, "set to "+string(version), upgraded)
 }

@@ -99,6 +99,19 @@ func TestEKSFollowsItsSpec(t *testing.T) {
 	if groups := c.nodeGroups(name); len(groups) != 1 || groups[0].AmiType != types.AMITypesAl2023Arm64Standard {
 		t.Errorf("there are %d groups, the first of %s", len(groups), groups[0].AmiType)
 	}
+
+	// So does that of a pool that is renamed.
+	second := *c.nodeGroups(name)[0].NodegroupName
+	c.deny("eks:CreateNodegroup")
+	p.Edit(func(spec *v1alpha1.ClusterSpec) { spec.Workers[0].Name = "front" }).Stall()
+	if groups := c.nodeGroups(name); len(groups) != 1 || *groups[0].NodegroupName != second || groups[0].Status != types.NodegroupStatusActive {
+		t.Fatalf("there are %d groups while the new one cannot be made", len(groups))
+	}
+	c.deny()
+	p.Build()
+	if groups := c.nodeGroups(name); len(groups) != 1 || groups[0].Labels[v1alpha1.PoolLabel] != "front" {
+		t.Errorf("there are %d groups, the first with %v", len(groups), groups[0].Labels)
+	}
 }
 
 // serveEKS puts a real API server at the endpoint of the next EKS cluster. It takes only what looks like a token of EKS's.

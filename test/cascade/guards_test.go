@@ -37,6 +37,41 @@ var guardCases = []testCase{
 		s.slipway("delete cluster shop --yes")
 	}},
 
+	{"a protected pool cannot be removed or emptied, but shrinks and rolls", func(s *scene) {
+		s.apply(cluster("shop", 2))
+		s.slipway("protect cluster shop --pool pool")
+		const zero, advice = `--type merge -p {"spec":{"replicas":0}}`, "slipway unprotect cluster shop --pool pool -n "
+		set := strings.TrimSpace(s.kubectl("get machinesets -o name"))
+		for _, part := range []string{"machinedeployment/shop-pool", set} {
+			s.assertRefused(advice+s.namespace, "delete %s", part)
+			s.assertRefused(advice+s.namespace, "delete %s --cascade=foreground", part)
+			lab.Check(s, s.refused(advice, "scale %s --replicas 0", part))
+			lab.Check(s, s.refused(advice, "patch %s %s", part, zero))
+		}
+		lab.Check(s, s.refused(advice, "delete --raw /apis/slipway.dev/v1alpha1/namespaces/%s/machinedeployments", s.namespace))
+		for _, workers := range []string{`null`, `[{"name":"other"}]`, `[{"name":"pool","replicas":0}]`} {
+			lab.Check(s, s.refused("is protected", `patch clusters.slipway.dev shop --type merge -p {"spec":{"workers":%s}}`, workers))
+		}
+		s.assertRefused(advice, "delete clusters.slipway.dev shop")
+		s.assertRefused(advice, "delete namespace %s", s.namespace)
+
+		s.slipway("scale cluster shop --workers 1")
+		s.slipway("rollout restart machinedeployment shop-pool --timeout 2m")
+		s.kubectl("delete %s", set)
+		s.slipway("unprotect cluster shop --pool pool")
+		s.slipway("delete cluster shop --yes")
+	}},
+
+	{"a protected cluster stays so through an apply", func(s *scene) {
+		s.apply(cluster("shop", 1))
+		s.slipway("protect cluster shop")
+		s.apply(cluster("shop", 0))
+		s.assertRefused("slipway unprotect cluster shop -n "+s.namespace, "delete clusters.slipway.dev shop")
+		s.assertRefused("slipway unprotect cluster shop -n "+s.namespace, "delete namespace %s", s.namespace)
+		s.slipway("unprotect cluster shop")
+		s.slipway("delete cluster shop --yes")
+	}},
+
 	{"a cluster that is marked as managing itself refuses a bare delete", func(s *scene) {
 		s.apply(cluster("shop", 0))
 		s.kubectl("annotate clusters.slipway.dev/shop %s=%s", v1alpha1.SelfHostedAnnotation, lab.Must(kinds.PlaneID(s.Context(), s.api)))

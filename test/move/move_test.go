@@ -125,13 +125,16 @@ func TestMoveKeepsProtectionAndAddons(t *testing.T) {
 	lab.Sample(t, 3)
 	from := embedded(t, nil)
 	to := embedded(t, from)
-	from.create("--workers 0")
+	from.create("--workers 1")
+	from.slipway("protect cluster shop")
+	from.slipway("protect cluster shop --pool workers")
 	from.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: extras, labels: {`+v1alpha1.AddonLabel+`: ""}, annotations: {`+v1alpha1.ClusterSelectorAnnotation+`: ""}}}`, "-n", shop.Namespace)
 	lab.Must(from.kubectl("annotate clusters.slipway.dev shop %s=true", v1alpha1.ProtectAnnotation))
 	from.slipway("move shop --to %s", to.kubeconfig)
 
 	equal(t, "the source's objects", from.contents(), nil)
-	lab.AssertContains(t, to.refusal("delete cluster shop --yes"), "is protected")
+	lab.AssertContains(t, to.refusal("delete cluster shop --yes"), "is protected", "unprotect cluster shop -n", "--pool workers")
+	lab.AssertContains(t, lab.Must(to.kubectl("get clusters.slipway.dev shop -o yaml")), v1alpha1.ProtectAnnotation)
 	for _, p := range []*plane{from, to} { // Other clusters may use it too.
 		equal(t, "the add-ons", strings.Fields(lab.Must(p.kubectl("get configmaps -o name"))), []string{"configmap/extras"})
 	}

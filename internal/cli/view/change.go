@@ -19,11 +19,52 @@ type Change struct{ Before, After *unstructured.Unstructured }
 // Name returns kind/name.
 func (c Change) Name() string { return Key{Kind: c.After.GetKind(), Name: c.After.GetName()}.String() }
 
-// Fields returns a line for each field that is added (+), removed (-) or changed (~). A Secret's values are in none.
-func (c Change) Fields() []string {
+// What an apply does to an object.
+const (
+	Created    = "created"
+	Configured = "configured"
+	Unchanged  = "unchanged"
+)
+
+// Action returns Created, Configured or Unchanged.
+func (c Change) Action() string {
+	switch {
+	case c.Before == nil:
+		return Created
+	case c.Fields() == nil:
+		return Unchanged
+	}
+	return Configured
+}
+
+// Field is one that differs.
+type Field struct {
+	// Change is added, removed or changed.
+	Change string `json:"change"`
+	Path   string `json:"path"`
+	// Summary shows the values to a person. A Secret's are hidden.
+	Summary string `json:"summary,omitempty"`
+}
+
+const added, removed, changed = "added", "removed", "changed"
+
+// String returns a line that starts with +, - or ~.
+func (f Field) String() string {
+	line := map[string]string{added: "+ ", removed: "- ", changed: "~ "}[f.Change] + f.Path
+	if f.Summary != "" {
+		line += ": " + f.Summary
+	}
+	return OneLine(line)
+}
+
+// Fields returns those that differ, and none for a new object.
+func (c Change) Fields() []Field {
+	if c.Before == nil {
+		return nil
+	}
 	d := differ{hidden: c.After.GetKind() == "Secret"}
 	d.compare("", usersPart(c.Before), usersPart(c.After))
-	return d.lines
+	return d.fields
 }
 
 // usersPart leaves out what the server and the controllers may have written meanwhile.
@@ -44,7 +85,7 @@ func usersPart(obj *unstructured.Unstructured) map[string]any {
 type differ struct {
 	// hidden covers the annotations too, where kubectl keeps a copy of the values.
 	hidden bool
-	lines  []string
+	fields []Field
 }
 
 func (d *differ) compare(path string, before, after any) {
@@ -58,26 +99,26 @@ func (d *differ) compare(path string, before, after any) {
 	maps.Copy(both, now)
 	wholeItem := strings.HasSuffix(path, "]") && (before == nil || after == nil)
 	if oldHasParts && nowHasParts && !wholeItem && (len(both) > 0 || strings.HasPrefix(path, ".metadata")) {
-		count := len(d.lines)
+		count := len(d.fields)
 		for _, key := range slices.Sorted(maps.Keys(both)) {
 			d.compare(path+key, old[key], now[key])
 		}
-		if _, isList := after.([]any); isList && len(d.lines) == count {
-			d.add("~", path, "its order")
+		if _, isList := after.([]any); isList && len(d.fields) == count {
+			d.add(changed, path, "its order")
 		}
 		return
 	}
 	switch {
 	case wholeItem && before == nil:
-		d.add("+", path, "")
+		d.add(added, path, "")
 	case wholeItem:
-		d.add("-", path, "")
+		d.add(removed, path, "")
 	case before == nil:
-		d.add("+", path, brief(after))
+		d.add(added, path, brief(after))
 	case after == nil:
-		d.add("-", path, brief(before))
+		d.add(removed, path, brief(before))
 	default:
-		d.add("~", path, difference(before, after))
+		d.add(changed, path, difference(before, after))
 	}
 }
 
@@ -96,15 +137,11 @@ func difference(before, after any) string {
 	return fmt.Sprintf("first at line %d: %s -> %s", i+1, brief(old[i]), brief(now[i]))
 }
 
-func (d *differ) add(sign, path, values string) {
-	line := sign + " " + strings.TrimPrefix(path, ".")
+func (d *differ) add(change, path, summary string) {
 	if d.hidden {
-		values = "(hidden)"
+		summary = "(hidden)"
 	}
-	if values != "" {
-		line += ": " + values
-	}
-	d.lines = append(d.lines, OneLine(line))
+	d.fields = append(d.fields, Field{Change: change, Path: strings.TrimPrefix(path, "."), Summary: summary})
 }
 
 // partsOf opens a map, or a list whose items have names of their own, by the next step of their paths.

@@ -6,19 +6,20 @@ import (
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/forecast"
 )
 
 // ensureControlPlane keeps the ControlPlane in line with the cluster's spec. It
 // returns the release that pools may run, which follows once an upgrade is through.
 func ensureControlPlane(ctx context.Context, p *pass) (v1alpha1.Version, error) {
 	cluster := p.Object
-	fresh := &v1alpha1.ControlPlane{ObjectMeta: family.ChildMeta(cluster, cluster.Name)}
-	controlPlane, err := ensureChild(ctx, p, fresh, func(controlPlane *v1alpha1.ControlPlane) { SyncControlPlane(controlPlane, cluster) })
+	controlPlane, err := ensureChild(ctx, p, forecast.ControlPlaneOf(cluster))
 	if err != nil {
 		return "", err
 	}
@@ -26,30 +27,10 @@ func ensureControlPlane(ctx context.Context, p *pass) (v1alpha1.Version, error) 
 	return cmp.Or(controlPlane.Status.AddonsVersion, cluster.Status.Version, cluster.Spec.Version), await(controlPlane)
 }
 
-// SyncControlPlane gives a ControlPlane what its cluster's spec says of it.
-func SyncControlPlane(controlPlane *v1alpha1.ControlPlane, cluster *v1alpha1.Cluster) {
-	controlPlane.Spec.Version = cluster.Spec.Version
-	if settings := cluster.Spec.ControlPlane; settings != nil {
-		controlPlane.Spec.ControlPlaneSettings = *settings.DeepCopy()
-	}
-}
-
-// SyncPool gives a MachineDeployment what its pool says of it. The version is for a pool that names none.
-func SyncPool(deployment *v1alpha1.MachineDeployment, pool *v1alpha1.WorkerPool, version v1alpha1.Version) {
-	pool, spec := pool.DeepCopy(), &deployment.Spec
-	spec.Replicas, spec.Strategy, spec.PoolPolicy = cmp.Or(pool.Replicas, spec.Replicas), pool.Strategy, pool.PoolPolicy
-	spec.Template.Spec = v1alpha1.MachineSpec{Version: cmp.Or(pool.Version, version), MachineSettings: pool.MachineSettings}
-	syncAutoscaling(deployment, pool)
-}
-
 // ensurePools keeps one MachineDeployment for each pool in the cluster's spec.
 func ensurePools(ctx context.Context, p *pass, version v1alpha1.Version) (outcome error) {
-	cluster := p.Object
-	for _, pool := range cluster.Spec.Workers {
-		identity := map[string]string{v1alpha1.ClusterNameLabel: cluster.Name, v1alpha1.PoolLabel: pool.Name}
-		fresh := &v1alpha1.MachineDeployment{ObjectMeta: family.ChildMeta(cluster, cluster.PoolName(pool.Name), identity)}
-		fresh.Spec.Selector.MatchLabels, fresh.Spec.Template.Metadata.Labels = identity, identity
-		deployment, err := ensureChild(ctx, p, fresh, func(deployment *v1alpha1.MachineDeployment) { SyncPool(deployment, &pool, version) })
+	for _, pool := range forecast.PoolsOf(p.Object, version) {
+		deployment, err := ensureChild(ctx, p, pool)
 		outcome = cmp.Or(outcome, err, await(deployment))
 	}
 	// What is wrong with a listed pool comes first, unless that is only its not being ready.
@@ -59,8 +40,9 @@ func ensurePools(ctx context.Context, p *pass, version v1alpha1.Version) (outcom
 	return cmp.Or(retirePools(ctx, p), outcome)
 }
 
-// ensureChild applies sync to the child that has fresh's name, or else to fresh, which it then creates.
-func ensureChild[T v1alpha1.Object](ctx context.Context, p *pass, fresh T, sync func(T)) (T, error) {
+// ensureChild creates a child, or brings the one that has its name in line.
+func ensureChild[T v1alpha1.Object](ctx context.Context, p *pass, wanted forecast.Child[T]) (T, error) {
+	fresh, sync := wanted.Fresh, wanted.Sync
 	cluster, child := p.Object, lifecycle.Empty(fresh)
 	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(fresh), child); apierrors.IsNotFound(err) {
 		sync(fresh)
@@ -92,4 +74,24 @@ func await(child v1alpha1.Object) error {
 		message = progress.Waiting.Message
 	}
 	return lifecycle.Waitf(v1alpha1.KindOf(child)+"NotReady", "%s %s: %s", v1alpha1.KindOf(child), child.GetName(), message)
+}
+
+// passOnTimeouts keeps the children of a cluster that is being deleted in line with its deletion settings.
+func passOnTimeouts(ctx context.Context, p *pass) error {
+	cluster := p.Object
+	set := func(child v1alpha1.Object, name string, timeouts v1alpha1.MachineDeletion) error {
+		if err := p.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, child); err != nil || !metav1.IsControlledBy(child, cluster) {
+			return client.IgnoreNotFound(err)
+		}
+		return family.SetTimeouts(ctx, p.Env, child, timeouts)
+	}
+	for _, pool := range cluster.Spec.Workers {
+		if err := set(&v1alpha1.MachineDeployment{}, cluster.PoolName(pool.Name), pool.Deletion); err != nil {
+			return err
+		}
+	}
+	if cluster.Spec.ControlPlane == nil {
+		return nil
+	}
+	return set(&v1alpha1.ControlPlane{}, cluster.Name, cluster.Spec.ControlPlane.Deletion)
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/forecast"
 )
 
 // retirePools deletes the pools that the cluster no longer lists, once those that it lists are ready.
@@ -26,7 +25,7 @@ func retirePools(ctx context.Context, p *pass) error {
 		if err != nil {
 			return err
 		}
-		all := removedPools(cluster, deployments)
+		all := forecast.RemovedPools(cluster, deployments)
 		if len(all) == 0 {
 			return nil
 		}
@@ -41,18 +40,13 @@ func retirePools(ctx context.Context, p *pass) error {
 			return awaitReplacement(removed)
 		}
 	}
-	err := lifecycle.Each(p.Env, removed, func(deployment *v1alpha1.MachineDeployment) error { return p.Delete(ctx, deployment) })
-	return cmp.Or(err, deletingPool(removed[0]))
-}
-
-func removedPools(cluster *v1alpha1.Cluster, deployments []*v1alpha1.MachineDeployment) (removed []*v1alpha1.MachineDeployment) {
-	for _, deployment := range deployments {
-		listed := slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return cluster.PoolName(pool.Name) == deployment.Name })
-		if !listed && metav1.IsControlledBy(deployment, cluster) {
-			removed = append(removed, deployment)
+	err := lifecycle.Each(p.Env, removed, func(deployment *v1alpha1.MachineDeployment) error {
+		if err := family.GuardPool(ctx, p.Env, deployment); err != nil {
+			return err
 		}
-	}
-	return removed
+		return p.Delete(ctx, deployment)
+	})
+	return cmp.Or(err, deletingPool(removed[0]))
 }
 
 // listedPoolsReady reports whether the pods of a removed pool have somewhere to go.

@@ -23,7 +23,7 @@ func teardown(ctx context.Context, p *pass) error {
 		return err
 	}
 	for _, step := range []func(context.Context, *pass) error{
-		pin, closeInventory, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, releaseCredentials,
+		pin, closeInventory, passOnTimeouts, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, releaseCredentials,
 	} {
 		if err := step(ctx, p); err != nil {
 			return err
