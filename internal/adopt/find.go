@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
@@ -30,6 +31,8 @@ type foundMachine struct {
 	// host is nil if only other resources are left of it.
 	host      *v1alpha1.LedgerEntry
 	placement provider.Placement
+	// created is zero if the cloud does not tell the host's age.
+	created time.Time
 	// object is nil if no Machine stands for it.
 	object *v1alpha1.Machine
 }
@@ -49,7 +52,7 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 	if f.machines, err = family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster); err != nil {
 		return nil, err
 	}
-	objects, placements := map[string]*v1alpha1.Machine{}, map[string]string{}
+	objects, hosts := map[string]*v1alpha1.Machine{}, map[string]provider.Tagged{}
 	for _, machine := range f.machines {
 		if id := v1alpha1.ClaimedID(machine); objects[id] == nil || machine.Status.Ledger.IsOf(machine) {
 			objects[id] = machine
@@ -57,7 +60,7 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 	}
 	for _, resource := range tagged {
 		if resource.Cluster == own.Owner && resource.Key == provider.HostKey {
-			placements[resource.Owner] = resource.Placement
+			hosts[resource.Owner] = resource
 		}
 	}
 	for _, ledger := range sweep.Ledgers(own.Owner, tagged) {
@@ -65,7 +68,8 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 			f.own = ledger
 		} else if !slices.Contains(cluster.Status.AbandonedMachines, ledger.Owner) {
 			ledger.Provider, ledger.Access, ledger.Account = own.Provider, own.Access, own.Account
-			f.found = append(f.found, &foundMachine{ledger, ledger.Entry(provider.HostKey), provider.ParsePlacement(placements[ledger.Owner]), objects[ledger.Owner]})
+			host := hosts[ledger.Owner]
+			f.found = append(f.found, &foundMachine{ledger, ledger.Entry(provider.HostKey), provider.ParsePlacement(host.Placement), host.Created, objects[ledger.Owner]})
 		}
 	}
 	return f, nil

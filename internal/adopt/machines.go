@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -190,6 +191,9 @@ func (a *adoption) newMachine(found *foundMachine) *v1alpha1.Machine {
 	identity := v1alpha1.Identity{ID: found.ledger.Owner, Namespace: machine.Namespace, Name: name}
 	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, v1alpha1.IDAnnotation, identity.String())
 	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, v1alpha1.SealAnnotation, identity.Seal())
+	if !found.created.IsZero() { // Its certificates are as old as its host.
+		machine.Annotations[v1alpha1.CreatedAnnotation] = found.created.UTC().Format(time.RFC3339)
+	}
 	if placement.Role == provider.FirstRole {
 		machine.Annotations[v1alpha1.InitAnnotation] = "true"
 	}

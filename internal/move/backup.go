@@ -88,6 +88,11 @@ func Restore(ctx context.Context, p Plane, b *Bundle, pauser client.FieldOwner) 
 		// No holder counts on a copy that has its original's ID, and its original's ledger is not its own.
 		delete(b.Cluster.Annotations, v1alpha1.IDAnnotation)
 		b.Cluster.Status = v1alpha1.ClusterStatus{}
+		// It becomes a new cluster, so its machines may not find what was made for them in the old one.
+		for _, machine := range b.Machines {
+			delete(machine.Annotations, v1alpha1.IDAnnotation)
+			machine.Status = v1alpha1.MachineStatus{}
+		}
 	}
 	key, epoch := client.ObjectKeyFromObject(b.Cluster), max(b.Cluster.Holder().Epoch, movingTo(b.Cluster).Epoch)
 	next := v1alpha1.Holder{Plane: p.ID, Epoch: epoch + 1}

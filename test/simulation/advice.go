@@ -20,7 +20,7 @@ func (w *World) followAdvice() {
 	if len(w.planes) > 1 {
 		w.Pass(2 * lifecycle.Resync) // A plane at rest takes this long to see that it has been superseded.
 	}
-	for deadline := time.Now().Add(Patience / 3); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); {
 		for _, plane := range w.planes {
 			plane.releaseCopies()
 			plane.clearUpAfterDrops()
@@ -45,7 +45,8 @@ func (w *World) mend(obj v1alpha1.Object) {
 		return
 	}
 	switch {
-	case wait.Reason == "ClusterNotFound" && metav1.GetControllerOfNoCopy(obj) == nil, wait.Reason == "ClusterReplaced", beyondRepair(obj):
+	case wait.Reason == "ClusterNotFound" && w.audit.clusterOf(obj) == nil, wait.Reason == "ClusterReplaced", beyondRepair(obj),
+		wait.Reason == "BootstrapFailed" && w.audit.clusterOf(obj) != nil && !w.audit.clusterOf(obj).Initialized():
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
 		w.Delete(obj)
 	case strings.Contains(wait.Fix, "slipway etcd restore") && obj.GetAnnotations()[v1alpha1.RestoreAnnotation] == "":

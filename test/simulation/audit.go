@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -116,6 +117,9 @@ func (a *audit) noteLedger(before, after v1alpha1.Object) {
 		switch known := a.history(tags{ledger.Owner, entry.Key}); {
 		case entry.State == v1alpha1.Abandoned:
 			known.abandoned = true
+			if owner, key, ofAnother := strings.Cut(entry.Key, "/"); ofAnother { // That of a machine which had no object.
+				a.history(tags{owner, key}).abandoned = true
+			}
 		case entry.State != v1alpha1.Intended || isSearch(entry):
 		// A deadline that moves to the past marks the end of a call, not a new one.
 		case last == nil || last.State != v1alpha1.Intended || entry.Deadline.After(time.Now()) && !last.Deadline.Equal(entry.Deadline):

@@ -151,7 +151,7 @@ func (a *audit) noteRollback(had []v1alpha1.Object) {
 	for _, obj := range memapi.All[v1alpha1.Object](a.API.Objects) {
 		delete(a.dropped, obj.GetUID())
 		a.stripped[obj.GetUID()] = !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer)
-		if ledgerOf(obj) != nil && v1alpha1.ClaimedID(obj) == "" {
+		if ledgerOf(obj) != nil && (v1alpha1.ClaimedID(obj) == "" || a.unsealed[obj.GetUID()] && obj.GetAnnotations()[v1alpha1.SealAnnotation] == "" && !ledgerOf(obj).IsOf(obj)) {
 			if known := a.lineages[obj.GetUID()]; known.cluster == known || known.cluster == nil {
 				known.forsaken = known.forsaken || !a.runElsewhere(known)
 			}
@@ -274,6 +274,9 @@ func (a *audit) checkOnlyHolderActs(call sim.Call) {
 		acted = a.lineages[cluster.UID]
 	} else {
 		return
+	}
+	if seen, isCluster := caller.seen.(*v1alpha1.Cluster); isCluster && a.dropped[seen.UID] {
+		cluster = seen
 	}
 	switch {
 	case acted.holder == nil || cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven:

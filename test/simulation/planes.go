@@ -63,7 +63,9 @@ func (w *World) Restore(bundles []*move.Bundle) {
 	for _, b := range bundles {
 		var restored []func()
 		for _, saved := range b.Objects() {
-			restored = append(restored, w.audit.expectBack(saved))
+			if v1alpha1.ClaimedID(b.Cluster) != "" {
+				restored = append(restored, w.audit.expectBack(saved))
+			}
 		}
 		w.audit.lineages[b.Cluster.UID].doubted = true
 		w.traceRefusal(move.Restore(context.Background(), w.command(false), b, "pause"))
