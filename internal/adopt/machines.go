@@ -127,6 +127,12 @@ func (a *adoption) place(ctx context.Context) error {
 	for _, machine := range a.found {
 		switch {
 		case machine.object != nil:
+			// A machine that names no version is given its cluster's at its launch.
+			if known := machine.object; known.Spec.Version == "" && machine.placement.Version != "" {
+				if err := a.Patch(ctx, known, func() { known.Spec.Version = machine.placement.Version }); err != nil {
+					return err
+				}
+			}
 			machine.placement = provider.PlacementOf(machine.object)
 		case machine.host != nil && machine.placement.Role == "":
 			machine.placement = a.placeUntagged(ctx, machine)
