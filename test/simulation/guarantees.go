@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -184,7 +185,7 @@ func (a *audit) checkDependentsWentFirst(call sim.Call, resources []sim.Resource
 	if call.Type == sim.Target || a.abandoning(call) {
 		return
 	}
-	machine, _ := a.moving.pass.seen.(*v1alpha1.Machine)
+	machine, _ := cmp.Or(a.live(a.moving.pass), a.moving.pass.seen).(*v1alpha1.Machine)
 	lastToGo := machine != nil && machine.IsControlPlane() && call.Type == sim.Instance && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && a.votes(call)
 	for _, other := range resources {
 		switch worker := other.Guest != nil && other.Guest.Role == bootstrap.JoinWorker && other.Tags[sim.ClusterTag] == call.Ref.Cluster; {
