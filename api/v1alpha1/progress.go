@@ -21,6 +21,10 @@ const (
 	BootstrappedCondition = "Bootstrapped"
 	// HealthyCondition is false on a Machine that should be replaced.
 	HealthyCondition = "Healthy"
+	// NameInUseCondition is true on a Cluster that was made while another plane had one of its name in the same account.
+	NameInUseCondition = "NameInUse"
+	// SpecAdjustedCondition is true on a Cluster whose spec was older than what runs. It has a line for each thing that was done about that.
+	SpecAdjustedCondition = "SpecAdjusted"
 	// TimedOutCondition is true on a Machine whose delete has given up a wait, and says what for.
 	TimedOutCondition = "TimedOut"
 )

@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -13,6 +14,9 @@ import (
 
 // DeleteWorkers comes once the workers' Machines are gone, and deletes the workers that had none.
 func DeleteWorkers(ctx context.Context, p *clusterPass) error {
+	if err := p.AwaitWorkersAccountedFor(p.Object); err != nil {
+		return err
+	}
 	return deleteFound(ctx, p, func(machine *foundMachine) bool {
 		return machine.host != nil && machine.object == nil && roleOf(p.Object, machine) == provider.WorkerRole
 	})
@@ -22,9 +26,10 @@ func DeleteWorkers(ctx context.Context, p *clusterPass) error {
 const DeletingControlPlaneReason = "DeletingControlPlane"
 
 // WorkersMayRemain reports whether a cluster's delete has yet to come past DeleteWorkers.
-func WorkersMayRemain(cluster *v1alpha1.Cluster) bool {
+func WorkersMayRemain(env *lifecycle.Env, cluster *v1alpha1.Cluster) bool {
 	wait := cluster.Status.Waiting
-	return cluster.Status.Ledger.Unproven && controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) && (wait == nil || wait.Reason != DeletingControlPlaneReason)
+	strays := cluster.Status.Ledger.Unproven && (wait == nil || wait.Reason != DeletingControlPlaneReason)
+	return controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) && (strays || env.AwaitWorkersAccountedFor(cluster) != nil)
 }
 
 // DeleteLeftovers comes once all Machines are gone, and deletes all that is left of any.

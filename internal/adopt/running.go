@@ -80,9 +80,6 @@ func (a *adoption) keepWhatRuns(ctx context.Context) error {
 	return nil
 }
 
-// AdjustedReason is that of each event that tells of a spec which was changed to match what runs.
-const AdjustedReason = "SpecAdjusted"
-
 // raise edits an object's spec, and says so if that changes a version or a size.
 func (a *adoption) raise(ctx context.Context, obj v1alpha1.Object, what string, version *v1alpha1.Version, replicas *int32, hosts group, size int32) error {
 	wantedVersion, wantedSize := *version, max(ptr.Deref(replicas, size), size)
@@ -99,10 +96,10 @@ func (a *adoption) raise(ctx context.Context, obj v1alpha1.Object, what string, 
 		}
 	})
 	if err == nil && wantedVersion != fromVersion {
-		a.Warn(a.cluster, AdjustedReason, "%s runs %s, so its spec now has that in place of %s.", what, wantedVersion, fromVersion)
+		a.Announce(a.cluster, v1alpha1.SpecAdjustedCondition, "%s runs %s, so its spec now has that in place of %s.", what, wantedVersion, fromVersion)
 	}
 	if err == nil && wantedSize != fromSize {
-		a.Warn(a.cluster, AdjustedReason, "%s runs %d machines, so its spec now has that in place of %d. Scale it if you want fewer.", what, wantedSize, fromSize)
+		a.Announce(a.cluster, v1alpha1.SpecAdjustedCondition, "%s runs %d machines, so its spec now has that in place of %d. Scale it if you want fewer.", what, wantedSize, fromSize)
 	}
 	return err
 }
@@ -170,7 +167,7 @@ func (a *adoption) keepDeployment(ctx context.Context, name string) error {
 				return err
 			}
 			if a.sets[p.Set] = set; pool == nil && deployment == nil {
-				a.Warn(a.cluster, AdjustedReason, "The spec has no pool for MachineSet %s, whose machines run on and are not healed. Apply the file that has the pool, or delete the set.", set.Name)
+				a.Announce(a.cluster, v1alpha1.SpecAdjustedCondition, "The spec has no pool for MachineSet %s, whose machines run on and are not healed. Apply the file that has the pool, or delete the set.", set.Name)
 			}
 		}
 	}

@@ -92,7 +92,7 @@ func (a *app) await(ctx context.Context, f waitFlags, goals ...goal) error {
 }
 
 func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []goal) error {
-	started, display, seen := time.Now(), a.newDisplay(), blockers{}
+	started, display, seen, said := time.Now(), a.newDisplay(), blockers{}, notices{}
 	for {
 		looked := time.Now()
 		forest, err := view.Load(context.WithoutCancel(ctx), objects, "")
@@ -117,6 +117,12 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 			}
 		}
 		roots, elapsed := topmost(roots), time.Since(started)
+		for _, warning := range said.fresh(roots) {
+			if tree, isLive := display.(*liveTree); isLive {
+				tree.draw("") // It is drawn again below the warning.
+			}
+			a.sayf("%s", warning)
+		}
 		display.show(frame{forest: forest, roots: roots, elapsed: elapsed, blocked: seen.lasting(roots, elapsed)})
 		switch {
 		case open == nil:

@@ -147,3 +147,32 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: slipway-crds}
 spec: {policyName: slipway-crds, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-finalizer}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slipway.dev], apiVersions: ["*"], operations: [UPDATE, DELETE], resources: [clusters, machines]}
+  variables:
+    - {name: finalized, expression: "'slipway.dev/teardown' in oldObject.metadata.?finalizers.orValue([])"}
+    - {name: deleting, expression: has(oldObject.metadata.deletionTimestamp)}
+  # kubectl replace drops the finalizer with the annotations.
+  validations:
+    - expression: >-
+        request.operation != 'DELETE' || variables.finalized || variables.deleting || !oldObject.?status.?ledger.?entries.hasValue() ||
+        oldObject.kind == 'Machine' && has(oldObject.status.ledger.cluster)
+      message: "it has lost its finalizer, so its resources would be left behind. Try again once the controllers have put that back"
+      reason: Forbidden
+    - expression: >-
+        request.operation != 'UPDATE' || !variables.finalized || !variables.deleting ||
+        'slipway.dev/teardown' in object.metadata.?finalizers.orValue([]) ||
+        object.metadata.?annotations[?'slipway.dev/id'].hasValue() || !oldObject.metadata.?annotations[?'slipway.dev/id'].hasValue()
+      message: "it is being deleted, and without its finalizer its resources would be left behind: use kubectl apply, patch or edit"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-finalizer}
+spec: {policyName: slipway-finalizer, validationActions: [Deny]}

@@ -2,6 +2,8 @@ package cascade_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -60,6 +62,23 @@ var guardCases = []testCase{
 		s.kubectl("delete %s", set)
 		s.slipway("unprotect cluster shop --pool pool")
 		s.slipway("delete cluster shop --yes")
+	}},
+
+	{"kubectl replace leaks nothing, paused or in the middle of a delete", func(s *scene) {
+		s.apply(cluster("shop", 1))
+		s.await("why cluster shop", "It waits for nothing")
+		bare := filepath.Join(s.TempDir(), "bare.json")
+		lab.Check(s, os.WriteFile(bare, []byte(`{"apiVersion": "slipway.dev/v1alpha1", "kind": "Cluster", "metadata": {"name": "shop"},
+			"spec": {"version": "v1.34.3", "provider": {"sim": {}}, "paused": true}}`), 0o600))
+		s.kubectl("replace -f %s", bare)
+		lab.Eventually(s, func() error {
+			_, err := s.tryKubectl("delete clusters.slipway.dev shop --wait=false") // It is refused until the finalizer is back.
+			return err
+		})
+		s.await("why cluster shop", "is paused")
+		lab.Check(s, s.refused("would be left behind", "replace -f %s", bare))
+		s.slipway("resume cluster shop")
+		s.slipway("delete cluster shop --yes --ignore-not-found")
 	}},
 
 	{"a protected cluster stays so through an apply", func(s *scene) {

@@ -40,6 +40,10 @@ func (w *World) mend(obj v1alpha1.Object) {
 		cluster = cluster.DeepCopy()
 		w.Edit(cluster, func() { cluster.Spec.Paused = false })
 	}
+	// An edit may have taken the annotation, since the machines went.
+	if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.DeletionTimestamp != nil && cluster.Status.AbandonedMachines != nil && !lifecycle.Abandoning(cluster) {
+		w.Annotate(cluster.DeepCopy(), v1alpha1.AbandonAnnotation, "true")
+	}
 	wait := obj.GetProgress().Waiting
 	if wait == nil || w.ending(obj) {
 		return

@@ -131,7 +131,9 @@ func (a *audit) noteLedger(before, after v1alpha1.Object) {
 // noteRestore records that no ledger can prove any more that a resource was never made.
 func (a *audit) noteRestore() {
 	for _, obj := range memapi.All[v1alpha1.Object](a.API.Objects) {
-		a.restored[obj.GetUID()] = true
+		if a.restored[obj.GetUID()] = true; memapi.KindOf(obj) == "Cluster" {
+			a.lineages[obj.GetUID()].doubted = true
+		}
 	}
 }
 

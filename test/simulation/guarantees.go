@@ -186,7 +186,7 @@ func (a *audit) checkDependentsWentFirst(call sim.Call, resources []sim.Resource
 		return
 	}
 	machine, _ := cmp.Or(a.live(a.moving.pass), a.moving.pass.seen).(*v1alpha1.Machine)
-	lastToGo := machine != nil && machine.IsControlPlane() && call.Type == sim.Instance && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && a.votes(call)
+	lastToGo := machine != nil && machine.IsControlPlane() && a.holds(machine) && call.Type == sim.Instance && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && a.votes(call)
 	for _, other := range resources {
 		switch worker := other.Guest != nil && other.Guest.Role == bootstrap.JoinWorker && other.Tags[sim.ClusterTag] == call.Ref.Cluster; {
 		case other.Tags[sim.OwnerTag] == "" || a.leftByUser(other):

@@ -12,6 +12,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/protection"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
 
@@ -84,7 +85,7 @@ func editIdentified[T v1alpha1.Object](d dice, format string, edit func(*World, 
 			return
 		}
 		edited := lifecycle.Copy(obj)
-		if edit(w, edited); !lifecycle.ReplacedWhileDeleting(obj, edited) && (!w.ending(obj) || !lifecycle.LacksFinalizer(edited)) {
+		if edit(w, edited); !protection.ReplacedWhileDeleting(obj, edited) && (!w.ending(obj) || !protection.LacksFinalizer(edited)) {
 			w.Edit(obj, func() { edit(w, obj) })
 		}
 	})
@@ -111,7 +112,7 @@ func stripFinalizer[T v1alpha1.Object](d dice) action {
 		if !w.Refresh(obj) {
 			return
 		}
-		if obj.SetFinalizers(nil); !w.ending(obj) || !lifecycle.LacksFinalizer(obj) {
+		if obj.SetFinalizers(nil); !w.ending(obj) || !protection.LacksFinalizer(obj) {
 			w.Edit(obj, func() { obj.SetFinalizers(nil) })
 		}
 	})

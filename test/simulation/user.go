@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/protection"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
 	"slipway.dev/slipway/test/simulation/memapi"
@@ -46,7 +47,7 @@ func (w *World) Annotate(obj client.Object, key, value string) {
 // Delete asks for the delete of an object, unless the guard of finalizers refuses it.
 func (w *World) Delete(obj client.Object, options ...client.DeleteOption) {
 	for _, doomed := range memapi.All[v1alpha1.Object](w.API.Objects) {
-		if (memapi.KeyOf(doomed) == memapi.KeyOf(obj) || memapi.KeyOf(NewNamespace(doomed.GetNamespace())) == memapi.KeyOf(obj)) && lifecycle.LacksFinalizer(doomed) {
+		if (memapi.KeyOf(doomed) == memapi.KeyOf(obj) || memapi.KeyOf(NewNamespace(doomed.GetNamespace())) == memapi.KeyOf(obj)) && protection.LacksFinalizer(doomed) {
 			w.tracef("nothing happens: %s has lost its finalizer", memapi.KeyOf(doomed))
 			return
 		}

@@ -272,11 +272,28 @@ func (e *Env) warnOfNamesakes(ctx context.Context, cluster *v1alpha1.Cluster) {
 	})
 	for _, id := range slices.Sorted(maps.Keys(marks)) {
 		if mark := provider.ParseMark(marks[id]); mark.Cluster.Name == cluster.Name && mark.Holder.Plane != e.markName() {
-			e.Warn(cluster, NamesakeReason, "The account already has a cluster %s, with the ID %s, which plane %s holds. This is a second one. "+
+			e.Announce(cluster, v1alpha1.NameInUseCondition, "The account already has a cluster %s, with the ID %s, which plane %s holds. This is a second one. "+
 				"If you meant the first, delete this one, and use that plane or restore its backup.", mark.Cluster, id, mark.Holder.Plane)
 		}
 	}
 }
 
-// NamesakeReason is that of the event on a new cluster whose name another plane has given to one in the same account.
-const NamesakeReason = "NameInUse"
+// HeldElsewhere reports whether a machine whose Cluster is gone may be another plane's: this one never proved
+// its ledger, or the cluster's mark names another. The hosts of a pool cannot be asked without the Cluster that lists them.
+func (p *Pass[T]) HeldElsewhere(ctx context.Context) (bool, error) {
+	ledger := LedgerOf(p.Object)
+	if ledger.Unproven || ledger.Provider == "" || ledger.Cluster == "" || p.Plane == "" {
+		return ledger.Unproven, nil
+	}
+	chosen, err := p.Provider(ctx)
+	if _, isPool := chosen.(provider.Pool); isPool || err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, chosen.Cloud().CallTimeout)
+	defer cancel()
+	gone := &v1alpha1.Cluster{}
+	gone.Status.Ledger = v1alpha1.Ledger{Provider: ledger.Provider, Owner: ledger.Cluster, Access: ledger.Access, Account: ledger.Account}
+	marks, _ := chosen.Marks(ctx, gone) // A mark that cannot be read stops no delete.
+	holder := provider.ParseMark(marks[ledger.Cluster]).Holder.Plane
+	return holder != "" && holder != p.markName(), nil
+}

@@ -83,6 +83,18 @@ func (e *Env) SetCondition(obj v1alpha1.Object, conditionType string, status met
 	})
 }
 
+// Announce records a warning, and adds it as a line to a condition, from which a waiting command prints it.
+func (e *Env) Announce(obj v1alpha1.Object, conditionType, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	e.Warn(obj, conditionType, "%s", message)
+	if last := meta.FindStatusCondition(obj.GetProgress().Conditions, conditionType); last != nil && e.Clock.Since(last.LastTransitionTime.Time) < time.Minute {
+		message = last.Message + "\n" + message
+	} else {
+		meta.RemoveStatusCondition(&obj.GetProgress().Conditions, conditionType)
+	}
+	e.SetCondition(obj, conditionType, metav1.ConditionTrue, conditionType, message)
+}
+
 // Report sets a condition to true, or to false for the reason of a wait.
 func (e *Env) Report(obj v1alpha1.Object, conditionType string, wait *Wait) {
 	if wait == nil {

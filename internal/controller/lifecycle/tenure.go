@@ -123,6 +123,11 @@ func (e *Env) AwaitMachinesAccountedFor(cluster *v1alpha1.Cluster) error {
 	return e.awaitAccounted(cluster, func(t *tenure) bool { return t.workers+t.controlPlanes > 0 })
 }
 
+// AwaitWorkersAccountedFor is AwaitMachinesAccountedFor for a cluster that has only its control plane left.
+func (e *Env) AwaitWorkersAccountedFor(cluster *v1alpha1.Cluster) error {
+	return e.awaitAccounted(cluster, func(t *tenure) bool { return t.workers > 0 })
+}
+
 // AwaitOnlyControlPlane is for a machine that is about to start an etcd cluster. It waits if another may have left a host that does.
 func (e *Env) AwaitOnlyControlPlane(cluster *v1alpha1.Cluster) error {
 	return e.awaitAccounted(cluster, func(t *tenure) bool { return t.controlPlanes > 1 })

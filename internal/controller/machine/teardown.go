@@ -72,10 +72,13 @@ func teardown(ctx context.Context, p *pass) (err error) {
 			return err
 		}
 	}
-	// This plane never proved that it holds such a machine, and the Cluster that would say who does is gone.
-	if d.cluster == nil && v1alpha1.ClusterOf(d.machine) != "" && d.machine.Status.Ledger.Unproven {
-		d.Warn(d.machine, "Released", "It is a copy whose Cluster is gone, so its resources stay. If no other plane has them, slipway sweep finds them.")
-		return d.releaseSecrets(ctx)
+	if d.cluster == nil && v1alpha1.ClusterOf(d.machine) != "" {
+		if elsewhere, err := d.HeldElsewhere(ctx); err != nil {
+			return err
+		} else if elsewhere {
+			d.Warn(d.machine, "Released", "It is a copy whose Cluster is gone, so its resources stay. If no other plane has them, slipway sweep finds them.")
+			return d.releaseSecrets(ctx)
+		}
 	}
 	if d.machine.Status.Deletion == nil {
 		if err := family.GuardPoolMachine(ctx, p.Env, d.cluster, d.machine); err != nil {
@@ -147,7 +150,7 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	if ledger := &d.cluster.Status.Ledger; engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final) {
 		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.Soon / 2)
 	}
-	if adopt.WorkersMayRemain(d.cluster) {
+	if adopt.WorkersMayRemain(d.Env, d.cluster) {
 		return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.Soon / 2)
 	}
 	for _, from := range []family.Freshness{family.Cached, family.Live} {

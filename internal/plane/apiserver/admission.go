@@ -30,6 +30,11 @@ type rules struct {
 func (*rules) Handles(admission.Operation) bool { return true }
 
 func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+	if refusal, err := guardFinalizer(request); err != nil {
+		return err
+	} else if refusal != "" {
+		return admission.NewForbidden(request, errors.New(refusal))
+	}
 	resource := request.GetResource().Resource
 	switch {
 	case resource == "customresourcedefinitions" && request.GetUserInfo().GetName() != user.APIServerUser:
