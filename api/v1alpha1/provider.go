@@ -62,6 +62,8 @@ func (p ClusterProvider) Access() Access {
 		return p.OpenStack.Credentials.in(p.OpenStack.Region)
 	case p.SSH != nil:
 		return Access{SecretName: p.SSH.SecretName, User: string(p.SSH.User), JumpHost: p.SSH.JumpHost}
+	case p.Sim != nil:
+		return Access{SecretName: p.Sim.Credentials.SecretName}
 	}
 	return Access{}
 }
@@ -145,8 +147,13 @@ type LocalCluster struct {
 type LocalMachine struct{}
 
 // SimCluster holds the settings of a simulated cluster.
-// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="has(self.network) == has(oldSelf.network) && (!has(self.network) || self.network == oldSelf.network) && (has(self.cloudDrivers) && self.cloudDrivers) == (has(oldSelf.cloudDrivers) && oldSelf.cloudDrivers)",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="has(self.credentials) || !has(oldSelf.credentials)",message="can change, but cannot be removed",fieldPath=".credentials"
 type SimCluster struct {
+	// credentials are checked as a real cloud's are. With none, every call is let in.
+	// +optional
+	Credentials SimCredentials `json:"credentials,omitzero"`
+
 	// network is the ID of a simulated network to use. It is borrowed, and never deleted.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
@@ -155,6 +162,14 @@ type SimCluster struct {
 	// cloudDrivers makes the cluster one that may have balancers and volumes of its own, as on a real cloud. Its delete then looks for them.
 	// +optional
 	CloudDrivers bool `json:"cloudDrivers,omitempty"`
+}
+
+// SimCredentials says as whom the simulated cloud is called. It may change at any time, within one account.
+type SimCredentials struct {
+	// secretName names a Secret whose key account has the name of a simulated account.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	SecretName string `json:"secretName"`
 }
 
 // SimMachine holds the settings of a simulated machine.

@@ -12,7 +12,7 @@ import (
 // The first release gave hosts no placement tag. Theirs has to be worked out from the names that it gave them.
 
 // unknownTemplate stands for the hash of a template that no object has any more.
-const unknownTemplate = "found"
+const unknownTemplate = "00000"
 
 func roleOf(cluster *v1alpha1.Cluster, machine *foundMachine) string {
 	if parentName(machine.host.Name) == cluster.Name+"-cp" {

@@ -117,7 +117,7 @@ const providerNames = "aws, eks, openstack, ssh, local or sim"
 
 func (a *app) providers() provider.Registry {
 	registry := a.remoteProviders()
-	registry["sim"] = sim.NewProvider(sim.Open(a.folders.Sim)).WithCloudDrivers()
+	registry["sim"] = sim.NewProvider(sim.Open(a.folders.Sim))
 	local.Register(registry, a.folders)
 	return registry
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -40,8 +41,7 @@ func (w *World) mend(obj v1alpha1.Object) {
 		cluster = cluster.DeepCopy()
 		w.Edit(cluster, func() { cluster.Spec.Paused = false })
 	}
-	// An edit may have taken the annotation, since the machines went.
-	if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.DeletionTimestamp != nil && cluster.Status.AbandonedMachines != nil && !lifecycle.Abandoning(cluster) {
+	if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.DeletionTimestamp != nil && !lifecycle.Abandoning(cluster) && w.mustBeAbandoned(cluster) {
 		w.Annotate(cluster.DeepCopy(), v1alpha1.AbandonAnnotation, "true")
 	}
 	wait := obj.GetProgress().Waiting
@@ -60,6 +60,13 @@ func (w *World) mend(obj v1alpha1.Object) {
 			w.RestoreEtcd(clusters[0])
 		}
 	}
+}
+
+// mustBeAbandoned is true if an edit has taken that annotation since its machines were abandoned, and if its credentials have gone with its namespace.
+func (w *World) mustBeAbandoned(cluster *v1alpha1.Cluster) bool {
+	secret := NewSecret(cmp.Or(cluster.Status.Ledger.Access.SecretName, secretNameOf(cluster)), "")
+	secret.Namespace = cluster.Namespace
+	return cluster.Status.AbandonedMachines != nil || secret.Name != "" && !w.Refresh(secret) && w.ending(secret)
 }
 
 // beyondRepair is true for a cluster that has lost its address, and for an

@@ -16,16 +16,6 @@ import (
 
 // This file has what clusters make for themselves. The cloud's own tags say whose each is, and whether it may go.
 
-func (p withTenants) withDrivers() sim.WithCloudDrivers {
-	return sim.NewProvider(p.world.Cloud).WithCloudDrivers()
-}
-
-func (p withTenants) Cloud() engine.Cloud { return p.withDrivers().Cloud() }
-
-func (p withTenants) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
-	return p.withDrivers().ClusterResources(cluster)
-}
-
 func (c tenantedCluster) Inventory(ctx context.Context) (*v1alpha1.Inventory, error) {
 	api, _ := c.Cluster.(workload.OnCloud) // Every simulated cluster is.
 	return api.Inventory(ctx)

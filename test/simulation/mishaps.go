@@ -103,6 +103,7 @@ func (w *World) Calm() {
 	w.must(w.Cloud.Configure(func(settings *sim.Settings) { settings.Faults = nil }))
 	for _, plane := range w.planes {
 		plane.mishaps = mishaps{points: plane.mishaps.points}
+		plane.mendCredentials()
 		plane.Start()
 	}
 }

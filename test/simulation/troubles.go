@@ -29,6 +29,7 @@ var troubles = []weighted{
 	{1, killKubelet},
 	{1, deleteNode},
 	{1, deleteKubeconfig},
+	{3, credentialsTrouble},
 	{1, restoreBackup},
 	{1, restoreOldSnapshot},
 }

@@ -85,6 +85,7 @@ func createCluster(d dice) action {
 	if cluster.Spec.Provider.Sim.CloudDrivers = d.IntN(2) == 0; cluster.Spec.Provider.Sim.CloudDrivers {
 		text += ", with cloud drivers"
 	}
+	text += d.maybeCredentials(cluster)
 	borrows := d.IntN(8) == 0
 	if borrows {
 		text += ", on the user's own network and CA"

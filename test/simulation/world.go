@@ -140,6 +140,7 @@ func (w *World) step(limit time.Time) bool {
 func (w *World) changed(change memapi.Change) {
 	w.traceChange(change)
 	w.audit.changed(change)
+	w.supplyCredentials(change)
 	if w.process != nil {
 		w.process.inform(change)
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,6 +66,9 @@ func insidePlan(n *Node, ledger *v1alpha1.Ledger) (rows [][]string) {
 		} else {
 			rows = append(rows, []string{"delete", "volume", volume.Name, volume.ID + ", if the cluster made it"})
 		}
+	}
+	if more := ledger.Inventory.MoreVolumes; more != nil {
+		rows = append(rows, []string{"delete", "volume", fmt.Sprint(more.Count, " more"), "those whose reclaim policy is Delete"})
 	}
 	return rows
 }

@@ -61,6 +61,12 @@ func (p *Pass[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) er
 		return nil
 	}
 	ledger := owner.GetLedger()
+	// A delete keeps the Secret that it holds, if the one that was to follow has gone with the namespace.
+	if held := ledger.Access.SecretName; held != "" && access.SecretName != "" && held != access.SecretName && owner.GetDeletionTimestamp() != nil {
+		if next, err := secrets.Get(ctx, p.Live, owner, access.SecretName); next == nil {
+			return err
+		}
+	}
 	if ledger.Access.SecretName != access.SecretName {
 		if err := p.ReleaseCredentials(ctx); err != nil {
 			return err

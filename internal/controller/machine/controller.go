@@ -90,6 +90,9 @@ func useCredentials(ctx context.Context, p *pass, cluster *v1alpha1.Cluster) err
 	switch ledger := &p.Object.Status.Ledger; {
 	case cluster != nil:
 		ledger.Access, ledger.Account = cluster.Spec.Provider.Access(), cmp.Or(ledger.Account, cluster.Status.Ledger.Account)
+		if held := cluster.Status.Ledger.Access; cluster.DeletionTimestamp != nil && held.SecretName != "" {
+			ledger.Access = held
+		}
 	case v1alpha1.ClusterOf(p.Object) == "":
 		return p.UseCredentials(ctx, p.Object.Spec.Provider.Access())
 	}

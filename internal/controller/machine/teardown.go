@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/adopt"
@@ -143,7 +144,11 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	}
 	if !d.ending {
 		if d.machine.Annotations[v1alpha1.LeaveAnnotation] == "" && provider.HostAttempted(&d.machine.Status.Ledger) {
-			return lifecycle.Waitf("AwaitingControlPlane", "it goes when ControlPlane %s can spare it", d.cluster.Name)
+			wait := lifecycle.Waitf("AwaitingControlPlane", "it goes when ControlPlane %s can spare it", d.cluster.Name)
+			if d.waitedFor(wait.Reason) > 10*time.Minute {
+				return wait.WithFix("see what that waits for: slipway why cluster %s%s", d.cluster.Name, lifecycle.NamespaceFlag(d.cluster))
+			}
+			return wait
 		}
 		return nil
 	}

@@ -60,7 +60,7 @@ func decide(deployment *v1alpha1.MachineDeployment, all []*v1alpha1.MachineSet, 
 		next[i] = withInPlaceSettings(set, deployment)
 	}
 	if len(sets) == 0 || !deployment.Spec.Paused && !isCurrent(sets[len(sets)-1]) {
-		sets, next = append(sets, nil), append(next, newSet(deployment, hash))
+		sets, next = append(sets, nil), append(next, NewSet(deployment, hash))
 	}
 	if newest := next[len(next)-1]; newest.Revision() < max(latest, 1) {
 		lifecycle.SetAnnotation(newest, v1alpha1.RevisionAnnotation, strconv.Itoa(latest+1))
@@ -101,10 +101,14 @@ func resize(spec *v1alpha1.MachineDeploymentSpec, sets []*v1alpha1.MachineSet, m
 	}
 }
 
-func newSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.MachineSet {
+// SetName returns the name of a deployment's set for the template with a hash.
+func SetName(deployment, hash string) string { return deployment + "-" + hash[:min(len(hash), 5)] }
+
+// NewSet returns a deployment's set for the template with a hash.
+func NewSet(deployment *v1alpha1.MachineDeployment, hash string) *v1alpha1.MachineSet {
 	own := map[string]string{v1alpha1.TemplateHashLabel: hash, v1alpha1.DeploymentNameLabel: deployment.Name}
 	set := &v1alpha1.MachineSet{
-		ObjectMeta: family.ChildMeta(deployment, deployment.Name+"-"+hash[:5], deployment.Spec.Template.Metadata.Labels, own),
+		ObjectMeta: family.ChildMeta(deployment, SetName(deployment.Name, hash), deployment.Spec.Template.Metadata.Labels, own),
 		Spec:       *deployment.Spec.MachineSetSpec.DeepCopy(),
 	}
 	set.Spec.Replicas = new(int32(0))

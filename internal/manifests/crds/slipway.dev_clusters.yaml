@@ -1788,6 +1788,19 @@ spec:
                           balancers and volumes of its own, as on a real cloud. Its
                           delete then looks for them.
                         type: boolean
+                      credentials:
+                        description: credentials are checked as a real cloud's are.
+                          With none, every call is let in.
+                        properties:
+                          secretName:
+                            description: secretName names a Secret whose key account
+                              has the name of a simulated account.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - secretName
+                        type: object
                       network:
                         description: network is the ID of a simulated network to use.
                           It is borrowed, and never deleted.
@@ -1796,7 +1809,12 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: cannot change; create a new cluster
-                      rule: self == oldSelf
+                      rule: has(self.network) == has(oldSelf.network) && (!has(self.network)
+                        || self.network == oldSelf.network) && (has(self.cloudDrivers)
+                        && self.cloudDrivers) == (has(oldSelf.cloudDrivers) && oldSelf.cloudDrivers)
+                    - fieldPath: .credentials
+                      message: can change, but cannot be removed
+                      rule: has(self.credentials) || !has(oldSelf.credentials)
                   ssh:
                     description: ssh runs each machine on one of a pool of Linux hosts
                       that already exist.

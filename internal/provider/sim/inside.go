@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -72,37 +71,6 @@ func (s *state) madeBy(cluster, resourceType string, now time.Time) (made []*Res
 	return made
 }
 
-// WithCloudDrivers is a Provider whose clusters can ask for cloud drivers, and then make resources for themselves.
-type WithCloudDrivers struct {
-	*Provider
-	drivers map[string]engine.Driver
-}
-
-// WithCloudDrivers returns p, with that added.
-func (p *Provider) WithCloudDrivers() WithCloudDrivers {
-	drivers := maps.Clone(p.drivers)
-	for _, resourceType := range []string{LoadBalancer, Volume} {
-		drivers[resourceType] = insideDriver{drivers[resourceType]}
-	}
-	return WithCloudDrivers{p, drivers}
-}
-
-// Cloud implements provider.Provider.
-func (p WithCloudDrivers) Cloud() engine.Cloud {
-	cloud := p.Provider.Cloud()
-	cloud.Drivers, cloud.Search = p.drivers, p.search
-	return cloud
-}
-
-// ClusterResources implements provider.Provider.
-func (p WithCloudDrivers) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
-	resources := p.Provider.ClusterResources(cluster)
-	if hasDrivers(cluster) {
-		resources = append(resources, provider.Search(Subnet, Gateway))
-	}
-	return resources
-}
-
 // insideDriver also finds what a cluster made, which like what is borrowed is known by its ID alone.
 type insideDriver struct{ engine.Driver }
 
@@ -111,7 +79,7 @@ func (d insideDriver) Observe(ctx context.Context, ref engine.Ref) ([]engine.Fou
 	return d.Driver.Observe(ctx, ref)
 }
 
-func (p WithCloudDrivers) search(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) ([]v1alpha1.LedgerEntry, error) {
+func (p *Provider) search(ctx context.Context, ref engine.Ref, ledger *v1alpha1.Ledger) ([]v1alpha1.LedgerEntry, error) {
 	list := func(resourceType string) (made []*Resource, err error) {
 		err = p.cloud.send(ctx, Call{Operation: Observe, Type: resourceType, Ref: ref}, func(s *state, now time.Time, _ time.Duration) error {
 			made = s.madeBy(ref.Cluster, resourceType, now)

@@ -29,13 +29,16 @@ func newProvider(cloud *Cloud, account string) *Provider {
 	for _, resourceType := range Types {
 		drivers[resourceType] = driver{cloud, resourceType, account}
 	}
+	for _, resourceType := range []string{LoadBalancer, Volume} {
+		drivers[resourceType] = insideDriver{drivers[resourceType]}
+	}
 	return &Provider{cloud: cloud, drivers: drivers, account: account}
 }
 
 // Cloud implements provider.Provider.
 func (p *Provider) Cloud() engine.Cloud {
 	return engine.Cloud{
-		Drivers: p.drivers, Account: p.signIn, CallTimeout: CallTimeout, Settle: Settle,
+		Drivers: p.drivers, Account: p.signIn, Search: p.search, CallTimeout: CallTimeout, Settle: Settle,
 		Linger: 10 * time.Second, Poll: 200 * time.Millisecond, Recheck: 5 * time.Second,
 	}
 }
@@ -64,13 +67,17 @@ func (p *Provider) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource
 	// The balancer has a public address, so the gateway cannot go before it.
 	balancer := p.declare(LoadBalancer, LoadBalancer, cluster.Name+"-api", Resource{}, Subnet, Gateway, SecurityGroup)
 	balancer.Irreplaceable = true // Its address is in every certificate.
-	return []engine.Resource{
+	resources := []engine.Resource{
 		network,
 		p.declare(Subnet, Subnet, cluster.Name+"-nodes", Resource{}, Network),
 		p.declare(Gateway, Gateway, cluster.Name, Resource{}, Network),
 		p.declare(SecurityGroup, SecurityGroup, cluster.Name+"-nodes", Resource{}, Network),
 		balancer,
 	}
+	if hasDrivers(cluster) {
+		resources = append(resources, provider.Search(Subnet, Gateway))
+	}
+	return resources
 }
 
 // Site implements provider.Provider.
