@@ -104,36 +104,36 @@ func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
 
 // Verify compares a cluster's ledgers with its cloud. If they may lack something, it has every resource looked for.
 // A listing that fails holds nothing up unless there is another reason for doubt, so it needs no permission.
-func Verify(ctx context.Context, p *clusterPass) (conclusive bool, _ error) {
+func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) {
 	cluster, ledger := p.Object, &p.Object.Status.Ledger
 	if !ledger.Unproven {
 		f, err := find(ctx, p)
 		if err != nil {
-			return false, err
+			return 0, err
 		}
 		// Remains with no host, or with no placement, may be what the user abandoned under an earlier release. They wait for the delete.
 		if running, remains := f.unknown(ledger); !running && (!remains || cluster.DeletionTimestamp == nil) {
-			return f.partial == nil && !remains, nil
+			return f.again(cluster, remains), nil
 		}
 		p.Warn(cluster, "Unproven", "The cloud has resources of this cluster that its ledgers lack, as it does once a plane's state is put back from a copy.")
 		ledger.Unproven = true
 	}
 	if err := p.AwaitFence(cluster); err != nil {
-		return false, err
+		return 0, err
 	}
 	chosen, err := p.Provider(ctx)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	resources := chosen.ClusterResources(cluster)
 	if err := presume(ledger, resources, p.Clock.Now()); err != nil {
-		return false, err
+		return 0, err
 	}
 	// A host has the cluster's address in its certificates, so that may not be made anew.
 	if cluster.DeletionTimestamp == nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
 		f, err := find(ctx, p)
 		if err != nil {
-			return false, err
+			return 0, err
 		}
 		if slices.ContainsFunc(f.found, func(machine *foundMachine) bool { return machine.host != nil }) {
 			Existed(ledger, resources)
@@ -141,7 +141,7 @@ func Verify(ctx context.Context, p *clusterPass) (conclusive bool, _ error) {
 	}
 	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	err = lifecycle.Each(p.Env, machines, func(machine *v1alpha1.Machine) error {
 		if machine.Status.Ledger.Unproven || v1alpha1.ClaimedID(machine) == "" {
@@ -151,9 +151,22 @@ func Verify(ctx context.Context, p *clusterPass) (conclusive bool, _ error) {
 		return p.Client.Status().Update(ctx, machine)
 	})
 	if err != nil {
-		return false, err
+		return 0, err
 	}
-	return true, p.Save(ctx)
+	return 0, p.Save(ctx)
+}
+
+// again returns when to repeat a comparison that has found nothing to do, or 0 if it was conclusive.
+func (f *findings) again(cluster *v1alpha1.Cluster, remains bool) time.Duration {
+	switch {
+	case f.partial == nil && !remains:
+		return 0
+	case cluster.DeletionTimestamp == nil:
+		return 10 * time.Minute
+	case engine.ClassOf(f.partial) == v1alpha1.CredentialsInvalid:
+		return time.Nanosecond // Whichever pass finds them mended looks before it deletes.
+	}
+	return lifecycle.Resync
 }
 
 // unknown reports whether the ledgers lack something that is in use, and whether they lack other remains.

@@ -156,7 +156,11 @@ func (a *adoption) createMachines(ctx context.Context) error {
 	return lifecycle.Each(a.Env, a.found, func(found *foundMachine) error {
 		machine := found.object
 		if machine == nil {
-			machine = a.newMachine(found)
+			name, err := a.nameFor(ctx, found)
+			if err != nil {
+				return err
+			}
+			machine = a.newMachine(name, found)
 			if err := a.Client.Create(ctx, machine); err != nil {
 				return err
 			}
@@ -180,13 +184,21 @@ func (a *adoption) nameByID(found *foundMachine) string {
 	return a.cluster.Name + "-" + found.ledger.Owner
 }
 
-// newMachine leaves a machine without an owner unless it is a living set's. A parent claims it by its labels.
-func (a *adoption) newMachine(found *foundMachine) *v1alpha1.Machine {
-	name, placement := a.nameByID(found), found.placement
-	if host := found.host; host != nil && validation.IsDNS1123Label(host.Name) == nil &&
-		!slices.ContainsFunc(a.machines, func(other *v1alpha1.Machine) bool { return other.Name == host.Name }) {
-		name = host.Name
+// nameFor returns the host's name, which its Node has too, unless another Machine has taken that.
+func (a *adoption) nameFor(ctx context.Context, found *foundMachine) (string, error) {
+	if found.host == nil || validation.IsDNS1123Label(found.host.Name) != nil {
+		return a.nameByID(found), nil
 	}
+	err := a.Live.Get(ctx, client.ObjectKey{Namespace: a.cluster.Namespace, Name: found.host.Name}, &v1alpha1.Machine{})
+	if err == nil {
+		return a.nameByID(found), nil
+	}
+	return found.host.Name, client.IgnoreNotFound(err)
+}
+
+// newMachine leaves a machine without an owner unless it is a living set's. A parent claims it by its labels.
+func (a *adoption) newMachine(name string, found *foundMachine) *v1alpha1.Machine {
+	placement := found.placement
 	template := a.templateOf(placement)
 	machine := &v1alpha1.Machine{ObjectMeta: family.ChildMeta(a.cluster, name, template.Metadata.Labels), Spec: template.Spec}
 	machine.OwnerReferences, machine.Finalizers, machine.Annotations = nil, []string{v1alpha1.Finalizer}, maps.Clone(template.Metadata.Annotations)

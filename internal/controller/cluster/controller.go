@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,9 +29,9 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
 		Build:    func(ctx context.Context, p *pass) error { return build(ctx, p, offered) },
 		Teardown: teardown, Summarize: summarize,
-		Verify: func(ctx context.Context, p *pass) (bool, error) {
+		Verify: func(ctx context.Context, p *pass) (time.Duration, error) {
 			if err := pin(ctx, p); err != nil {
-				return false, err
+				return 0, err
 			}
 			return adopt.Verify(ctx, p)
 		},

@@ -18,7 +18,7 @@ func (w *work) initialize(ctx context.Context) error {
 	}
 	// One that has lost its annotation before its launch would wait to join a cluster that nothing starts.
 	founder := func(machine *v1alpha1.Machine) bool {
-		return w.upToDate(machine) && (machine.Annotations[v1alpha1.InitAnnotation] != "" || provider.HostAttempted(&machine.Status.Ledger))
+		return w.upToDate(machine) && (machine.Annotations[v1alpha1.InitAnnotation] != "" || machine.Status.Ledger.ID(provider.HostKey) != "")
 	}
 	return w.startOver(ctx, founder, map[string]string{v1alpha1.InitAnnotation: "true"})
 }

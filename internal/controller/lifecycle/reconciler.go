@@ -25,8 +25,8 @@ type Reconciler[T v1alpha1.Object] struct {
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
 	Build, Teardown func(context.Context, *Pass[T]) error
-	// Verify, which Clusters have, compares a cluster's ledgers with its cloud. If that is not conclusive, it is called again later.
-	Verify func(context.Context, *Pass[T]) (conclusive bool, _ error)
+	// Verify, which Clusters have, compares a cluster's ledgers with its cloud. If that is not conclusive, it says when to try again.
+	Verify func(context.Context, *Pass[T]) (again time.Duration, _ error)
 	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write. The cluster may be nil.
 	Prime func(T, *v1alpha1.Cluster)
 	// Summarize, if set, derives what remains of the status.
@@ -203,17 +203,17 @@ func (r *Reconciler[T]) checkOwnership(ctx context.Context, pass *Pass[T]) error
 		}
 		return r.Env.checkMark(ctx, cluster, v1alpha1.IsReady(pass.Object))
 	case pass.isNew:
-		return r.Env.verify(cluster, func() (bool, error) {
+		return r.Env.verify(cluster, func() (time.Duration, error) {
 			if cluster.DeletionTimestamp == nil {
 				r.Env.warnOfNamesakes(ctx, cluster)
 			}
-			return true, nil
+			return 0, nil
 		})
 	}
 	if err := pass.keepMark(ctx, cluster); err != nil {
 		return err
 	}
-	return r.Env.verify(cluster, func() (bool, error) { return r.Verify(ctx, pass) })
+	return r.Env.verify(cluster, func() (time.Duration, error) { return r.Verify(ctx, pass) })
 }
 
 func idle(wait *Wait) bool {

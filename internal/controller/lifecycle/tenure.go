@@ -18,8 +18,9 @@ type tenure struct {
 	fence fence
 	// doubts counts the reasons to compare the ledgers with the cloud, and verified those that a comparison has dealt with.
 	doubts, verified int
-	// inconclusiveAt is when the last comparison was made, if it has to be made again.
-	inconclusiveAt time.Time
+	// againAt is when to repeat a comparison that was not conclusive. The start of a delete repeats it too.
+	againAt  time.Time
+	deleting bool
 	// These count the machines that have been seen, and not yet torn down.
 	workers, controlPlanes int
 }
@@ -44,32 +45,25 @@ func (t *tenure) isVerified() (verified bool) {
 	return verified
 }
 
-// inconclusiveRest spares the cloud of a living cluster whose resources cannot all be listed.
-const inconclusiveRest = 10 * time.Minute
-
 // verify has a cluster's ledgers compared with its cloud, if that is due. Its members wait for that.
-func (e *Env) verify(cluster *v1alpha1.Cluster, compare func() (conclusive bool, _ error)) error {
+func (e *Env) verify(cluster *v1alpha1.Cluster, compare func() (again time.Duration, _ error)) error {
 	t := e.tenureOf(cluster)
 	var doubts int
 	var due bool
+	deleting := cluster.DeletionTimestamp != nil
 	t.locked(func() {
-		rest := inconclusiveRest
-		if deleted := cluster.DeletionTimestamp; deleted != nil && t.inconclusiveAt.Before(deleted.Add(time.Second)) {
-			rest = 0
-		} else if deleted != nil {
-			rest = Resync
-		}
-		doubts, due = t.doubts, t.verified != t.doubts || !t.inconclusiveAt.IsZero() && e.Clock.Since(t.inconclusiveAt) >= rest
+		again := !t.againAt.IsZero() && (deleting != t.deleting || !e.Clock.Now().Before(t.againAt))
+		doubts, due = t.doubts, t.verified != t.doubts || again
 	})
 	if !due {
 		return nil
 	}
-	conclusive, err := compare()
+	again, err := compare()
 	t.locked(func() {
-		if t.inconclusiveAt = (time.Time{}); err != nil {
+		if t.againAt, t.deleting = (time.Time{}), deleting; err != nil {
 			t.verified = t.doubts - 1
-		} else if t.verified = doubts; !conclusive {
-			t.inconclusiveAt = e.Clock.Now()
+		} else if t.verified = doubts; again > 0 {
+			t.againAt = e.Clock.Now().Add(again)
 		}
 	})
 	return err
