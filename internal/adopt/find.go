@@ -112,10 +112,11 @@ func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) 
 			return 0, err
 		}
 		// Remains with no host, or with no placement, may be what the user abandoned under an earlier release. They wait for the delete.
-		if running, remains := f.unknown(ledger); !running && (!remains || cluster.DeletionTimestamp == nil) {
+		running, remains := f.unknown(ledger)
+		if missed := p.MissesMachine(cluster) && (remains || f.partial != nil); !running && !missed && (!remains || cluster.DeletionTimestamp == nil) {
 			return f.again(cluster, remains), nil
 		}
-		p.Warn(cluster, "Unproven", "The cloud has resources of this cluster that its ledgers lack, as it does once a plane's state is put back from a copy.")
+		p.Warn(cluster, "Unproven", "Its ledgers may lack some of its resources: the plane's state was put back from a copy, or a Machine went without its teardown.")
 		ledger.Unproven = true
 	}
 	if err := p.AwaitFence(cluster); err != nil {

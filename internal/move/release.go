@@ -8,6 +8,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/protection"
 )
 
 // nobody holds a cluster that is being released.
@@ -24,7 +25,7 @@ func CheckRelease(p Plane, cluster *v1alpha1.Cluster) error {
 	case p.Is(cluster):
 		return fmt.Errorf("cluster %s manages itself. First: slipway move %s --to embedded", cluster.Name, name)
 	case v1alpha1.Protected(cluster):
-		return fmt.Errorf("cluster %s is protected, and a release drops its keys. First: slipway unprotect cluster %s", cluster.Name, name)
+		return fmt.Errorf("cluster %s is protected, and a release drops its keys. First: %s", cluster.Name, protection.Lift(cluster))
 	}
 	return nil
 }

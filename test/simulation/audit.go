@@ -28,6 +28,8 @@ type evidence struct {
 	bystanders  []sim.Resource
 	userSecrets map[types.UID]bool
 	restored    map[types.UID]bool
+	// disturbed has the version that each object's last disturbed pass left.
+	disturbed map[types.UID]string
 	// sabotaged is when a resource was last removed by hand.
 	sabotaged time.Time
 }
@@ -49,7 +51,7 @@ type history struct {
 }
 
 func newEvidence() *evidence {
-	return &evidence{ownership: newOwnership(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}}
+	return &evidence{ownership: newOwnership(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}, disturbed: map[types.UID]string{}}
 }
 
 func (a *audit) history(of tags) *history {
@@ -176,6 +178,7 @@ func (a *audit) passEnded(ended *pass, requeued bool) {
 	}
 	a.checkNotForgotten(obj, requeued)
 	if ended.disturbed {
+		a.disturbed[obj.GetUID()] = obj.GetResourceVersion()
 		return
 	}
 	if ledger := ledgerOf(obj); ledger != nil {
@@ -187,6 +190,9 @@ func (a *audit) passEnded(ended *pass, requeued bool) {
 	}
 	if ended.seen.GetGeneration() == obj.GetGeneration() && !a.standsBy(obj) {
 		a.checkWaitIsExplained(obj)
-		a.checkAllThatCanGoWasTried(obj)
+		// A pass that is disturbed may store its ledger alone. The wait catches up with the next write.
+		if a.disturbed[obj.GetUID()] != obj.GetResourceVersion() {
+			a.checkAllThatCanGoWasTried(obj)
+		}
 	}
 }

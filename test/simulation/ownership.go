@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -106,6 +107,10 @@ func (a *audit) noteOwnership(change memapi.Change) {
 		a.noteDropped(obj)
 	case ledger == nil:
 	case change.After == nil:
+		// To abandon is also to give up what could not be looked for.
+		if gone := a.lineages[uid]; gone.doubted && lifecycle.Abandoning(obj) && slices.ContainsFunc(a.Events.Warnings, isUnchecked) {
+			gone.forsaken = true
+		}
 		if a.lineages[uid].holder == a.World {
 			a.lineages[uid].holder = nil
 		}
@@ -123,6 +128,8 @@ func (a *audit) noteOwnership(change memapi.Change) {
 		a.takeUp(a.lineages[uid], ledger.Owner)
 	}
 }
+
+func isUnchecked(warning string) bool { return strings.HasPrefix(warning, string(v1alpha1.Unchecked)) }
 
 // noteDropped records that an object has gone with no teardown. A cluster still answers for such a machine.
 func (a *audit) noteDropped(obj v1alpha1.Object) {

@@ -18,6 +18,8 @@ type tenure struct {
 	fence fence
 	// doubts counts the reasons to compare the ledgers with the cloud, and verified those that a comparison has dealt with.
 	doubts, verified int
+	// missed is true if one of those reasons is a Machine that went with no teardown.
+	missed bool
 	// againAt is when to repeat a comparison that was not conclusive. The start of a delete repeats it too.
 	againAt  time.Time
 	deleting bool
@@ -62,11 +64,20 @@ func (e *Env) verify(cluster *v1alpha1.Cluster, compare func() (again time.Durat
 	t.locked(func() {
 		if t.againAt, t.deleting = (time.Time{}), deleting; err != nil {
 			t.verified = t.doubts - 1
-		} else if t.verified = doubts; again > 0 {
+			return
+		}
+		if t.verified, t.missed = doubts, t.missed && doubts != t.doubts; again > 0 {
 			t.againAt = e.Clock.Now().Add(again)
 		}
 	})
 	return err
+}
+
+// MissesMachine reports whether one of a cluster's Machines has gone with no teardown since the last comparison.
+func (e *Env) MissesMachine(cluster *v1alpha1.Cluster) (missed bool) {
+	t := e.tenureOf(cluster)
+	t.locked(func() { missed = t.missed })
+	return missed
 }
 
 // awaitVerification holds a member back while its cluster may have machines that no object stands for.
@@ -106,7 +117,7 @@ func (e *Env) untrack(key client.ObjectKey, vanished bool) {
 	if tracked, ok := stored.(trackedMachine); ok {
 		tracked.tenure.locked(func() {
 			if *tracked.count--; vanished {
-				tracked.tenure.doubts++
+				tracked.tenure.doubts, tracked.tenure.missed = tracked.tenure.doubts+1, true
 			}
 		})
 	}
