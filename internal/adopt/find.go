@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -37,6 +39,9 @@ type foundMachine struct {
 	object *v1alpha1.Machine
 }
 
+// listingCalls is how many call timeouts a listing may take. The cluster's members wait for it.
+const listingCalls = 3
+
 // find lists the cloud before the plane. A Machine has its ID before it has a resource, so none that is new can pass for unknown.
 func find(ctx context.Context, p *clusterPass) (*findings, error) {
 	cluster, own := p.Object, &p.Object.Status.Ledger
@@ -47,7 +52,9 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 	f := &findings{own: &v1alpha1.Ledger{}}
 	var tagged []provider.Tagged
 	if f.partial = checkAccount(ctx, chosen.Cloud(), own); f.partial == nil {
-		tagged, f.partial = provider.InventoryAround(ctx, chosen, cluster)
+		listing, cancel := context.WithTimeout(ctx, listingCalls*chosen.Cloud().CallTimeout)
+		tagged, f.partial = provider.InventoryAround(listing, chosen, cluster)
+		cancel()
 	}
 	if f.machines, err = family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster); err != nil {
 		return nil, err
@@ -75,6 +82,10 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 	return f, nil
 }
 
+func (f *findings) hasHost() bool {
+	return slices.ContainsFunc(f.found, func(machine *foundMachine) bool { return machine.host != nil })
+}
+
 // checkAccount refuses credentials for another account, in which a cluster would seem to have nothing.
 func checkAccount(ctx context.Context, cloud engine.Cloud, ledger *v1alpha1.Ledger) error {
 	return (&engine.Engine{Cloud: cloud, Ledger: ledger.DeepCopy()}).CheckAccount(ctx)
@@ -88,11 +99,12 @@ func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
 	case err != nil:
 		return nil, err
 	case f.partial == nil:
-	case cluster.DeletionTimestamp != nil && lifecycle.Abandoning(cluster):
+	case cluster.DeletionTimestamp != nil && lifecycle.Abandoning(cluster),
+		cluster.DeletionTimestamp == nil && engine.ClassOf(f.partial) == v1alpha1.Denied && f.hasHost(): // It may be a service that the cluster never used.
 		p.Warn(cluster, string(v1alpha1.Unchecked), "What its ledgers lack could not all be looked for: %v", f.partial)
 	default:
 		return nil, lifecycle.Waitf(lifecycle.LookingForStraysReason, "its ledgers may lack some of its resources, which cannot be looked for: %v", f.partial).
-			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes.")).Poll(2 * lifecycle.Soon)
+			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes. Take a host that is gone for good out of the spec, or add --abandon to the cluster's delete.")).Poll(2 * lifecycle.Soon)
 	}
 	for _, entry := range f.own.Entries {
 		if own.Entry(entry.Key) == nil {
@@ -107,10 +119,20 @@ func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
 func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) {
 	cluster, ledger := p.Object, &p.Object.Status.Ledger
 	if !ledger.Unproven {
+		before, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
+		if err != nil {
+			return 0, err
+		}
 		f, err := find(ctx, p)
 		if err != nil {
 			return 0, err
 		}
+		// While a comparison is repeated, machines are torn down between the listing and the look at the plane.
+		known := sets.New[string]()
+		for _, machine := range before {
+			known.Insert(v1alpha1.ClaimedID(machine))
+		}
+		f.found = slices.DeleteFunc(f.found, func(machine *foundMachine) bool { return machine.object == nil && known.Has(machine.ledger.Owner) })
 		// Remains with no host, or with no placement, may be what the user abandoned under an earlier release. They wait for the delete.
 		running, remains := f.unknown(ledger)
 		if missed := p.MissesMachine(cluster) && (remains || f.partial != nil); !running && !missed && (!remains || cluster.DeletionTimestamp == nil) {
@@ -136,7 +158,7 @@ func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) 
 		if err != nil {
 			return 0, err
 		}
-		if slices.ContainsFunc(f.found, func(machine *foundMachine) bool { return machine.host != nil }) {
+		if f.hasHost() {
 			Existed(ledger, resources)
 		}
 	}
@@ -162,12 +184,14 @@ func (f *findings) again(cluster *v1alpha1.Cluster, remains bool) time.Duration 
 	switch {
 	case f.partial == nil && !remains:
 		return 0
-	case cluster.DeletionTimestamp == nil:
-		return 10 * time.Minute
 	case engine.ClassOf(f.partial) == v1alpha1.CredentialsInvalid:
-		return time.Nanosecond // Whichever pass finds them mended looks before it deletes.
+		return time.Nanosecond // Whichever pass finds them mended looks before it acts.
+	case cluster.DeletionTimestamp != nil:
+		return lifecycle.Resync
+	case f.partial == nil || engine.ClassOf(f.partial) == v1alpha1.Denied:
+		return 10 * time.Minute
 	}
-	return lifecycle.Resync
+	return time.Minute
 }
 
 // unknown reports whether the ledgers lack something that is in use, and whether they lack other remains.

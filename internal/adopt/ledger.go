@@ -75,11 +75,11 @@ func Existed(ledger *v1alpha1.Ledger, resources []engine.Resource) {
 	}
 }
 
-// unknownTo returns the entries of a ledger that was made from tags, of which a stored ledger says that they do not exist.
+// unknownTo returns the entries of a ledger that was made from tags, which a stored ledger says were never made. A listing may lag behind a delete.
 func unknownTo(stored, tagged *v1alpha1.Ledger) []v1alpha1.LedgerEntry {
 	return slices.DeleteFunc(slices.Clone(tagged.Entries), func(found v1alpha1.LedgerEntry) bool {
 		entry := stored.Entry(found.Key)
-		return entry != nil && (entry.State.MayExist() || entry.State.Stays())
+		return entry != nil && entry.State != v1alpha1.Planned && entry.State != v1alpha1.Refused
 	})
 }
 
@@ -96,7 +96,7 @@ func RecordAbandoned(ctx context.Context, env *lifecycle.Env, cluster *v1alpha1.
 	if err := env.Live.Get(ctx, client.ObjectKeyFromObject(cluster), &live); err != nil || live.UID != cluster.UID || slices.Contains(live.Status.AbandonedMachines, ledger.Owner) {
 		return client.IgnoreNotFound(err)
 	}
-	recorded := live.Status.AbandonedMachines
-	live.Status.AbandonedMachines = append(recorded[max(0, len(recorded)+1-maxAbandoned):], ledger.Owner)
+	recorded := slices.Concat(live.Status.AbandonedMachines, []string{ledger.Owner})
+	live.Status.AbandonedMachines = recorded[max(0, len(recorded)-maxAbandoned):]
 	return client.IgnoreNotFound(env.Client.Status().Update(ctx, &live))
 }

@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/machinedeployment"
 	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -42,13 +43,34 @@ func Machines(ctx context.Context, p *clusterPass) error {
 	}
 	a := &adoption{clusterPass: p, findings: f, cluster: p.Object}
 	if !a.cluster.Spec.Provider.Managed() {
-		for _, step := range []func(context.Context) error{a.reunite, a.readParents, a.place, a.keepWhatRuns, a.createMachines, a.awaitCache} {
+		for _, step := range []func(context.Context) error{a.findUnlisted, a.reunite, a.readParents, a.place, a.keepWhatRuns, a.createMachines, a.awaitCache} {
 			if err := step(ctx); err != nil {
 				return err
 			}
 		}
 	}
 	p.Object.Status.Ledger.Unproven = false
+	return nil
+}
+
+// findUnlisted asks for each host that a Machine knows and the listing lacks. A cloud may leave some out with no error, and such a Machine would be deleted.
+func (a *adoption) findUnlisted(ctx context.Context) error {
+	chosen, err := a.Provider(ctx)
+	if err != nil || !group(a.found).changed() {
+		return err
+	}
+	hosted := a.hosted()
+	for _, machine := range a.machines {
+		ledger := machine.Status.Ledger.DeepCopy()
+		if hosted[machine] || ledger.ID(provider.HostKey) == "" {
+			continue
+		}
+		// A host that cannot be asked for counts as running.
+		if exists, err := (&engine.Engine{Cloud: chosen.Cloud(), Ledger: ledger}).Exists(ctx, provider.HostKey); exists || err != nil {
+			a.found = slices.DeleteFunc(a.found, func(found *foundMachine) bool { return found.object == machine })
+			a.found = append(a.found, &foundMachine{ledger: ledger, host: ledger.Entry(provider.HostKey), object: machine})
+		}
+	}
 	return nil
 }
 

@@ -174,7 +174,14 @@ func (a *adoption) keepDeployment(ctx context.Context, name string) error {
 	for _, setName := range slices.Sorted(maps.Keys(a.sets)) {
 		set, size := a.sets[setName], a.running(func(p provider.Placement) bool { return p.Set == setName }).size()
 		if set.Labels[v1alpha1.DeploymentNameLabel] == name && ptr.Deref(set.Spec.Replicas, 1) != size {
-			if err := a.Patch(ctx, set, func() { set.Spec.Replicas = &size }); err != nil {
+			err := a.Patch(ctx, set, func() {
+				// The guard of a protected pool lets only a set that has been replaced be emptied.
+				if delete(set.Annotations, v1alpha1.RetiredAnnotation); size == 0 {
+					metav1.SetMetaDataAnnotation(&set.ObjectMeta, v1alpha1.RetiredAnnotation, "true")
+				}
+				set.Spec.Replicas = &size
+			})
+			if err != nil {
 				return err
 			}
 		}

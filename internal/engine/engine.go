@@ -119,6 +119,13 @@ func (e *Engine) observe(ctx context.Context, resourceType string, ref Ref) ([]F
 	return driver.Observe(ctx, ref)
 }
 
+// Exists looks for the resource of the entry with a key, and records nothing.
+func (e *Engine) Exists(ctx context.Context, key string) (bool, error) {
+	en := e.Ledger.Entry(key)
+	matches, err := e.observe(ctx, en.Type, e.ref(en))
+	return slices.ContainsFunc(matches, func(found Found) bool { return found.Status == Ready || found.Status == Starting }), err
+}
+
 func (e *Engine) delete(ctx context.Context, en *entry, found Found) error {
 	if found.Status == Deleting {
 		return nil

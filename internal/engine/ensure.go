@@ -121,7 +121,7 @@ func (e *Engine) Declare(resources []Resource) (map[string]*Resource, error) {
 		}
 		// Once a resource may exist, its entry describes that one, whatever the spec says now.
 		if en := e.Ledger.Entry(resource.Key); en.State.MayExist() {
-			en.DependsOn = withMissing(en.DependsOn, resource.DependsOn)
+			en.DependsOn, en.Removable = withMissing(en.DependsOn, resource.DependsOn), en.Removable || resource.Removable
 		} else {
 			if en.State == v1alpha1.Borrowed && resource.Borrow == "" {
 				*en = entry{Key: en.Key, State: v1alpha1.Planned}

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -49,9 +50,9 @@ func ParseMark(text string) Mark {
 // joinFields writes pairs of a key and a value as a tag's value, and leaves out the empty ones.
 func joinFields(pairs ...string) string {
 	var fields []string
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			fields = append(fields, pairs[i]+"="+pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		if field := strings.Join(pair, "="); !strings.HasSuffix(field, "=") {
+			fields = append(fields, field)
 		}
 	}
 	return strings.Join(fields, " ")

@@ -9,9 +9,9 @@ import (
 	"slipway.dev/slipway/test/lab"
 )
 
-func clusterWith(name, bootstrap string) string {
-	return fmt.Sprintf(`{apiVersion: slipway.dev/v1alpha1, kind: Cluster, metadata: {name: %s},
-  spec: {version: v1.34.3, provider: {sim: {}}, workers: [{name: one, replicas: 1, bootstrap: {%[2]s}}, {name: two, replicas: 0, bootstrap: {%[2]s}}]}}`, name, bootstrap)
+func clusterWith(bootstrap string) string {
+	return fmt.Sprintf(`{apiVersion: slipway.dev/v1alpha1, kind: Cluster, metadata: {name: shop},
+  spec: {version: v1.34.3, provider: {sim: {}}, workers: [{name: one, replicas: 1, bootstrap: {%[1]s}}, {name: two, replicas: 0, bootstrap: {%[1]s}}]}}`, bootstrap)
 }
 
 func TestSizeIsLimitedOnARealKubeAPIServer(t *testing.T) {
@@ -36,25 +36,25 @@ func TestSizeIsLimitedOnARealKubeAPIServer(t *testing.T) {
 			return nil
 		})
 	}
-	awaitRefusal(clusterWith("shop", files(300)))
-	awaitRefusal(clusterWith("shop", "preKubeadmCommands: ["+text(300)+"]"))
+	awaitRefusal(clusterWith(files(300)))
+	awaitRefusal(clusterWith("preKubeadmCommands: [" + text(300) + "]"))
 
 	// What the policy cannot count, the controller does, before it makes anything.
-	lab.Check(t, apply(clusterWith("shop", "kubeletExtraArgs: [{name: v, value: "+text(300)+"}]")))
+	lab.Check(t, apply(clusterWith("kubeletExtraArgs: [{name: v, value: "+text(300)+"}]")))
 	user.Await("why cluster shop", "the limit is 512 KiB", "Nothing has been made")
 	if made := lab.Must(user.Cloud().List()); made != nil {
 		t.Errorf("it made %v", made)
 	}
-	user.Apply(clusterWith("shop", files(1)), "--timeout=2m")
-	awaitRefusal(clusterWith("shop", files(300)))
+	user.Apply(clusterWith(files(1)), "--timeout=2m")
+	awaitRefusal(clusterWith(files(300)))
 
 	// One that grew while there was no limit runs, shrinks and goes.
 	lab.Must(kubectl("", "delete", "validatingadmissionpolicybinding", "slipway-size"))
-	lab.Eventually(t, func() error { return apply(clusterWith("shop", files(600))) })
+	lab.Eventually(t, func() error { return apply(clusterWith(files(600))) })
 	stop(syscall.SIGTERM)
 	lab.Start(t, user.Command("plane", "run"))
-	awaitRefusal(clusterWith("shop", files(610)))
-	user.Apply(clusterWith("shop", files(590)), "--timeout=2m")
+	awaitRefusal(clusterWith(files(610)))
+	user.Apply(clusterWith(files(590)), "--timeout=2m")
 	user.Run("delete cluster shop --yes --timeout 3m")
 
 	// Every kind that a user may write is counted.

@@ -80,7 +80,7 @@ func TestDrainTimeoutReachesAMachineThatIsAlreadyStuck(t *testing.T) {
 }
 
 func TestDrainTimeoutCanBeSetOnAMachineWhosePoolIsBeingDeleted(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		cluster := w.running(1, 1)
 		worker := w.Workers(cluster)[0]
 		w.Tenants[worker.Name] = budgeted

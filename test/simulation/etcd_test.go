@@ -109,7 +109,7 @@ func TestSecondRestoreIsRefusedUnlessTheFirstIsStuck(t *testing.T) {
 }
 
 func TestRestoredMachineThatFailsFollowsACorrectedSpec(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		cluster := w.running(1, 0)
 		dud := w.addBadFlag(cluster)
 		known := w.ControlPlanes(cluster)

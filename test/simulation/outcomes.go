@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
@@ -127,9 +128,12 @@ func pinsVersions(cluster *v1alpha1.Cluster) bool {
 func (w *World) DeleteEverything() {
 	for _, plane := range w.planes {
 		plane.deleteAll()
-		plane.clearUpAfterDrops()
+	}
+	if len(w.audit.dropped) > 0 {
+		w.Pass(lifecycle.Resync) // A pass that is stalled outlives an object that the user has dropped.
 	}
 	for _, plane := range w.planes {
+		plane.clearUpAfterDrops()
 		plane.CheckNothingIsLeft()
 	}
 }

@@ -275,11 +275,12 @@ func (a *audit) checkOnlyHolderActs(call sim.Call) {
 	}
 	acted := a.lineages[caller.seen.GetUID()]
 	cluster := a.clusterOf(caller.seen)
-	if acted != nil && acted.cluster != nil {
+	switch {
+	case acted != nil && acted.cluster != nil:
 		acted = acted.cluster
-	} else if cluster != nil {
+	case cluster != nil:
 		acted = a.lineages[cluster.UID]
-	} else {
+	default:
 		return
 	}
 	if seen, isCluster := caller.seen.(*v1alpha1.Cluster); isCluster && a.dropped[seen.UID] {

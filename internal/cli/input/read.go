@@ -117,7 +117,7 @@ func skippedFolders(paths []string) (notes []string) {
 			case isManifest(entry) && !named[file] && !told[filepath.Dir(file)]:
 				skipped, told[filepath.Dir(file)] = append(skipped, filepath.Dir(file)), true
 			}
-			return nil
+			return nil //nolint:nilerr // See above.
 		})
 		if skipped != nil {
 			notes = append(notes, visible(fmt.Sprintf("-f %s does not read subfolders, so it skips the manifests in %s. To read those too, give each its own -f.", path, lifecycle.Listing(skipped))))

@@ -35,7 +35,7 @@ func Vet(ctx context.Context, plane validate.Getter, documents []*Document, now 
 	for i, d := range documents {
 		var err error
 		if objects[i], err = d.withDefaults(); err != nil {
-			return Verdict{Problems: err}, nil
+			return Verdict{Problems: err}, nil //nolint:nilerr // The fault is the document's, not the plane's.
 		}
 		// One that names no cluster may be an edit of one that does.
 		if objects[i] != nil && v1alpha1.ClusterOf(objects[i]) != "" {

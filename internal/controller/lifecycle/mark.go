@@ -206,7 +206,8 @@ func (p *Pass[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) erro
 		_, err := p.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) error {
 			return marker.WriteMark(ctx, cluster, wanted.String())
 		})
-		if f.write = f.write.then(began, err); engine.ClassOf(err) == v1alpha1.Denied && f.write.failingSince.Equal(began) {
+		refused := engine.ClassOf(err) == v1alpha1.Denied || engine.ClassOf(err) == v1alpha1.Invalid
+		if f.write = f.write.then(began, err); refused && f.write.failingSince.Equal(began) {
 			p.Warn(cluster, "Unmarked", "Its holder cannot be marked in the cloud, so nothing keeps a second plane from running it: %v", err)
 		}
 		t.locked(func() {
@@ -221,11 +222,12 @@ func (p *Pass[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) erro
 			f = t.fence
 		})
 	}
-	if !ledger.Unproven {
+	switch {
+	case !ledger.Unproven:
 		t.locked(func() { t.fence.upAt = time.Time{} })
-	} else if needed && f.write.pending() {
+	case needed && f.write.pending():
 		return f.write.wait("written")
-	} else if f.upAt.IsZero() {
+	case f.upAt.IsZero():
 		if err := p.raiseFence(ctx, cluster, errors.Is(f.write.err, provider.ErrNothingToMark)); err != nil {
 			return err
 		}
