@@ -14,7 +14,7 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// MachineAnnotation, on a Node, names its Machine.
+// MachineAnnotation names the Machine of a Node.
 const MachineAnnotation = "slipway.dev/machine"
 
 // The kubelet sets these on its Node.
