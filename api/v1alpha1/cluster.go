@@ -151,7 +151,7 @@ type WorkerPool struct {
 type ClusterStatus struct {
 	Progress `json:",inline"`
 
-	// phase is Provisioning, Ready, Updating, Degraded, Paused or Deleting.
+	// phase is Provisioning, Ready, Updating, Degraded, Paused or Deleting. It is HeldElsewhere once another plane has taken the cluster over.
 	// +optional
 	Phase string `json:"phase,omitempty"`
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,8 +15,10 @@ import (
 // outcomeOf says what an apply did, and names the pools that it deletes, since one slip in a name does that.
 func outcomeOf(change view.Change) string {
 	outcome := change.Name() + " " + change.Action()
-	for _, pool := range droppedPools(change) {
-		outcome += ", which deletes pool " + pool + " and its machines"
+	if pools := droppedPools(change); len(pools) == 1 {
+		outcome += ", which deletes pool " + pools[0] + " and its machines"
+	} else if len(pools) > 1 {
+		outcome += ", which deletes the pools " + strings.Join(pools, ", ") + " and their machines"
 	}
 	return outcome
 }

@@ -112,6 +112,13 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	return nil
 }
 
+// removedPool reports whether a node is a MachineDeployment that its Cluster no longer lists.
+func removedPool(node *view.Node) bool {
+	cluster, inCluster := node.Parent.Object.(*v1alpha1.Cluster)
+	deployment, isPool := node.Object.(*v1alpha1.MachineDeployment)
+	return inCluster && isPool && poolOf(cluster, deployment) == nil
+}
+
 // deleteRoots starts to watch before it deletes, so that it sees what is abandoned even by an object that goes at once.
 func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error {
 	roots := d.roots
@@ -152,7 +159,7 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		if owner := metav1.GetControllerOf(root.Object); owner != nil && root.Parent != nil && root.Parent.GetDeletionTimestamp() == nil {
+		if owner := metav1.GetControllerOf(root.Object); owner != nil && root.Parent != nil && root.Parent.GetDeletionTimestamp() == nil && !removedPool(root) {
 			a.sayf("%s belongs to %s %s, which replaces it.", root.Key(), owner.Kind, owner.Name)
 		}
 	}

@@ -102,6 +102,9 @@ func (a *app) reviewEdits(ctx context.Context, f reviewFlags, all edits) error {
 
 // carryOut reviews and stores some edits, and waits for the result.
 func (a *app) carryOut(ctx context.Context, f changeFlags, subject *view.Node, outcome string, all edits) error {
+	if stoodDown(subject) { // The edit would lie in wait for a take-over.
+		return elsewhere(subject)
+	}
 	if err := a.reviewEdits(ctx, f.reviewFlags, all); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func checkPoolFlag(command *cobra.Command, _ []string) error {
 func (a *app) protect(ctx context.Context, args []string, pool string) error {
 	cluster, node, err := a.cluster(ctx, args...)
 	if err == nil {
-		err = cmp.Or(checkAlive(node), checkPoolListed(cluster, pool))
+		err = cmp.Or(elsewhere(node), checkAlive(node), checkPoolListed(cluster, pool))
 	}
 	if err == nil {
 		err = a.storeProtection(ctx, cluster, pool, true)

@@ -83,7 +83,7 @@ func (a *app) sweep(ctx context.Context, f sweepFlags) error {
 	var doomed []string
 	for _, group := range f.groups {
 		if !slices.ContainsFunc(strays, func(r provider.Tagged) bool { return sweep.GroupOf(r) == group }) {
-			return fmt.Errorf("%q is not a whole ID from the first column of the list, which this prints without --delete\nNothing was deleted", group)
+			return fmt.Errorf("%q is not a whole ID from the first column of the list, which this prints without --delete. The list lacks what is gone already, and what this plane knows\nNothing was deleted", group)
 		}
 		if err := sweep.CheckUnprotected(marks[group]); err != nil && !f.unprotect {
 			return fmt.Errorf("%w. Lift that with slipway unprotect, in that plane. If it is gone for good, add --unprotect\nNothing was deleted", err)

@@ -36,6 +36,9 @@ type goal struct {
 func ready(obj v1alpha1.Object) goal {
 	return goal{of: obj, reached: func(node *view.Node) string {
 		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == lifecycle.PausedReason || wait.Reason == "RolloutPaused") {
+			if cluster, ok := node.Root().Object.(*v1alpha1.Cluster); ok && lifecycle.RestoredCopy(cluster) {
+				return "is a restored copy, so no change is made until it takes the cluster over: slipway resume cluster " + cluster.Name + lifecycle.NamespaceFlag(cluster)
+			}
 			return "is paused, so the change waits for: " + wait.Fix
 		}
 		if v1alpha1.IsReady(node.Object) {
@@ -54,6 +57,8 @@ func (g goal) check(forest view.Forest) (string, error) {
 		return "is gone", nil
 	case !gone && leaving(node):
 		return "", fmt.Errorf("%s is being moved to another plane, and the work goes on there once the move is through", node.Root().Key())
+	case !gone && stoodDown(node):
+		return "", elsewhere(node)
 	case g.reached == nil:
 	case gone || node.GetDeletionTimestamp() != nil:
 		return "", fmt.Errorf("%s was deleted meanwhile", view.KeyOf(g.of))
@@ -63,6 +68,11 @@ func (g goal) check(forest view.Forest) (string, error) {
 		return g.reached(node), nil
 	}
 	return "", nil
+}
+
+func stoodDown(node *view.Node) bool {
+	cluster, isCluster := node.Root().Object.(*v1alpha1.Cluster)
+	return isCluster && lifecycle.StoodDown(cluster)
 }
 
 func leaving(node *view.Node) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -107,8 +108,8 @@ func (a *audit) noteOwnership(change memapi.Change) {
 		a.noteDropped(obj)
 	case ledger == nil:
 	case change.After == nil:
-		// To abandon is also to give up what could not be looked for.
-		if gone := a.lineages[uid]; gone.doubted && lifecycle.Abandoning(obj) && slices.ContainsFunc(a.Events.Warnings, isUnchecked) {
+		// What an old state lacks is not found with credentials that are refused, nor waited for by one who abandons.
+		if gone := a.lineages[uid]; gone.doubted && (a.lockedOut(obj) || lifecycle.Abandoning(obj) && slices.ContainsFunc(a.Events.Warnings, isUnchecked)) {
 			gone.forsaken = true
 		}
 		if a.lineages[uid].holder == a.World {
@@ -127,6 +128,16 @@ func (a *audit) noteOwnership(change memapi.Change) {
 	case ledgerOf(before).Unproven && !ledger.Unproven && memapi.KindOf(obj) == "Cluster" && a.moving != nil:
 		a.takeUp(a.lineages[uid], ledger.Owner)
 	}
+}
+
+// lockedOut reports whether an object is a cluster whose credentials the cloud refuses in this plane.
+func (a *audit) lockedOut(obj v1alpha1.Object) bool {
+	cluster, _ := obj.(*v1alpha1.Cluster)
+	if cluster == nil || !hasCredentials(cluster) {
+		return false
+	}
+	secret, _ := a.API.Objects.Find(memapi.KeyOf(NewCredentials(cluster, ""))).(*corev1.Secret)
+	return secret == nil || string(secret.Data[sim.AccountKey]) != ownAccount
 }
 
 func isUnchecked(warning string) bool { return strings.HasPrefix(warning, string(v1alpha1.Unchecked)) }
@@ -245,7 +256,7 @@ func (a *audit) checkAdoption(machine v1alpha1.Object, id string) {
 		a.beginLineage(machine)
 		return
 	}
-	if other := a.objectOf(maker); other != nil {
+	if other := a.objectOf(maker); other != nil && other.GetUID() != machine.GetUID() {
 		a.violate(OneOwner, "%s is made for the resources of %s", memapi.KeyOf(machine), memapi.KeyOf(other))
 	}
 	a.lineages[machine.GetUID()], a.restored[machine.GetUID()] = maker, true
@@ -290,8 +301,8 @@ func (a *audit) checkOnlyHolderActs(call sim.Call) {
 	case acted.holder == nil || cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven:
 		a.takeUp(acted, call.Ref.Cluster)
 	case acted.holder == a.World || caller.started.Before(acted.heldSince):
-	case !a.marked(call.Ref.Cluster):
-		a.violate(Unfenced, "%s has lost its mark", acted.key)
+	case !a.marked(call.Ref.Cluster) || a.lockedOut(cluster):
+		a.violate(Unfenced, "%s has no mark that this plane can read", acted.key)
 	default:
 		a.violate(OneOwner, "%s calls %s:%s, though another plane has taken its cluster over", caller.key, call.Type, call.Operation)
 	}

@@ -72,6 +72,27 @@ func TestRestoredCopyCanBeDroppedAndTheClusterRunsOn(t *testing.T) {
 	}
 }
 
+func TestOlderBackupDoesNotLiftAProtection(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 1)
+		second, resources := w.restoredBeside(), w.resourceIDs()
+		w.Annotate(cluster, v1alpha1.ProtectAnnotation, "true")
+		w.Pass(time.Minute)
+		copied := NewCluster("shop", 0, 0)
+		second.Delete(copied)
+		second.Resume(copied)
+		second.AwaitReason(copied, "Protected")
+		second.Pass(time.Minute)
+		equal(t, "resources", w.resourceIDs(), resources)
+
+		w.Release(cluster)
+		second.Refresh(copied)
+		copied.Status.Protection.Cluster = false
+		check(t, second.user.Status().Update(t.Context(), copied))
+		second.AwaitGone(copied)
+	})
+}
+
 func TestMarkThatIsDeniedStopsNothing(t *testing.T) {
 	for _, fault := range []sim.Fault{{Kind: sim.Deny, Type: sim.Mark}, {Kind: sim.Deny, Type: sim.Mark, Operation: sim.Write}, {Kind: sim.Hang, Type: sim.Mark}} {
 		t.Run(fault.String(), func(t *testing.T) {

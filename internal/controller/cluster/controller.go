@@ -127,7 +127,16 @@ func countMachines(ctx context.Context, p *pass) ([]*v1alpha1.Machine, error) {
 }
 
 func summarize(cluster *v1alpha1.Cluster) {
+	// What was adjusted is news until the user's next change.
+	adjusted := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.SpecAdjustedCondition)
+	if adjusted != nil && cluster.Status.Ledger.Unproven {
+		adjusted.ObservedGeneration = cluster.Generation
+	} else if adjusted != nil && adjusted.ObservedGeneration != cluster.Generation {
+		meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.SpecAdjustedCondition)
+	}
 	switch status := &cluster.Status; {
+	case lifecycle.StoodDown(cluster):
+		status.Phase = "HeldElsewhere"
 	case cluster.DeletionTimestamp != nil:
 		status.Phase = "Deleting"
 	case cluster.Spec.Paused:

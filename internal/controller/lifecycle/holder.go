@@ -87,9 +87,12 @@ func (p *Pass[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster
 }
 
 func (*Env) heldElsewhere(cluster *v1alpha1.Cluster) *Wait {
-	return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).
-		WithFix("use that plane, and drop this copy: slipway release cluster %[1]s%[2]s\n"+
-			"If a move or a restore was cut short, run it again. If that plane is gone for good: slipway resume cluster %[1]s%[2]s --take-over", cluster.Name, NamespaceFlag(cluster))
+	name := cluster.Name + NamespaceFlag(cluster)
+	fix := "use that plane, and drop this copy: slipway release cluster " + name + "\nIf a move or a restore was cut short, run it again."
+	if cluster.DeletionTimestamp == nil {
+		fix += " If that plane is gone for good: slipway resume cluster " + name + " --take-over"
+	}
+	return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).WithFix("%s", fix)
 }
 
 // standByMember is the pass over a member of a cluster that another plane holds. Once that plane has taken the
@@ -104,6 +107,13 @@ func (p *Pass[T]) standByMember(ctx context.Context, cluster *v1alpha1.Cluster) 
 		return client.IgnoreNotFound(err)
 	}
 	return nil
+}
+
+// StoodDown reports whether a plane has found that another has taken a cluster over.
+func StoodDown(cluster *v1alpha1.Cluster) bool {
+	status := &cluster.Status
+	return status.Ledger.Unproven && !status.Ledger.TakingOver && status.Waiting != nil && status.Waiting.Reason == HeldElsewhereReason &&
+		cluster.Annotations[v1alpha1.MovingToAnnotation] == "" && status.Ledger.Holder == cluster.Holder().String()
 }
 
 // RestoredCopy reports whether a cluster has come from a backup, and has not been resumed since.

@@ -28,6 +28,13 @@ func (p *Pass[T]) keepMark(ctx context.Context, cluster *v1alpha1.Cluster) error
 		return err
 	}
 	marked, own := f.mark.Holder, cluster.Holder()
+	if ledger.TakingOver && f.mark.Protected && marked.Plane != p.markName() && !v1alpha1.Protected(cluster) {
+		cluster.Status.Protection.Cluster = true
+		p.Announce(cluster, v1alpha1.SpecAdjustedCondition, "Plane %s had protected it, so it is protected here too.", marked.Plane)
+		if err := p.Save(ctx); err != nil {
+			return err
+		}
+	}
 	switch superseded := p.supersedes(f.mark, cluster); {
 	case superseded && ledger.TakingOver:
 		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch + 1})

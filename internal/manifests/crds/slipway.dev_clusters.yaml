@@ -3192,7 +3192,8 @@ spec:
                 type: integer
               phase:
                 description: phase is Provisioning, Ready, Updating, Degraded, Paused
-                  or Deleting.
+                  or Deleting. It is HeldElsewhere once another plane has taken the
+                  cluster over.
                 type: string
               protection:
                 description: protection is set by slipway protect, and only read by
