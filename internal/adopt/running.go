@@ -173,20 +173,34 @@ func (a *adoption) keepDeployment(ctx context.Context, name string) error {
 	}
 	for _, setName := range slices.Sorted(maps.Keys(a.sets)) {
 		set, size := a.sets[setName], a.running(func(p provider.Placement) bool { return p.Set == setName }).size()
-		if set.Labels[v1alpha1.DeploymentNameLabel] == name && ptr.Deref(set.Spec.Replicas, 1) != size {
-			err := a.Patch(ctx, set, func() {
-				// The guard of a protected pool lets only a set that has been replaced be emptied.
-				if delete(set.Annotations, v1alpha1.RetiredAnnotation); size == 0 {
-					metav1.SetMetaDataAnnotation(&set.ObjectMeta, v1alpha1.RetiredAnnotation, "true")
-				}
-				set.Spec.Replicas = &size
-			})
-			if err != nil {
+		if set.Labels[v1alpha1.DeploymentNameLabel] == name {
+			if err := a.resizeSet(ctx, set, size); err != nil {
 				return err
 			}
 		}
 	}
 	return a.deleteReplaced(ctx, inDeployment)
+}
+
+// resizeSet gives a deployment's set the size that runs, and counts no more than those as ready.
+// The stored count is the copy's, and a rollout that trusted it would remove machines that have no replacement yet.
+func (a *adoption) resizeSet(ctx context.Context, set *v1alpha1.MachineSet, size int32) error {
+	if set.Status.ReadyReplicas > size {
+		set.Status.ReadyReplicas = size
+		if err := a.Client.Status().Update(ctx, set); err != nil {
+			return err
+		}
+	}
+	if ptr.Deref(set.Spec.Replicas, 1) == size {
+		return nil
+	}
+	return a.Patch(ctx, set, func() {
+		// The guard of a protected pool lets only a set that has been replaced be emptied.
+		if delete(set.Annotations, v1alpha1.RetiredAnnotation); size == 0 {
+			metav1.SetMetaDataAnnotation(&set.ObjectMeta, v1alpha1.RetiredAnnotation, "true")
+		}
+		set.Spec.Replicas = &size
+	})
 }
 
 // keepPool raises the Cluster's entry for a pool, and then its MachineDeployment. Either may be nil.
