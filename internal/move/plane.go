@@ -221,8 +221,18 @@ func (p Plane) remove(ctx context.Context, obj client.Object) error {
 	// These kinds' guards read the Cluster, and may not have seen its last change yet.
 	guarded := kindOf(obj) == "ControlPlane" || kindOf(obj) == "MachineDeployment" || kindOf(obj) == "MachineSet"
 	return client.IgnoreNotFound(retry.OnError(patience, func(err error) bool { return guarded && apierrors.IsForbidden(err) }, func() error {
-		return p.api.Delete(ctx, lifecycle.Copy(obj), client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		return retry.OnError(policyStart, isPolicyStarting, func() error {
+			return p.api.Delete(ctx, lifecycle.Copy(obj), client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		})
 	}))
+}
+
+// policyStart outlasts the half minute that a new API server can take to learn of the kind that a guard reads.
+var policyStart = wait.Backoff{Steps: 90, Duration: time.Second}
+
+// isPolicyStarting goes by the text, since the refusal has no reason of its own.
+func isPolicyStarting(err error) bool {
+	return strings.Contains(err.Error(), "failed to find resource referenced by paramKind")
 }
 
 func kindOf(obj runtime.Object) string { return reflect.TypeOf(obj).Elem().Name() }
