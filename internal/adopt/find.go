@@ -118,6 +118,14 @@ func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
 // A listing that fails holds nothing up unless there is another reason for doubt, so it needs no permission.
 func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) {
 	cluster, ledger := p.Object, &p.Object.Status.Ledger
+	chosen, err := p.Provider(ctx)
+	if err != nil {
+		return 0, err
+	}
+	// Hosts that were never claimed are someone else's. A mistyped address gets no more visits once its cluster is deleted.
+	if _, borrowsHosts := chosen.(provider.Pool); borrowsHosts && p.EndsUnbuilt(ctx, cluster) && !p.MissesMachine(cluster) {
+		return 0, nil
+	}
 	if !ledger.Unproven {
 		before, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
 		if err != nil {
@@ -142,10 +150,6 @@ func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) 
 		ledger.Unproven = true
 	}
 	if err := p.AwaitFence(cluster); err != nil {
-		return 0, err
-	}
-	chosen, err := p.Provider(ctx)
-	if err != nil {
 		return 0, err
 	}
 	resources := chosen.ClusterResources(cluster)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
@@ -79,10 +81,23 @@ func (c markCall) wait(verb string) error {
 func (e *Env) markName() string { return strings.TrimSuffix(e.Plane+"."+e.Location, ".") }
 
 // mayBeMarked is false while no call can have made anything for a cluster.
-func (e *Env) mayBeMarked(cluster *v1alpha1.Cluster) bool {
+func (e *Env) mayBeMarked(ctx context.Context, cluster *v1alpha1.Cluster) bool {
 	ledger := &cluster.Status.Ledger
-	return e.Plane != "" && ledger.Owner != "" && (ledger.Unproven || cluster.Status.Machines > 0 ||
-		slices.ContainsFunc(ledger.Entries, func(entry v1alpha1.LedgerEntry) bool { return entry.State.MayExist() }))
+	return e.Plane != "" && ledger.Owner != "" && (mayHaveResources(ledger) || cluster.Status.Machines > 0 && !e.EndsUnbuilt(ctx, cluster))
+}
+
+// EndsUnbuilt reports whether a cluster that never came up is being deleted, with nothing in any of its ledgers.
+func (e *Env) EndsUnbuilt(ctx context.Context, cluster *v1alpha1.Cluster) bool {
+	if cluster.DeletionTimestamp == nil || cluster.Initialized() || mayHaveResources(&cluster.Status.Ledger) {
+		return false
+	}
+	var machines v1alpha1.MachineList
+	err := e.Client.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingFields{ClusterIndex: cluster.Name})
+	return err == nil && !slices.ContainsFunc(machines.Items, func(machine v1alpha1.Machine) bool { return mayHaveResources(&machine.Status.Ledger) })
+}
+
+func mayHaveResources(ledger *v1alpha1.Ledger) bool {
+	return ledger.Unproven || slices.ContainsFunc(ledger.Entries, func(entry v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })
 }
 
 // readMark returns the cluster's fence, with a read that is recent enough for an object at rest, or else for any step.
@@ -138,7 +153,7 @@ func (e *Env) supersedes(mark provider.Mark, cluster *v1alpha1.Cluster) bool {
 
 // checkMark holds a pass back if another plane has marked its cluster. The cluster's own pass then stands down.
 func (e *Env) checkMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bool) error {
-	if cluster == nil || !e.mayBeMarked(cluster) {
+	if cluster == nil || !e.mayBeMarked(ctx, cluster) {
 		return nil
 	}
 	f, err := e.readMark(ctx, cluster, atRest)

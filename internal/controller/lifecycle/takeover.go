@@ -19,7 +19,7 @@ import (
 // keepMark is the cluster's own pass over its mark: it stands down, or makes the mark say what this plane knows.
 func (p *Pass[T]) keepMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	ledger := &cluster.Status.Ledger
-	if !p.mayBeMarked(cluster) {
+	if !p.mayBeMarked(ctx, cluster) {
 		ledger.TakingOver = false
 		return nil
 	}
