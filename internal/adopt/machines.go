@@ -29,6 +29,8 @@ type adoption struct {
 	controlPlane *v1alpha1.ControlPlane
 	deployments  map[string]*v1alpha1.MachineDeployment
 	sets         map[string]*v1alpha1.MachineSet
+	// joined is true if a host was made to join the cluster, which therefore had come up.
+	joined bool
 }
 
 // Machines puts each host of an unproven cluster back in its pool or control plane. The Machines are made
@@ -147,6 +149,7 @@ func membersByName[T v1alpha1.Object](ctx context.Context, a *adoption) (map[str
 // place settles where each host belongs. One that has its Machine belongs where that does.
 func (a *adoption) place(ctx context.Context) error {
 	for _, machine := range a.found {
+		a.joined = a.joined || machine.placement.Role != "" && machine.placement.Role != provider.FirstRole
 		switch {
 		case machine.object != nil:
 			// A machine that names no version is given its cluster's at its launch.

@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/machinedeployment"
+	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -51,8 +52,8 @@ func newer(a, b v1alpha1.Version) v1alpha1.Version {
 
 // keepWhatRuns raises the versions and sizes of the spec to those that run, so that nothing is downgraded or shrunk.
 func (a *adoption) keepWhatRuns(ctx context.Context) error {
-	// Only a cluster that has come up is joined.
-	if a.running(func(p provider.Placement) bool { return p.Role != provider.FirstRole }).changed() && !a.cluster.Initialized() {
+	joined := a.joined || a.running(func(p provider.Placement) bool { return p.Role != provider.FirstRole }).changed()
+	if joined && !a.cluster.Initialized() {
 		if err := a.Annotate(ctx, a.cluster, v1alpha1.InitializedAnnotation, a.cluster.Status.Ledger.Owner); err != nil {
 			return err
 		}
@@ -137,6 +138,9 @@ func (a *adoption) keepControlPlane(ctx context.Context) error {
 		return err
 	}
 	if own := a.controlPlane; own != nil {
+		if err := a.dropEtcdRestore(ctx, own); err != nil {
+			return err
+		}
 		if err := a.Patch(ctx, own, func() { own.Spec.Version, own.Spec.Replicas = spec.Version, new(*cmp.Or(inCluster, inChild, &size)) }); err != nil {
 			return err
 		}
@@ -147,6 +151,27 @@ func (a *adoption) keepControlPlane(ctx context.Context) error {
 		}
 	}
 	return a.deleteReplaced(ctx, inControlPlane)
+}
+
+// dropEtcdRestore refuses a restore that was asked for with no knowledge of some of the hosts. They
+// are most likely its own outcome, and to carry it out again would lose all that etcd has stored since.
+func (a *adoption) dropEtcdRestore(ctx context.Context, controlPlane *v1alpha1.ControlPlane) error {
+	snapshot := cmp.Or(controlPlane.Annotations[v1alpha1.RestoreAnnotation], controlPlane.Status.Restoring)
+	if snapshot == "" {
+		return nil
+	}
+	if err := secrets.DropSnapshots(ctx, a.Live, a.Client, a.cluster); err != nil {
+		return err
+	}
+	controlPlane.Status.Restoring, controlPlane.Status.RefusedRestore = "", &v1alpha1.RefusedRestore{
+		Snapshot: snapshot, Reason: "ControlPlaneChanged", Message: "the control plane has machines that this plane did not know of",
+		Fix: "if you still want the snapshot, run slipway etcd restore again.",
+	}
+	if err := a.Client.Status().Update(ctx, controlPlane); err != nil {
+		return err
+	}
+	a.Announce(a.cluster, v1alpha1.SpecAdjustedCondition, "The control plane has machines that are newer than its etcd restore, so that is not carried out again.")
+	return a.Patch(ctx, controlPlane, func() { delete(controlPlane.Annotations, v1alpha1.RestoreAnnotation) })
 }
 
 func (a *adoption) keepDeployment(ctx context.Context, name string) error {

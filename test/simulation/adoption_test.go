@@ -190,3 +190,45 @@ func TestStartOfTheControllersWritesNothing(t *testing.T) {
 		equal(t, "marks written", calls.of("mark:write"), nil)
 	})
 }
+
+func TestOldStateDoesNotRepeatItsEtcdRestore(t *testing.T) {
+	for way, save := range waysBack {
+		t.Run(way, func(t *testing.T) {
+			scenario(t, func(t *testing.T, w *World) {
+				cluster := w.running(3, 1)
+				w.RestoreEtcd(cluster)
+				bringBack := save(w)
+				w.Pass(time.Minute)
+				w.Settle()
+				resources := w.resourceIDs()
+				w = bringBack()
+				w.Pass(15 * time.Minute)
+				w.Settle()
+				equal(t, "resources", w.resourceIDs(), resources)
+				mentions(t, "the warnings", strings.Join(w.Events.Warnings, "\n"), "newer than its etcd restore")
+			})
+		})
+	}
+}
+
+func TestClusterThatHasForgottenThatItRanIsNotStartedOver(t *testing.T) {
+	for _, controlPlanes := range []int32{1, 3} {
+		scenario(t, func(t *testing.T, w *World) {
+			cluster := w.running(controlPlanes, 0)
+			w.Kill()
+			w.Edit(cluster, func() {
+				delete(cluster.Annotations, v1alpha1.InitializedAnnotation)
+				cluster.Spec.Version = "v1.33.5"
+			})
+			w.RestoreBackup()
+			w.Start()
+			w.OnCall = func(sim.Call) {
+				if !w.hasQuorum(cluster.Status.Ledger.Owner) {
+					t.Fatal("etcd has lost its quorum")
+				}
+			}
+			w.Settle()
+			w.OnCall = nil
+		})
+	}
+}

@@ -53,6 +53,11 @@ func (w *World) mend(obj v1alpha1.Object) {
 		wait.Reason == "BootstrapFailed" && w.audit.clusterOf(obj) != nil && !w.audit.clusterOf(obj).Initialized():
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
 		w.Delete(obj)
+	case wait.Reason == "MachineJoining" && strings.Contains(wait.Fix, "slipway delete machine") && w.lostQuorumUnseen(w.audit.clusterOf(obj)):
+		for _, machine := range w.ControlPlanes(w.audit.clusterOf(obj)) {
+			w.tracef("ADVICE delete %s", memapi.KeyOf(machine))
+			w.Delete(machine)
+		}
 	case strings.Contains(wait.Fix, "slipway etcd restore") && obj.GetAnnotations()[v1alpha1.RestoreAnnotation] == "":
 		clusters := List(w, func(cluster *v1alpha1.Cluster) bool { return memberOf(cluster, obj) })
 		if len(clusters) == 1 && !w.ending(clusters[0]) && !w.hasQuorum(clusters[0].Status.Ledger.Owner) {
@@ -60,6 +65,11 @@ func (w *World) mend(obj v1alpha1.Object) {
 			w.RestoreEtcd(clusters[0])
 		}
 	}
+}
+
+// lostQuorumUnseen is true for a cluster whose state is from before it came up, and whose etcd has since lost its quorum.
+func (w *World) lostQuorumUnseen(cluster *v1alpha1.Cluster) bool {
+	return cluster != nil && !cluster.Initialized() && w.audit.doubted(cluster) && !w.hasQuorum(cluster.Status.Ledger.Owner)
 }
 
 // mustBeAbandoned is true if an edit has taken that annotation since its machines were abandoned, and if its credentials have gone with its namespace.

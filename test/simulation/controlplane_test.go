@@ -10,6 +10,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
@@ -247,6 +248,21 @@ func TestControlPlaneOfALivingClusterIsNotDestroyed(t *testing.T) {
 		w.Pass(time.Minute)
 		mentions(t, "the advice", w.AwaitReason(controlPlane, "ClusterAlive").Fix, "slipway delete cluster shop")
 		equal(t, "resources", w.resourceIDs(), before)
+	})
+}
+
+func TestControlPlaneWithNoHostGoesThoughItsClusterLives(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := NewCluster("shop", 1, 0)
+		denied := sim.Fault{Kind: sim.Deny, Type: sim.Volume, Operation: sim.Create}
+		w.SetFault(denied)
+		w.Create(cluster)
+		first := w.firstMachine(cluster)
+		w.AwaitReason(first, lifecycle.ResourcesBlocked)
+		w.Delete(ControlPlaneOf(cluster))
+		w.AwaitGone(first)
+		w.ClearFault(denied)
+		w.Settle()
 	})
 }
 

@@ -67,3 +67,17 @@ func TestDeleteKeepsItsCredentialsIfTheNextHaveGoneWithTheNamespace(t *testing.T
 		equal(t, "resources", w.resourceIDs(), nil)
 	})
 }
+
+func TestEarlierCredentialsAreLetGoThoughTheStatusThatNamedThemIsLost(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 0, withCredentials)
+		old := NewCredentials(cluster, "")
+		w.Kill()
+		w.Edit(cluster, func() { cluster.Spec.Provider.Sim.Credentials.SecretName = "cloud-new" })
+		w.RestoreBackup()
+		w.Start()
+		w.Settle()
+		w.Refresh(old)
+		equal(t, "the earlier Secret's finalizers", len(old.Finalizers), 0)
+	})
+}

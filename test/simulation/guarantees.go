@@ -186,7 +186,7 @@ func (a *audit) checkDependentsWentFirst(call sim.Call, resources []sim.Resource
 		return
 	}
 	machine, _ := cmp.Or(a.live(a.moving.pass), a.moving.pass.seen).(*v1alpha1.Machine)
-	lastToGo := machine != nil && machine.IsControlPlane() && a.holds(machine) && call.Type == sim.Instance && machine.Annotations[v1alpha1.LeaveAnnotation] == "" && a.votes(call)
+	lastToGo := machine != nil && machine.IsControlPlane() && a.holds(machine) && call.Type == sim.Instance && a.leave() == "" && a.votes(call)
 	for _, other := range resources {
 		switch worker := other.Guest != nil && other.Guest.Role == bootstrap.JoinWorker && other.Tags[sim.ClusterTag] == call.Ref.Cluster; {
 		case other.Tags[sim.OwnerTag] == "" || a.leftByUser(other):
@@ -196,6 +196,15 @@ func (a *audit) checkDependentsWentFirst(call sim.Call, resources []sim.Resource
 			a.violate(InOrder, "control-plane host %s is deleted before worker %s", machine.Name, other.Name)
 		}
 	}
+}
+
+// leave returns what its ControlPlane has granted the machine whose pass it is. A user may have stripped that since the pass began.
+func (a *audit) leave() string {
+	granted := a.moving.pass.seen.GetAnnotations()[v1alpha1.LeaveAnnotation]
+	if live := a.live(a.moving.pass); live != nil {
+		return cmp.Or(live.GetAnnotations()[v1alpha1.LeaveAnnotation], granted)
+	}
+	return granted
 }
 
 // abandoning reports whether the user has let a delete go past what blocks it.
@@ -312,7 +321,7 @@ func (a *audit) checkHostHoldsNoVote(call sim.Call) {
 	if cluster == nil || a.ending(cluster) || !cluster.Initialized() {
 		return
 	}
-	if machine := a.live(a.moving.pass); machine == nil || machine.GetAnnotations()[v1alpha1.LeaveAnnotation] != v1alpha1.LeaveAtOnce {
+	if a.leave() != v1alpha1.LeaveAtOnce {
 		a.violate(NeverStrands, "host %s is deleted while its etcd member votes in a living cluster", call.Ref.Name)
 	}
 }

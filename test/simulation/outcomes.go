@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -82,7 +83,7 @@ func (w *World) planeSettled() bool {
 func (w *World) discrepancy() string {
 	resources, machines := w.Resources(), memapi.All[*v1alpha1.Machine](w.API.Objects)
 	for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
-		if !v1alpha1.IsReady(obj) || w.ending(obj) {
+		if !v1alpha1.IsReady(obj) || w.ending(obj) || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 			return memapi.KeyOf(obj).String() + " is not ready"
 		}
 		for _, entry := range ptr.Deref(ledgerOf(obj), v1alpha1.Ledger{}).Entries {

@@ -41,6 +41,8 @@ type ownership struct {
 	makers, users map[string]*lineage
 	// returning has the objects that a restore is about to create.
 	returning map[memapi.Key]*lineage
+	// restoring is that restore's Cluster. One that had no ID yet begins a lineage, though its members may have run.
+	restoring memapi.Key
 	// stripped objects lack their finalizer by the user's doing, and dropped ones have gone that way.
 	stripped, dropped map[types.UID]bool
 	droppedIDs        map[string]bool
@@ -62,7 +64,8 @@ func newOwnership() ownership {
 func (a *audit) expectBack(saved client.Object) (done func()) {
 	key := memapi.KeyOf(saved)
 	if own, ok := saved.(v1alpha1.Object); ok && v1alpha1.ClaimedID(own) != "" {
-		if known := a.lineages[saved.GetUID()]; known != nil && known.key == key {
+		// What is left of a machine is adopted under another name.
+		if known := a.lineages[saved.GetUID()]; known != nil && (known.key == key || key.Kind == "Machine" && a.restored[saved.GetUID()]) {
 			a.returning[key] = known
 		}
 	}
@@ -70,7 +73,7 @@ func (a *audit) expectBack(saved client.Object) (done func()) {
 }
 
 func (a *audit) beginLineage(obj v1alpha1.Object) {
-	begun := &lineage{key: memapi.KeyOf(obj), hosts: map[string]int32{}}
+	begun := &lineage{key: memapi.KeyOf(obj), hosts: map[string]int32{}, doubted: memapi.KeyOf(obj) == a.restoring}
 	if a.lineages[obj.GetUID()] = begun; memapi.KindOf(obj) == "Cluster" {
 		begun.cluster = begun
 	}
@@ -192,6 +195,8 @@ func (a *audit) noteMaker(call sim.Call) {
 	maker := a.lineages[asker.GetUID()]
 	if cluster := a.clusterOf(asker); maker.cluster == nil && cluster != nil {
 		maker.cluster = a.lineages[cluster.UID]
+	} else if maker.cluster == nil && v1alpha1.ClusterOf(asker) != "" { // The user has dropped it since the pass began.
+		maker.cluster = a.users[call.Ref.Cluster]
 	}
 	if a.checkIDIsItsOwn(asker, call.Ref.Owner); a.users[call.Ref.Owner] == nil {
 		a.users[call.Ref.Owner] = maker

@@ -67,8 +67,9 @@ func (w *World) Restore(bundles []*move.Bundle) {
 				restored = append(restored, w.audit.expectBack(saved))
 			}
 		}
-		w.audit.lineages[b.Cluster.UID].doubted = true
+		w.audit.lineages[b.Cluster.UID].doubted, w.audit.restoring = true, memapi.KeyOf(b.Cluster)
 		w.traceRefusal(move.Restore(context.Background(), w.command(false), b, "pause"))
+		w.audit.restoring = memapi.Key{}
 		for _, done := range restored {
 			done()
 		}
@@ -115,7 +116,7 @@ func (w *World) releaseCopies() {
 	}
 }
 
-// clearUpAfterDrops removes the Secrets and holds of objects whose finalizer the user has removed.
+// clearUpAfterDrops removes the Secrets and holds of objects whose finalizer the user has removed. Credentials stay until a cluster's machines have gone.
 func (w *World) clearUpAfterDrops() {
 	w.audit.dropping = true
 	defer func() { w.audit.dropping = false }()
@@ -124,7 +125,11 @@ func (w *World) clearUpAfterDrops() {
 	}
 	ownerlessHold := func(hold string) bool { return ownerless(strings.TrimPrefix(hold, secrets.HoldPrefix)) }
 	left := func(secret *corev1.Secret) bool {
-		return ownerless(secret.Labels[v1alpha1.MadeForLabel]) || slices.ContainsFunc(secret.Finalizers, ownerlessHold)
+		needs := func(machine *v1alpha1.Machine) bool {
+			ledger := &machine.Status.Ledger
+			return machine.Namespace == secret.Namespace && ledger.Access.SecretName == secret.Name && ownerless(ledger.Cluster)
+		}
+		return (ownerless(secret.Labels[v1alpha1.MadeForLabel]) || slices.ContainsFunc(secret.Finalizers, ownerlessHold)) && List(w, needs) == nil
 	}
 	for _, secret := range List(w, left) {
 		w.Edit(secret, func() { secret.Finalizers = slices.DeleteFunc(secret.Finalizers, ownerlessHold) })

@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -165,10 +166,11 @@ func teardown(ctx context.Context, p *pass) error {
 		return err
 	}
 	if !ending {
-		// One that is left of an earlier cluster of the name has nothing of this one to destroy.
+		// One that is left of an earlier cluster of the name has no host of this one to destroy.
 		machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, controlPlane)
 		own := func(machine *v1alpha1.Machine) bool {
-			return machine.IsControlPlane() && family.BelongsTo(machine, cluster)
+			ledger := &machine.Status.Ledger
+			return machine.IsControlPlane() && family.BelongsTo(machine, cluster) && (provider.HostAttempted(ledger) || ledger.Unproven)
 		}
 		if err != nil {
 			return err

@@ -3,6 +3,8 @@ package controlplane
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/provider"
@@ -20,7 +22,17 @@ func (w *work) initialize(ctx context.Context) error {
 	founder := func(machine *v1alpha1.Machine) bool {
 		return w.upToDate(machine) && (machine.Annotations[v1alpha1.InitAnnotation] != "" || machine.Status.Ledger.ID(provider.HostKey) != "")
 	}
+	if machine := find(w.machines, nodeUnobserved); machine != nil {
+		return w.joining(machine)
+	}
 	return w.startOver(ctx, founder, map[string]string{v1alpha1.InitAnnotation: "true"})
+}
+
+// nodeUnobserved is true for a machine whose Node has yet to be looked for. If it has lost its status, it may have joined long ago.
+func nodeUnobserved(machine *v1alpha1.Machine) bool {
+	ledger := &machine.Status.Ledger
+	return machine.DeletionTimestamp == nil && !consented(machine) && ledger.ID(provider.HostKey) != "" && ledger.Lost() == nil &&
+		meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.NodeReadyCondition) == nil
 }
 
 func (w *work) markInitialized(ctx context.Context) error {

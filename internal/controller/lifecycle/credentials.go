@@ -72,6 +72,11 @@ func (p *Pass[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) er
 			return err
 		}
 	}
+	if ledger.Unproven && ledger.Access == (v1alpha1.Access{}) { // The name of an earlier Secret was lost with the status.
+		if err := secrets.ReleaseOthers(ctx, p.Live, p.Client, owner, access.SecretName); err != nil {
+			return err
+		}
+	}
 	if ledger.Account != "" {
 		access.Region = ledger.Access.Region // In another, all would look gone.
 	}

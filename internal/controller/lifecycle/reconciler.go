@@ -241,7 +241,7 @@ func (p *Pass[T]) describe(wait *Wait) {
 		!meta.IsStatusConditionTrue(progress.Conditions, v1alpha1.ReadyCondition) {
 		p.Report(p.Object, v1alpha1.ReadyCondition, wait)
 	}
-	last := progress.Waiting
+	last := p.stored.GetProgress().Waiting
 	if wait == nil {
 		progress.Waiting = nil
 		if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); last != nil && !isMachine {

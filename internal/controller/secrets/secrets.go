@@ -5,6 +5,7 @@ package secrets
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -94,6 +95,31 @@ func Release(ctx context.Context, live client.Reader, c client.Writer, owner Own
 		return nil
 	}
 	return client.IgnoreNotFound(c.Delete(ctx, secret, client.Preconditions{UID: &secret.UID}))
+}
+
+// ReleaseOthers ends the owner's hold on all credentials but the named Secret. It lists the whole namespace.
+func ReleaseOthers(ctx context.Context, live client.Reader, c client.Writer, owner Owner, credentials string) error {
+	inUse := []string{credentials}
+	switch owner := owner.(type) {
+	case *v1alpha1.Cluster:
+		for _, purpose := range bootstrap.Purposes {
+			inUse = append(inUse, KeyPairName(owner, purpose))
+		}
+	case *v1alpha1.Machine:
+		inUse = append(inUse, owner.Spec.Bootstrap.DataSecretName)
+	}
+	var all corev1.SecretList
+	if err := live.List(ctx, &all, client.InNamespace(owner.GetNamespace())); err != nil {
+		return err
+	}
+	for _, secret := range all.Items {
+		if slices.Contains(secret.Finalizers, HoldFinalizer(owner)) && !slices.Contains(inUse, secret.Name) {
+			if err := Release(ctx, live, c, owner, secret.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // KeyPairIn returns the key pair that a Secret holds.
