@@ -160,6 +160,14 @@ func (a *adoption) dropEtcdRestore(ctx context.Context, controlPlane *v1alpha1.C
 	if snapshot == "" {
 		return nil
 	}
+	// The machine that was to start from the snapshot would need it to find out that it has.
+	for _, host := range a.running(inControlPlane) {
+		if machine := host.object; machine != nil && machine.Annotations[v1alpha1.RestoreAnnotation] != "" && machine.Status.Ledger.ID(provider.HostKey) == "" {
+			if err := a.giveLedger(ctx, machine, host); err != nil {
+				return err
+			}
+		}
+	}
 	if err := secrets.DropSnapshots(ctx, a.Live, a.Client, a.cluster); err != nil {
 		return err
 	}

@@ -28,6 +28,11 @@ func ArmSearch(ledger *v1alpha1.Ledger) {
 	}
 }
 
+// SearchUnarmed reports whether a ledger has a search that a teardown would skip.
+func SearchUnarmed(ledger *v1alpha1.Ledger) bool {
+	return slices.ContainsFunc(ledger.Entries, func(en entry) bool { return en.Type == SearchType && en.State == v1alpha1.Planned })
+}
+
 // searchAgain repeats a search while something is in use: what uses it may have come late, or been out of sight.
 func (e *Engine) searchAgain() {
 	inUse := func(en entry) bool {

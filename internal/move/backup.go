@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,8 +91,10 @@ func Restore(ctx context.Context, p Plane, b *Bundle, pauser client.FieldOwner) 
 		b.Cluster.Status = v1alpha1.ClusterStatus{}
 		// It becomes a new cluster, so its machines may not find what was made for them in the old one.
 		for _, machine := range b.Machines {
+			old := map[string]bool{v1alpha1.ClaimedID(machine): v1alpha1.ClaimedID(machine) != ""}
+			b.Secrets = slices.DeleteFunc(b.Secrets, func(secret *corev1.Secret) bool { return madeFor(secret, old) })
 			delete(machine.Annotations, v1alpha1.IDAnnotation)
-			machine.Status = v1alpha1.MachineStatus{}
+			machine.Spec.ProviderID, machine.Status = "", v1alpha1.MachineStatus{}
 		}
 	}
 	key, epoch := client.ObjectKeyFromObject(b.Cluster), max(b.Cluster.Holder().Epoch, movingTo(b.Cluster).Epoch)

@@ -95,7 +95,7 @@ func (w *World) discrepancy() string {
 	for _, cluster := range memapi.All[*v1alpha1.Cluster](w.API.Objects) {
 		count := func(label, value string) (matches int32) {
 			for _, machine := range machines {
-				if actual, labelled := machine.Labels[label]; labelled && actual == value && memberOf(cluster, machine) && metav1.GetControllerOfNoCopy(machine) != nil {
+				if actual, labelled := machine.Labels[label]; labelled && actual == value && memberOf(cluster, machine) && w.hasParent(machine) {
 					matches++
 					if machine.Spec.Version != cluster.Spec.Version && (machine.IsControlPlane() || !pinsVersions(cluster)) {
 						return -1
@@ -119,6 +119,12 @@ func (w *World) discrepancy() string {
 		}
 	}
 	return ""
+}
+
+// hasParent is false for a machine that the user has orphaned, or whose parent the user has dropped.
+func (w *World) hasParent(machine *v1alpha1.Machine) bool {
+	parent := metav1.GetControllerOfNoCopy(machine)
+	return parent != nil && w.API.Objects.Find(memapi.Key{Kind: parent.Kind, ObjectKey: client.ObjectKey{Namespace: machine.Namespace, Name: parent.Name}}) != nil
 }
 
 func pinsVersions(cluster *v1alpha1.Cluster) bool {

@@ -37,6 +37,8 @@ type lineage struct {
 
 type ownership struct {
 	lineages map[types.UID]*lineage
+	// keys has each object's own name. Its lineage may have begun under another.
+	keys map[types.UID]memapi.Key
 	// makers has who asked for each resource, by its ID, and users who first asked under each owner tag.
 	makers, users map[string]*lineage
 	// returning has the objects that a restore is about to create.
@@ -55,7 +57,8 @@ type ownership struct {
 
 func newOwnership() ownership {
 	return ownership{
-		lineages: map[types.UID]*lineage{}, makers: map[string]*lineage{}, users: map[string]*lineage{}, returning: map[memapi.Key]*lineage{},
+		lineages: map[types.UID]*lineage{}, keys: map[types.UID]memapi.Key{},
+		makers: map[string]*lineage{}, users: map[string]*lineage{}, returning: map[memapi.Key]*lineage{},
 		stripped: map[types.UID]bool{}, dropped: map[types.UID]bool{}, droppedIDs: map[string]bool{}, unsealed: map[types.UID]bool{},
 	}
 }
@@ -64,8 +67,7 @@ func newOwnership() ownership {
 func (a *audit) expectBack(saved client.Object) (done func()) {
 	key := memapi.KeyOf(saved)
 	if own, ok := saved.(v1alpha1.Object); ok && v1alpha1.ClaimedID(own) != "" {
-		// What is left of a machine is adopted under another name.
-		if known := a.lineages[saved.GetUID()]; known != nil && (known.key == key || key.Kind == "Machine" && a.restored[saved.GetUID()]) {
+		if known := a.lineages[saved.GetUID()]; known != nil && a.keys[saved.GetUID()] == key {
 			a.returning[key] = known
 		}
 	}
@@ -101,6 +103,7 @@ func (a *audit) noteOwnership(change memapi.Change) {
 	obj, _ := change.Object().(v1alpha1.Object)
 	before, _ := change.Before.(v1alpha1.Object)
 	uid, ledger := obj.GetUID(), ledgerOf(obj)
+	a.keys[uid] = memapi.KeyOf(obj)
 	if change.After != nil && controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 		delete(a.stripped, uid)
 	} else if before != nil && a.moving == nil && controllerutil.ContainsFinalizer(before, v1alpha1.Finalizer) {

@@ -46,9 +46,10 @@ func takeInventory(ctx context.Context, p *pass) {
 }
 
 // closeInventory has the last look into a cluster that is being deleted. Its control plane waits for that.
+// One that had not started is asked again, since a launch may have been under way.
 func closeInventory(ctx context.Context, p *pass) error {
 	cluster, ledger := p.Object, &p.Object.Status.Ledger
-	if !engine.Searches(ledger) || ledger.Inventory != nil && ledger.Inventory.Final {
+	if !engine.Searches(ledger) || ledger.Inventory != nil && ledger.Inventory.Final && !engine.SearchUnarmed(ledger) {
 		return nil
 	}
 	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)

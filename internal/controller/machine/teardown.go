@@ -152,7 +152,9 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 		}
 		return nil
 	}
-	if ledger := &d.cluster.Status.Ledger; engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final) {
+	ledger := &d.cluster.Status.Ledger
+	startedLate := engine.SearchUnarmed(ledger) && provider.HostAttempted(&d.machine.Status.Ledger)
+	if engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final || startedLate) {
 		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.Soon / 2)
 	}
 	if adopt.WorkersMayRemain(d.Env, d.cluster) {
