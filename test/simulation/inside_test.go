@@ -3,6 +3,7 @@ package simulation
 import (
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -49,6 +50,30 @@ func TestWhatAClusterMadeGoesWithIt(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWhatAHostMadeGoesThoughItCameUpDuringTheDelete(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster, launching := NewCluster("shop", 1, 1), false
+		withCloudDrivers(cluster)
+		w.OnCall = func(call sim.Call) {
+			if call.Type == sim.Instance && !launching {
+				launching = true
+				w.StallAt(1, time.Second)
+			}
+		}
+		w.Create(cluster)
+		w.Await("the first host is about to be made", func() bool { return launching })
+		w.HoldCache("MachineSet", 10*time.Second) // The control plane is deleted only after the workers.
+		w.Delete(cluster)
+		w.Pass(time.Second / 2)
+		equal(t, "the last inventory is taken", w.Refresh(cluster) && cluster.Status.Ledger.Inventory.Final, true)
+		w.Pass(5 * time.Second)
+		_, err := w.Cloud.Expose(cluster, "default/web")
+		check(t, err)
+		w.AwaitGone(cluster)
+		equal(t, "resources", w.resourceIDs(), nil)
+	})
 }
 
 func TestANewClusterThatIsTooLargeWaitsUntilItShrinks(t *testing.T) {
