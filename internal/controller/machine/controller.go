@@ -48,8 +48,12 @@ func build(ctx context.Context, p *pass) (err error) {
 		return host
 	}
 	var node error
+	wasBootstrapped := bootstrapped(l.machine)
 	if l.cluster != nil && launched(l.machine) {
 		node = l.followNode(ctx)
+	}
+	if host == nil && !wasBootstrapped && bootstrapped(l.machine) {
+		host = l.dropDelivery(ctx)
 	}
 	l.judgeHealth()
 	// A host whose script has failed never passes its balancer's checks, and that wait would hide the cause.

@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -65,6 +66,16 @@ func (l *life) launch(ctx context.Context) (err error) {
 		return cmp.Or(l.Edit(ctx, func() { l.machine.Spec.ProviderID = providerID }), err)
 	}
 	return err
+}
+
+// dropDelivery removes what brought the script its private files, so that no ready machine has the cluster's keys lying in the cloud.
+func (l *life) dropDelivery(ctx context.Context) error {
+	resources := l.provider.MachineResources(l.cluster, l.machine, bootstrap.Data{})
+	changing := func(resource engine.Resource) bool { return resource.Restless }
+	if len(resources) == len(l.machine.Status.Ledger.Entries) && !slices.ContainsFunc(resources, changing) {
+		return nil
+	}
+	return l.Ensure(ctx, resources)
 }
 
 // hasRun asks the cluster whether a machine that is about to be launched in a
