@@ -43,9 +43,9 @@ type foundMachine struct {
 const listingCalls = 3
 
 // find lists the cloud before the plane. A Machine has its ID before it has a resource, so none that is new can pass for unknown.
-func find(ctx context.Context, p *clusterPass) (*findings, error) {
-	cluster, own := p.Object, &p.Object.Status.Ledger
-	chosen, err := p.Provider(ctx)
+func find(ctx context.Context, s *clusterScope) (*findings, error) {
+	cluster, own := s.Object, &s.Object.Status.Ledger
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func find(ctx context.Context, p *clusterPass) (*findings, error) {
 		tagged, f.partial = provider.InventoryAround(listing, chosen, cluster)
 		cancel()
 	}
-	if f.machines, err = family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster); err != nil {
+	if f.machines, err = family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, cluster); err != nil {
 		return nil, err
 	}
 	objects, hosts := map[string]*v1alpha1.Machine{}, map[string]provider.Tagged{}
@@ -92,19 +92,19 @@ func checkAccount(ctx context.Context, cloud engine.Cloud, ledger *v1alpha1.Ledg
 }
 
 // findAll is find for an unproven cluster, which cannot go on with a part. It completes the cluster's own ledger.
-func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
-	cluster, own := p.Object, &p.Object.Status.Ledger
-	f, err := find(ctx, p)
+func findAll(ctx context.Context, s *clusterScope) (*findings, error) {
+	cluster, own := s.Object, &s.Object.Status.Ledger
+	f, err := find(ctx, s)
 	switch {
 	case err != nil:
 		return nil, err
 	case f.partial == nil:
 	case cluster.DeletionTimestamp != nil && lifecycle.Abandoning(cluster),
 		cluster.DeletionTimestamp == nil && engine.ClassOf(f.partial) == v1alpha1.Denied && f.hasHost(): // It may be a service that the cluster never used.
-		p.Warn(cluster, string(v1alpha1.Unchecked), "What its ledgers lack could not all be looked for: %v", f.partial)
+		s.Warn(cluster, string(v1alpha1.Unchecked), "What its ledgers lack could not all be looked for: %v", f.partial)
 	default:
 		return nil, lifecycle.Waitf(lifecycle.LookingForStraysReason, "its ledgers may lack some of its resources, which cannot be looked for: %v", f.partial).
-			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes. Take a host that is gone for good out of the spec, or add --abandon to the cluster's delete.")).Poll(2 * lifecycle.Soon)
+			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes. Take a host that is gone for good out of the spec, or add --abandon to the cluster's delete.")).Poll(2 * lifecycle.PollInterval)
 	}
 	for _, entry := range f.own.Entries {
 		if own.Entry(entry.Key) == nil {
@@ -116,22 +116,22 @@ func findAll(ctx context.Context, p *clusterPass) (*findings, error) {
 
 // Verify compares a cluster's ledgers with its cloud. If they may lack something, it has every resource looked for.
 // A listing that fails holds nothing up unless there is another reason for doubt, so it needs no permission.
-func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) {
-	cluster, ledger := p.Object, &p.Object.Status.Ledger
-	chosen, err := p.Provider(ctx)
+func Verify(ctx context.Context, s *clusterScope) (again time.Duration, _ error) {
+	cluster, ledger := s.Object, &s.Object.Status.Ledger
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return 0, err
 	}
 	// Hosts that were never claimed are someone else's. A mistyped address gets no more visits once its cluster is deleted.
-	if _, borrowsHosts := chosen.(provider.Pool); borrowsHosts && p.EndsUnbuilt(ctx, cluster) && !p.MissesMachine(cluster) {
+	if _, borrowsHosts := chosen.(provider.Pool); borrowsHosts && s.EndsUnbuilt(ctx, cluster) && !s.MissesMachine(cluster) {
 		return 0, nil
 	}
 	if !ledger.Unproven {
-		before, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
+		before, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, cluster)
 		if err != nil {
 			return 0, err
 		}
-		f, err := find(ctx, p)
+		f, err := find(ctx, s)
 		if err != nil {
 			return 0, err
 		}
@@ -143,22 +143,22 @@ func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) 
 		f.found = slices.DeleteFunc(f.found, func(machine *foundMachine) bool { return machine.object == nil && known.Has(machine.ledger.Owner) })
 		// Remains with no host, or with no placement, may be what the user abandoned under an earlier release. They wait for the delete.
 		running, remains := f.unknown(ledger)
-		if missed := p.MissesMachine(cluster) && (remains || f.partial != nil); !running && !missed && (!remains || cluster.DeletionTimestamp == nil) {
+		if missed := s.MissesMachine(cluster) && (remains || f.partial != nil); !running && !missed && (!remains || cluster.DeletionTimestamp == nil) {
 			return f.again(cluster, remains), nil
 		}
-		p.Warn(cluster, "Unproven", "Its ledgers may lack some of its resources: the plane's state was put back from a copy, or a Machine went without its teardown.")
+		s.Warn(cluster, "Unproven", "Its ledgers may lack some of its resources: the plane's state was put back from a copy, or a Machine went without its teardown.")
 		ledger.Unproven = true
 	}
-	if err := p.AwaitFence(cluster); err != nil {
+	if err := s.AwaitFence(cluster); err != nil {
 		return 0, err
 	}
 	resources := chosen.ClusterResources(cluster)
-	if err := presume(ledger, resources, p.Clock.Now()); err != nil {
+	if err := presume(ledger, resources, s.Clock.Now()); err != nil {
 		return 0, err
 	}
 	// A host has the cluster's address in its certificates, so that may not be made anew.
 	if cluster.DeletionTimestamp == nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
-		f, err := find(ctx, p)
+		f, err := find(ctx, s)
 		if err != nil {
 			return 0, err
 		}
@@ -166,21 +166,21 @@ func Verify(ctx context.Context, p *clusterPass) (again time.Duration, _ error) 
 			Existed(ledger, resources)
 		}
 	}
-	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
+	machines, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, cluster)
 	if err != nil {
 		return 0, err
 	}
-	err = lifecycle.Each(p.Env, machines, func(machine *v1alpha1.Machine) error {
+	err = lifecycle.Each(s.Env, machines, func(machine *v1alpha1.Machine) error {
 		if machine.Status.Ledger.Unproven || v1alpha1.ClaimedID(machine) == "" {
 			return nil
 		}
 		machine.Status.Ledger.Unproven = true
-		return p.Client.Status().Update(ctx, machine)
+		return s.Client.Status().Update(ctx, machine)
 	})
 	if err != nil {
 		return 0, err
 	}
-	return 0, p.Save(ctx)
+	return 0, s.Save(ctx)
 }
 
 // again returns when to repeat a comparison that has found nothing to do, or 0 if it was conclusive.
@@ -189,7 +189,7 @@ func (f *findings) again(cluster *v1alpha1.Cluster, remains bool) time.Duration 
 	case f.partial == nil && !remains:
 		return 0
 	case engine.ClassOf(f.partial) == v1alpha1.CredentialsInvalid:
-		return time.Nanosecond // Whichever pass finds them mended looks before it acts.
+		return time.Nanosecond // Whichever reconcile finds them mended looks before it acts.
 	case cluster.DeletionTimestamp != nil:
 		return lifecycle.Resync
 	case f.partial == nil || engine.ClassOf(f.partial) == v1alpha1.Denied:

@@ -22,16 +22,16 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-type clusterPass = lifecycle.Pass[*v1alpha1.Cluster]
+type clusterScope = lifecycle.Scope[*v1alpha1.Cluster]
 
 // Machine has each resource of a machine with an unproven ledger looked for, before it is made or counted as gone.
-func Machine(p *lifecycle.Pass[*v1alpha1.Machine], resources []engine.Resource) error {
-	ledger := &p.Object.Status.Ledger
+func Machine(s *lifecycle.Scope[*v1alpha1.Machine], resources []engine.Resource) error {
+	ledger := &s.Object.Status.Ledger
 	if !ledger.Unproven {
 		return nil
 	}
 	ledger.Unproven = false
-	return presume(ledger, resources, p.Clock.Now())
+	return presume(ledger, resources, s.Clock.Now())
 }
 
 // SuspectHost doubts a ledger's word that its host was never made, if another of its resources is in use. A machine with no cluster has no other check.

@@ -13,12 +13,12 @@ import (
 // A cluster that is being deleted makes no Machine for what it finds: a namespace that is being deleted would refuse that.
 
 // DeleteWorkers comes once the workers' Machines are gone, and deletes the workers that had none.
-func DeleteWorkers(ctx context.Context, p *clusterPass) error {
-	if err := p.AwaitWorkersAccountedFor(p.Object); err != nil {
+func DeleteWorkers(ctx context.Context, s *clusterScope) error {
+	if err := s.AwaitWorkersAccountedFor(s.Object); err != nil {
 		return err
 	}
-	return deleteFound(ctx, p, func(machine *foundMachine) bool {
-		return machine.host != nil && machine.object == nil && roleOf(p.Object, machine) == provider.WorkerRole
+	return deleteFound(ctx, s, func(machine *foundMachine) bool {
+		return machine.host != nil && machine.object == nil && roleOf(s.Object, machine) == provider.WorkerRole
 	})
 }
 
@@ -33,22 +33,22 @@ func WorkersMayRemain(env *lifecycle.Env, cluster *v1alpha1.Cluster) bool {
 }
 
 // DeleteLeftovers comes once all Machines are gone, and deletes all that is left of any.
-func DeleteLeftovers(ctx context.Context, p *clusterPass) error {
-	if err := p.AwaitMachinesAccountedFor(p.Object); err != nil {
+func DeleteLeftovers(ctx context.Context, s *clusterScope) error {
+	if err := s.AwaitMachinesAccountedFor(s.Object); err != nil {
 		return err
 	}
-	if err := deleteFound(ctx, p, func(*foundMachine) bool { return true }); err != nil {
+	if err := deleteFound(ctx, s, func(*foundMachine) bool { return true }); err != nil {
 		return err
 	}
-	p.Object.Status.Ledger.Unproven = false
+	s.Object.Status.Ledger.Unproven = false
 	return nil
 }
 
-func deleteFound(ctx context.Context, p *clusterPass, chosen func(*foundMachine) bool) error {
-	if !p.Object.Status.Ledger.Unproven {
+func deleteFound(ctx context.Context, s *clusterScope, chosen func(*foundMachine) bool) error {
+	if !s.Object.Status.Ledger.Unproven {
 		return nil
 	}
-	f, err := findAll(ctx, p)
+	f, err := findAll(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -58,5 +58,5 @@ func deleteFound(ctx context.Context, p *clusterPass, chosen func(*foundMachine)
 			ledgers = append(ledgers, machine.ledger)
 		}
 	}
-	return p.DismantleLeftovers(ctx, ledgers)
+	return s.TeardownLeftovers(ctx, ledgers)
 }

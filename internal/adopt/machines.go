@@ -22,7 +22,7 @@ import (
 
 // adoption is one try to give an unproven cluster's hosts their objects.
 type adoption struct {
-	*clusterPass
+	*clusterScope
 	*findings
 	cluster *v1alpha1.Cluster
 	// controlPlane is nil, and the maps lack a name, where the plane has no such object.
@@ -35,15 +35,15 @@ type adoption struct {
 
 // Machines puts each host of an unproven cluster back in its pool or control plane. The Machines are made
 // last, so that a try which is cut short leaves the next one the same hosts to decide by.
-func Machines(ctx context.Context, p *clusterPass) error {
-	if !p.Object.Status.Ledger.Unproven {
+func Machines(ctx context.Context, s *clusterScope) error {
+	if !s.Object.Status.Ledger.Unproven {
 		return nil
 	}
-	f, err := findAll(ctx, p)
+	f, err := findAll(ctx, s)
 	if err != nil {
 		return err
 	}
-	a := &adoption{clusterPass: p, findings: f, cluster: p.Object}
+	a := &adoption{clusterScope: s, findings: f, cluster: s.Object}
 	if !a.cluster.Spec.Provider.Managed() {
 		for _, step := range []func(context.Context) error{a.findUnlisted, a.reunite, a.readParents, a.place, a.keepWhatRuns, a.createMachines, a.awaitCache} {
 			if err := step(ctx); err != nil {
@@ -51,7 +51,7 @@ func Machines(ctx context.Context, p *clusterPass) error {
 			}
 		}
 	}
-	p.Object.Status.Ledger.Unproven = false
+	s.Object.Status.Ledger.Unproven = false
 	return nil
 }
 
@@ -120,7 +120,7 @@ func (a *adoption) giveLedger(ctx context.Context, machine *v1alpha1.Machine, fo
 }
 
 func returning() error {
-	return lifecycle.Waitf(lifecycle.LookingForStraysReason, "its machines are being put back in their pools").Poll(lifecycle.Soon / 4)
+	return lifecycle.Waitf(lifecycle.LookingForStraysReason, "its machines are being put back in their pools").Poll(lifecycle.PollInterval / 4)
 }
 
 func (a *adoption) readParents(ctx context.Context) (err error) {

@@ -91,7 +91,7 @@ func (a *app) restoreTarget(ctx context.Context, name string) (target controlpla
 		return target, err
 	}
 	return controlplane.RestoreTarget{
-		Cluster: cluster, ControlPlane: controlPlanes[0], CACert: pki[bootstrap.ClusterCA].Cert, MaxSnapshot: chosen.Site(cluster).MaxSnapshot,
+		Cluster: cluster, ControlPlane: controlPlanes[0], CACert: pki[bootstrap.ClusterCA].Cert, MaxSnapshot: chosen.ClusterInfo(cluster).MaxSnapshot,
 		Machines: slices.DeleteFunc(view.Below[*v1alpha1.Machine](node), func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() }),
 	}, nil
 }

@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// A pass that works takes a share of the management API, and one that waits for
+// A reconcile that works takes a share of the management API, and one that waits for
 // a cloud or a cluster takes only a goroutine. So there are many workers and few
-// turns, and a pass that turns out to be waiting gives its turn to the next.
+// turns, and a reconcile that turns out to be waiting gives its turn to the next.
 const (
 	turnsOfAKind = 32
-	// A pass keeps its turn for turnLength, and after that while the API has busyAPI requests to answer.
+	// A reconcile keeps its turn for turnLength, and after that while the API has busyAPI requests to answer.
 	turnLength = 100 * time.Millisecond
 	busyAPI    = 16
 	// A cluster's share of a kind's workers is between these, so that those that hang leave most to the rest.
@@ -39,7 +39,7 @@ func (c counted) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.next.RoundTrip(request)
 }
 
-// turns decides when the passes over the objects of one kind begin.
+// turns decides when the reconciles of the objects of one kind begin.
 type turns struct {
 	reconciler reconcile.Reconciler
 	workers    int
@@ -53,7 +53,7 @@ type turns struct {
 	shares map[client.ObjectKey]*share
 }
 
-// share is the passes of one cluster.
+// share is the reconciles of one cluster.
 type share struct {
 	running int
 	// waiting has the requests that were set aside, oldest first, and isWaiting has them too.
@@ -72,7 +72,7 @@ func newTurns(reconciler reconcile.Reconciler, workers int, traffic *traffic, cl
 func (t *turns) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := t.clusterOf(ctx, request)
 	if !t.enter(cluster, request) {
-		return reconcile.Result{}, nil // One of the passes that are running calls it back.
+		return reconcile.Result{}, nil // One of the reconciles that are running calls it back.
 	}
 	defer t.leave(cluster)
 	select {
@@ -86,7 +86,7 @@ func (t *turns) Reconcile(ctx context.Context, request reconcile.Request) (recon
 	return t.reconciler.Reconcile(ctx, request)
 }
 
-// giveBack frees a turn when its pass ends, or is found to be waiting.
+// giveBack frees a turn when its reconcile ends, or is found to be waiting.
 func (t *turns) giveBack(ended <-chan struct{}) {
 	defer func() { <-t.taken }()
 	for {
@@ -103,7 +103,7 @@ func (t *turns) giveBack(ended <-chan struct{}) {
 
 func (t *turns) limit() int { return min(max(t.workers/2/len(t.shares), leastShare), mostShare) }
 
-// enter counts a pass, unless its cluster has its share. Then it sets the request aside, which holds no worker.
+// enter counts a reconcile, unless its cluster has its share. Then it sets the request aside, which holds no worker.
 func (t *turns) enter(cluster client.ObjectKey, request reconcile.Request) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -121,7 +121,7 @@ func (t *turns) enter(cluster client.ObjectKey, request reconcile.Request) bool 
 	return false
 }
 
-// leave calls back as many requests as there is room for, and with the cluster's last pass all of them.
+// leave calls back as many requests as there is room for, and with the cluster's last reconcile all of them.
 func (t *turns) leave(cluster client.ObjectKey) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

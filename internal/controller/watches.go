@@ -44,7 +44,7 @@ type Watch struct {
 }
 
 // All returns the controllers. Events only make things happen sooner: every
-// object is also looked at on a timer.
+// object is also reconciled on a timer.
 func All(env *lifecycle.Env) []Controller {
 	of := func(own v1alpha1.Object, reconciler reconcile.Reconciler, others ...Watch) Controller {
 		itself := Watch{own, predicate.Funcs{UpdateFunc: moreThanStatusChanged}, &handler.EnqueueRequestForObject{}}
@@ -91,7 +91,7 @@ func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
 	return nil
 }
 
-// NewRateLimiter returns the backoff of a pass that ends in an error.
+// NewRateLimiter returns the backoff of a reconcile that ends in an error.
 func NewRateLimiter() workqueue.TypedRateLimiter[reconcile.Request] {
 	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, lifecycle.Resync)
 }
@@ -141,7 +141,7 @@ func itsOwner(kind string) func(client.Object) string {
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// batched wakes a parent a moment after a child changes, so that a burst of changes costs one pass.
+// batched wakes a parent a moment after a child changes, so that a burst of changes costs one reconcile.
 func batched(env *lifecycle.Env, parentOf func(client.Object) string) handler.EventHandler {
 	wake := func(ctx context.Context, q queue, children ...client.Object) {
 		delay := batchDelay(ctx, env, children[0])
@@ -158,8 +158,8 @@ func batched(env *lifecycle.Env, parentOf func(client.Object) string) handler.Ev
 	}
 }
 
-// batchDelay grows with a machine's cluster, as the cost of a parent's pass does.
-// A small cluster's news so climbs at once, and a large one's costs no more for each machine.
+// batchDelay grows with a machine's cluster, as the cost of a parent's reconcile does.
+// Small clusters thus requeue their parent without delay, and large ones cost no more for each machine.
 func batchDelay(ctx context.Context, env *lifecycle.Env, child client.Object) time.Duration {
 	const least, forEachMachine, most, withNoCluster = 2 * time.Millisecond, 400 * time.Microsecond, 5 * time.Second, 50 * time.Millisecond
 	if _, isMachine := child.(*v1alpha1.Machine); !isMachine {

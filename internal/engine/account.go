@@ -29,7 +29,7 @@ func (e *Engine) CheckAccount(ctx context.Context) error {
 	return e.account.err
 }
 
-// VerifyAccount is for a look that no Engine makes. It refuses credentials for another account than the one that has
+// VerifyAccount is for a read that no Engine makes. It refuses credentials for another account than the one that has
 // a ledger's resources, and stores nothing.
 func VerifyAccount(ctx context.Context, identify func(context.Context) (string, error), ledger *v1alpha1.Ledger) error {
 	account, err := identify(ctx)

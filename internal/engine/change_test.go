@@ -41,13 +41,13 @@ func TestWhatWasBorrowedNeverBecomesSlipways(t *testing.T) {
 
 func TestWhatWasJustReadyIsNotLookedAtAgain(t *testing.T) {
 	r := newRig(t)
-	r.Cloud.Recheck, r.Seen = time.Minute, Sightings{}
+	r.Cloud.Recheck, r.LastObserved = time.Minute, LastObserved{}
 	r.ensure(r.diamond()...)
 	r.ensure(r.diamond()...)
 	r.wantCalls()
 
 	resources := r.diamond()
-	resources[1].Restless = true
+	resources[1].AlwaysObserve = true
 	r.ensure(resources...)
 	r.wantCalls("observe subnet", "observe balancer")
 

@@ -91,7 +91,7 @@ func (r *rig) diamond() []Resource {
 	return []Resource{r.resource("net"), r.resource("subnet", "net"), r.resource("gateway", "net"), r.resource("balancer", "subnet", "gateway")}
 }
 
-// ensure makes a pass. Afterwards, calls has those of this pass alone.
+// ensure makes a reconcile. Afterwards, calls has those of this pass alone.
 func (r *rig) ensure(resources ...Resource) Result {
 	r.Helper()
 	r.calls = nil

@@ -26,23 +26,23 @@ type Engine struct {
 	Revision string
 	// Serial makes one call at a time, so that a simulation can be replayed.
 	Serial bool
-	// Seen, if set, is kept from pass to pass. Losing it costs only a look at everything.
-	Seen Sightings
+	// LastObserved, if set, is kept from one reconcile to the next. Losing it costs only observing everything again.
+	LastObserved LastObserved
 
-	// account is asked for once in a pass, before its first call.
+	// account is asked for once in a reconcile, before its first call.
 	account struct {
 		once sync.Once
 		err  error
 	}
 }
 
-// Sightings has when each resource was last found to be ready, by key.
-type Sightings map[string]time.Time
+// LastObserved has when each resource was last found to be ready, by key.
+type LastObserved map[string]time.Time
 
-// Result is the outcome of a pass. What went wrong is in the ledger's entries.
+// Result is the outcome of a reconcile. What went wrong is in the ledger's entries.
 type Result struct {
 	Done bool
-	// RetryAfter is when another pass is worth making.
+	// RetryAfter is when another reconcile is worth making.
 	RetryAfter time.Duration
 }
 
@@ -58,7 +58,7 @@ func (e *Engine) begin(direction string) {
 	}
 	turned := !strings.HasPrefix(e.Ledger.Revision, direction)
 	e.Ledger.Revision = revision
-	clear(e.Seen)
+	clear(e.LastObserved)
 	for i := range e.Ledger.Entries {
 		if en := &e.Ledger.Entries[i]; turned && en.State.MayExist() {
 			en.Problem = nil
@@ -136,10 +136,10 @@ func (e *Engine) delete(ctx context.Context, en *entry, found Found) error {
 	return e.Cloud.Drivers[en.Type].Delete(ctx, e.ref(en), found.ID)
 }
 
-// settledBy reports whether a look that began at a time can prove absence: no
+// settledBy reports whether an observation that began at a time can prove absence: no
 // create call can be sent any more, and all that were sent have had their effect.
-func (e *Engine) settledBy(en *entry, looked time.Time) bool {
-	return en.Deadline == nil || !looked.Before(en.Deadline.Add(e.Cloud.Settle))
+func (e *Engine) settledBy(en *entry, observed time.Time) bool {
+	return en.Deadline == nil || !observed.Before(en.Deadline.Add(e.Cloud.Settle))
 }
 
 // microTime rounds up to what the API stores, so that a stored deadline is never early.

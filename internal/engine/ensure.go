@@ -10,7 +10,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// Ensure makes one pass over the resources, dependencies first. Each wave of
+// Ensure walks the resources once, dependencies first. Each wave of
 // the graph is observed, then intended in one write, then created.
 func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, error) {
 	e.begin("ensure")
@@ -19,7 +19,7 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	visited, ready, looked := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	visited, ready, observed := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	dependenciesReady := func(en *entry) bool {
 		return declared[en.Key] != nil && !slices.ContainsFunc(declared[en.Key].DependsOn, func(key string) bool { return !ready[key] })
 	}
@@ -29,7 +29,7 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 			return e.conclude(ctx, declared, visited, len(ready) == len(resources)), nil
 		}
 		for _, en := range wave {
-			if en.Type == SearchType || !declared[en.Key].Restless && e.fresh(en, looked) {
+			if en.Type == SearchType || !declared[en.Key].AlwaysObserve && e.fresh(en, observed) {
 				ready[en.Key] = true
 			}
 		}
@@ -53,28 +53,28 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 		}
 		e.inParallel(toCreate, func(en *entry) { e.create(ctx, declared[en.Key], en, view) })
 		for _, en := range wave {
-			if looked[en.Key] = true; en.Problem == nil {
+			if observed[en.Key] = true; en.Problem == nil {
 				ready[en.Key] = true
-				e.sighted(en)
+				e.noteObserved(en)
 			}
 		}
 	}
 }
 
 // fresh reports whether a resource was ready a short while ago, as was all that it depends on.
-func (e *Engine) fresh(en *entry, looked map[string]bool) bool {
-	seen, known := e.Seen[en.Key]
+func (e *Engine) fresh(en *entry, observed map[string]bool) bool {
+	seen, known := e.LastObserved[en.Key]
 	return known && e.Clock.Since(seen) < e.Cloud.Recheck && en.Problem == nil && en.ID != "" &&
-		!slices.ContainsFunc(en.DependsOn, func(key string) bool { return looked[key] })
+		!slices.ContainsFunc(en.DependsOn, func(key string) bool { return observed[key] })
 }
 
-func (e *Engine) sighted(en *entry) {
-	if e.Seen != nil {
-		e.Seen[en.Key] = e.Clock.Now()
+func (e *Engine) noteObserved(en *entry) {
+	if e.LastObserved != nil {
+		e.LastObserved[en.Key] = e.Clock.Now()
 	}
 }
 
-// conclude ends a pass. What is no longer declared goes only when all that replaces it is ready.
+// conclude ends a reconcile. What is no longer declared goes only when all that replaces it is ready.
 func (e *Engine) conclude(ctx context.Context, declared map[string]*Resource, tried map[string]bool, ready bool) Result {
 	obsolete := func(key string) bool {
 		en := e.Ledger.Entry(key)
@@ -150,14 +150,14 @@ func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, vie
 		e.borrow(ctx, resource, en)
 		return false
 	}
-	looked := e.Clock.Now()
+	observed := e.Clock.Now()
 	matches, err := e.observe(ctx, en.Type, e.ref(en))
 	switch {
 	case err != nil:
 		e.failed(en, err)
 	case len(matches) > 0:
 		e.keepOne(ctx, resource, en, matches, view)
-	case !e.settledBy(en, looked):
+	case !e.settledBy(en, observed):
 		// No call is sent while an earlier one may still land, so there are no twins.
 		e.awaitSettling(en)
 	case resource.Irreplaceable && (en.State == v1alpha1.Created || en.ID != ""):

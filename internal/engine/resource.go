@@ -5,9 +5,9 @@
 // that could create it. A teardown can therefore run from the ledger alone,
 // skip what was never made, and find what was made without its knowledge.
 //
-// Ensure and Teardown each make one pass and never sleep. The caller stores the
-// ledger after each pass, and calls again until the Result says that it is
-// done. Losing that write loses nothing: the next pass looks again.
+// Ensure and Teardown each take one step and never sleep. The caller stores the
+// ledger after each reconcile, and calls again until the Result says that it is
+// done. Losing that write loses nothing: the next reconcile observes again.
 package engine
 
 import (
@@ -32,8 +32,8 @@ type Resource struct {
 	Irreplaceable bool
 	// Removable resources are deleted once they are no longer declared, and all that are declared are ready.
 	Removable bool
-	// Restless resources are looked at in every pass, whatever Cloud.Recheck says.
-	Restless bool
+	// AlwaysObserve resources are observed in every reconcile, whatever Cloud.Recheck says.
+	AlwaysObserve bool
 
 	// Create makes the resource, tagged with ref's owner and key from its
 	// first instant. It reads the IDs and outputs of its dependencies from the
@@ -41,7 +41,7 @@ type Resource struct {
 	// error that IsRefusal accepts promises that it made none.
 	Create func(ctx context.Context, ref Ref, ledger *v1alpha1.Ledger) (Found, error)
 	// Update, if set, brings an existing resource in line. It is called after
-	// Create and at every look, so it must write nothing when nothing differs.
+	// Create and at every observation, so it must write nothing when nothing differs.
 	Update func(ctx context.Context, found Found, ledger *v1alpha1.Ledger) (Found, error)
 }
 
@@ -105,15 +105,15 @@ type Cloud struct {
 	Settle time.Duration
 	// Linger is how long a deleted resource may keep others in use. Zero is two minutes.
 	Linger time.Duration
-	// Poll is how often to look at a resource that is starting or deleting.
+	// Poll is how often to observe a resource that is starting or deleting.
 	Poll time.Duration
-	// Recheck is how long a resource that was ready is not looked at again, to spare the cloud's rate limits.
+	// Recheck is how long a resource that was ready is not observed again, to spare the cloud's rate limits.
 	Recheck time.Duration
 	// GoWithCluster has the types that are part of another of a cluster's resources, and need no delete when the whole cluster goes.
 	GoWithCluster []string
 
 	// Account, if set, returns the account that the credentials are for. It is
-	// asked before every look, so it has to remember its answer.
+	// asked before every observation, so it has to remember its answer.
 	Account func(context.Context) (string, error)
 	// Search returns entries for what a cluster has made for itself, dependencies
 	// first. It is needed if a resource of SearchType is declared.

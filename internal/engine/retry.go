@@ -51,7 +51,7 @@ func shorten(message string, limit int) string {
 	return strings.ToValidUTF8(message[:limit], "") + "..."
 }
 
-// report records what a look found. Finding the same again changes nothing, so polling costs no writes.
+// report records what an observation found. Finding the same again changes nothing, so polling costs no writes.
 func (e *Engine) report(en *entry, class v1alpha1.ProblemClass, message string) {
 	problem := v1alpha1.Problem{Class: class, Message: message, Fix: usualFix[class], Since: e.now()}
 	if last := en.Problem; last != nil && last.Class == class {
@@ -91,8 +91,8 @@ func (e *Engine) retryAfter() time.Duration {
 	return max(soonest, time.Millisecond)
 }
 
-// hopeless reports whether a delete has failed in a way that waiting is not likely to mend.
-func (e *Engine) hopeless(en *entry) bool {
+// abandonable reports whether a delete has failed in a way that waiting is not likely to mend.
+func (e *Engine) abandonable(en *entry) bool {
 	if en.Problem == nil || !en.State.MayExist() {
 		return false
 	}

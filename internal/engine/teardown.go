@@ -18,7 +18,7 @@ type TeardownOptions struct {
 	WithCluster bool
 }
 
-// Teardown makes one pass over the ledger, dependents first. It makes no call
+// Teardown walks the ledger once, dependents first. It makes no call
 // for a resource that was never made or is borrowed, and a failure holds back
 // only what the failed resource depends on.
 func (e *Engine) Teardown(ctx context.Context, options TeardownOptions) Result {
@@ -105,14 +105,14 @@ func (e *Engine) record(ctx context.Context, r removal, abandon bool) {
 		}
 	}
 	en := e.Ledger.Entry(r.Key)
-	if *en = r.entry; abandon && e.hopeless(en) {
+	if *en = r.entry; abandon && e.abandonable(en) {
 		en.State, en.Problem.NextTry = v1alpha1.Abandoned, nil
 	}
 }
 
 // remove deletes every match of an entry, and marks it gone once none is left and none can still appear.
 func (e *Engine) remove(ctx context.Context, en *entry) {
-	looked := e.Clock.Now()
+	observed := e.Clock.Now()
 	matches, err := e.observe(ctx, en.Type, e.ref(en))
 	var relapse error
 	if i := slices.IndexFunc(matches, func(f Found) bool { return f.Status == Broken }); i >= 0 && en.State == v1alpha1.Deleting {
@@ -120,7 +120,7 @@ func (e *Engine) remove(ctx context.Context, en *entry) {
 	}
 	if err == nil && slices.ContainsFunc(matches, func(f Found) bool { return f.Status != Deleting }) {
 		if err = e.deleteAll(ctx, en, matches); err == nil {
-			looked = e.Clock.Now()
+			observed = e.Clock.Now()
 			matches, err = e.observe(ctx, en.Type, e.ref(en))
 		}
 	}
@@ -131,7 +131,7 @@ func (e *Engine) remove(ctx context.Context, en *entry) {
 		e.failed(en, relapse)
 	case len(matches) > 0:
 		e.report(en, v1alpha1.Pending, "the cloud is deleting it")
-	case en.State != v1alpha1.Deleting && !e.settledBy(en, looked):
+	case en.State != v1alpha1.Deleting && !e.settledBy(en, observed):
 		e.awaitSettling(en)
 	default:
 		en.State, en.Problem = v1alpha1.Gone, nil
@@ -141,7 +141,7 @@ func (e *Engine) remove(ctx context.Context, en *entry) {
 func (e *Engine) deleteAll(ctx context.Context, en *entry, matches []Found) error {
 	var errs []error
 	for _, found := range matches {
-		// "Not found" proves nothing yet: the next look decides.
+		// "Not found" proves nothing yet: the next observation decides.
 		if err := e.delete(ctx, en, found); err != nil && ClassOf(err) != v1alpha1.NotFound {
 			errs = append(errs, err)
 		} else if err == nil && found.ID == en.ID {

@@ -96,9 +96,9 @@ func (f *Findings) Keep(resourceType, name, id, why string) {
 	entry.State, entry.Problem = v1alpha1.Kept, &v1alpha1.Problem{Class: v1alpha1.Pending, Message: why}
 }
 
-// Excuse passes on the error of one part of a search, unless that part was
+// SkipIfDenied passes on the error of one part of a search, unless that part was
 // denied and nothing points to such a resource. Then it is listed as unchecked.
-func (f *Findings) Excuse(resourceType string, err error, expected bool) error {
+func (f *Findings) SkipIfDenied(resourceType string, err error, expected bool) error {
 	if err == nil || expected || engine.ClassOf(err) != v1alpha1.Denied {
 		return err
 	}

@@ -48,8 +48,8 @@ type Provider interface {
 
 	// ClusterResources declares what a cluster's machines share.
 	ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource
-	// Site describes a cluster whose resources are ready, or a managed one as far as it has come.
-	Site(cluster *v1alpha1.Cluster) Site
+	// ClusterInfo describes a cluster whose resources are ready, or a managed one as far as it has come.
+	ClusterInfo(cluster *v1alpha1.Cluster) ClusterInfo
 	// Workload returns the cluster's API. A managed cluster has no PKI.
 	Workload(cluster *v1alpha1.Cluster, pki bootstrap.PKI) (workload.Cluster, error)
 
@@ -135,8 +135,8 @@ type Tagged struct {
 	Placement string
 }
 
-// Site is what a cluster's resources offer its machines.
-type Site struct {
+// ClusterInfo is what a cluster's resources offer its machines.
+type ClusterInfo struct {
 	Endpoint       v1alpha1.APIEndpoint
 	FailureDomains []string
 	Platform       bootstrap.Platform

@@ -36,12 +36,12 @@ func (l *listing) firstLookBy(cluster *v1alpha1.Cluster) bool {
 
 func newCatalog() *catalog { return &catalog{byNamespace: map[string]*listing{}} }
 
-func (c *catalog) lookUp(ctx context.Context, p *pass) (*listing, error) {
-	now := p.Clock.Now()
-	if recent := c.recent(p.Object, now); recent != nil {
+func (c *catalog) lookUp(ctx context.Context, s *scope) (*listing, error) {
+	now := s.Clock.Now()
+	if recent := c.recent(s.Object, now); recent != nil {
 		return recent, nil
 	}
-	addons, err := listAddons(ctx, p.Live, p.Object.Namespace)
+	addons, err := listAddons(ctx, s.Live, s.Object.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +50,10 @@ func (c *catalog) lookUp(ctx context.Context, p *pass) (*listing, error) {
 	defer c.mu.Unlock()
 	// A namespace whose clusters are gone is forgotten.
 	maps.DeleteFunc(c.byNamespace, func(_ string, old *listing) bool { return now.Sub(old.expires) > time.Minute })
-	if other := c.byNamespace[p.Object.Namespace]; other != nil && other.taken.After(now) {
+	if other := c.byNamespace[s.Object.Namespace]; other != nil && other.taken.After(now) {
 		return other, nil
 	}
-	c.byNamespace[p.Object.Namespace] = fresh
+	c.byNamespace[s.Object.Namespace] = fresh
 	return fresh, nil
 }
 

@@ -22,25 +22,25 @@ const (
 	addonFailed      = "AddonFailed"
 )
 
-// installTimeout limits how long the user's add-ons can hold up the rest of a pass.
+// installTimeout limits how long the user's add-ons can hold up the rest of a reconcile.
 const installTimeout = time.Minute
 
 // ensureAddons waits for no node, since a node may be waiting for its pod network.
-func ensureAddons(ctx context.Context, p *pass, ca bootstrap.KeyPair, offered *catalog) error {
-	if !p.Object.Status.Initialized {
+func ensureAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair, offered *catalog) error {
+	if !s.Object.Status.Initialized {
 		return nil
 	}
-	return cmp.Or(ensureProviderAddons(ctx, p, ca), ensureSelectedAddons(ctx, p, offered))
+	return cmp.Or(ensureProviderAddons(ctx, s, ca), ensureSelectedAddons(ctx, s, offered))
 }
 
 // ensureProviderAddons installs the provider's pod network and cloud drivers, and again whenever they change.
-func ensureProviderAddons(ctx context.Context, p *pass, ca bootstrap.KeyPair) error {
-	cluster := p.Object
-	chosen, err := p.Provider(ctx)
+func ensureProviderAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair) error {
+	cluster := s.Object
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return err
 	}
-	text := chosen.Site(cluster).Addons
+	text := chosen.ClusterInfo(cluster).Addons
 	// The manifests may hold a password, which a plain hash would let readers of the status guess at.
 	hash := hmac.New(sha256.New, ca.Key)
 	hash.Write(text)
@@ -52,21 +52,21 @@ func ensureProviderAddons(ctx context.Context, p *pass, ca bootstrap.KeyPair) er
 	if err != nil {
 		return err
 	}
-	api, err := p.Workload(ctx, cluster)
+	api, err := s.Workload(ctx, cluster)
 	if err == nil {
 		err = api.Install(ctx, "slipway", manifests)
 	}
 	if err != nil {
-		return lifecycle.Waitf(installingAddons, "its pod network and cloud drivers are not installed yet: %v", err).Poll(2 * lifecycle.Soon)
+		return lifecycle.Waitf(installingAddons, "its pod network and cloud drivers are not installed yet: %v", err).Poll(2 * lifecycle.PollInterval)
 	}
 	cluster.Status.Addons = revision
 	return nil
 }
 
 // ensureSelectedAddons applies each of the user's add-ons that selects the cluster, and again whenever it changes.
-func ensureSelectedAddons(ctx context.Context, p *pass, offered *catalog) error {
-	cluster := p.Object
-	listed, err := offered.lookUp(ctx, p)
+func ensureSelectedAddons(ctx context.Context, s *scope, offered *catalog) error {
+	cluster := s.Object
+	listed, err := offered.lookUp(ctx, s)
 	if err != nil {
 		return lifecycle.Waitf(installingAddons, "the add-ons of its namespace cannot be listed: %v", err)
 	}
@@ -83,15 +83,15 @@ func ensureSelectedAddons(ctx context.Context, p *pass, offered *catalog) error 
 			continue
 		}
 		var last v1alpha1.AddonStatus
-		if i := slices.IndexFunc(cluster.Status.SelectedAddons, func(s v1alpha1.AddonStatus) bool { return s.Name == addon.name }); i >= 0 {
+		if i := slices.IndexFunc(cluster.Status.SelectedAddons, func(known v1alpha1.AddonStatus) bool { return known.Name == addon.name }); i >= 0 {
 			last = cluster.Status.SelectedAddons[i]
 		}
 		due := last.Revision != addon.revision || last.Problem != "" && retry
 		if due && api == nil && unreachable == nil {
-			api, unreachable = reach(ctx, p)
+			api, unreachable = reach(ctx, s)
 		}
 		if due && unreachable == nil {
-			last = install(ctx, p, api, addon)
+			last = install(ctx, s, api, addon)
 		}
 		if last.Name != "" {
 			outcomes = append(outcomes, last)
@@ -99,20 +99,20 @@ func ensureSelectedAddons(ctx context.Context, p *pass, offered *catalog) error 
 	}
 	cluster.Status.SelectedAddons = outcomes
 	if unreachable != nil {
-		return lifecycle.Waitf(installingAddons, "its add-ons wait for its API: %v", unreachable).Poll(2 * lifecycle.Soon)
+		return lifecycle.Waitf(installingAddons, "its add-ons wait for its API: %v", unreachable).Poll(2 * lifecycle.PollInterval)
 	}
 	return explainAddons(outcomes)
 }
 
-func reach(ctx context.Context, p *pass) (workload.Cluster, error) {
-	api, err := p.Workload(ctx, p.Object)
+func reach(ctx context.Context, s *scope) (workload.Cluster, error) {
+	api, err := s.Workload(ctx, s.Object)
 	if err != nil {
 		return nil, err
 	}
 	return api, api.Ping(ctx)
 }
 
-func install(ctx context.Context, p *pass, api workload.Cluster, addon *Addon) v1alpha1.AddonStatus {
+func install(ctx context.Context, s *scope, api workload.Cluster, addon *Addon) v1alpha1.AddonStatus {
 	outcome := v1alpha1.AddonStatus{Name: addon.name, Revision: addon.revision}
 	manifests, err := addon.Manifests()
 	if err == nil {
@@ -122,7 +122,7 @@ func install(ctx context.Context, p *pass, api workload.Cluster, addon *Addon) v
 		const maxProblem = 512
 		outcome.Problem = strings.ToValidUTF8(err.Error()[:min(len(err.Error()), maxProblem)], "")
 	} else {
-		p.Note(p.Object, "AddonApplied", "Applied add-on %s.", addon.name)
+		s.Note(s.Object, "AddonApplied", "Applied add-on %s.", addon.name)
 	}
 	return outcome
 }

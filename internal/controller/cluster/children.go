@@ -17,9 +17,9 @@ import (
 
 // ensureControlPlane keeps the ControlPlane in line with the cluster's spec. It
 // returns the release that pools may run, which follows once an upgrade is through.
-func ensureControlPlane(ctx context.Context, p *pass) (v1alpha1.Version, error) {
-	cluster := p.Object
-	controlPlane, err := ensureChild(ctx, p, forecast.ControlPlaneOf(cluster))
+func ensureControlPlane(ctx context.Context, s *scope) (v1alpha1.Version, error) {
+	cluster := s.Object
+	controlPlane, err := ensureChild(ctx, s, forecast.ControlPlaneOf(cluster))
 	if err != nil {
 		return "", err
 	}
@@ -28,25 +28,25 @@ func ensureControlPlane(ctx context.Context, p *pass) (v1alpha1.Version, error) 
 }
 
 // ensurePools keeps one MachineDeployment for each pool in the cluster's spec.
-func ensurePools(ctx context.Context, p *pass, version v1alpha1.Version) (outcome error) {
-	for _, pool := range forecast.PoolsOf(p.Object, version) {
-		deployment, err := ensureChild(ctx, p, pool)
+func ensurePools(ctx context.Context, s *scope, version v1alpha1.Version) (outcome error) {
+	for _, pool := range forecast.PoolsOf(s.Object, version) {
+		deployment, err := ensureChild(ctx, s, pool)
 		outcome = cmp.Or(outcome, err, await(deployment))
 	}
 	// What is wrong with a listed pool comes first, unless that is only its not being ready.
 	if wait, waiting := errors.AsType[*lifecycle.Wait](outcome); outcome != nil && (!waiting || wait.Fix != "") {
 		return outcome
 	}
-	return cmp.Or(retirePools(ctx, p), outcome)
+	return cmp.Or(retirePools(ctx, s), outcome)
 }
 
 // ensureChild creates a child, or brings the one that has its name in line.
-func ensureChild[T v1alpha1.Object](ctx context.Context, p *pass, wanted forecast.Child[T]) (T, error) {
+func ensureChild[T v1alpha1.Object](ctx context.Context, s *scope, wanted forecast.Child[T]) (T, error) {
 	fresh, sync := wanted.Fresh, wanted.Sync
-	cluster, child := p.Object, lifecycle.Empty(fresh)
-	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(fresh), child); apierrors.IsNotFound(err) {
+	cluster, child := s.Object, lifecycle.Empty(fresh)
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(fresh), child); apierrors.IsNotFound(err) {
 		sync(fresh)
-		return fresh, p.Client.Create(ctx, fresh)
+		return fresh, s.Client.Create(ctx, fresh)
 	} else if err != nil {
 		return child, err
 	}
@@ -54,14 +54,14 @@ func ensureChild[T v1alpha1.Object](ctx context.Context, p *pass, wanted forecas
 		return child, lifecycle.Waitf("NameTaken", "%s %s exists, and is not this cluster's", v1alpha1.KindOf(child), child.GetName()).
 			WithFix("give the pool another name.")
 	}
-	if err := family.Adopt(ctx, p.Env, cluster, child); err != nil {
+	if err := family.Adopt(ctx, s.Env, cluster, child); err != nil {
 		return child, err
 	}
 	synced := lifecycle.Copy(child)
 	if sync(synced); lifecycle.Same(synced, child) {
 		return child, nil
 	}
-	return child, p.Patch(ctx, child, func() { sync(child) })
+	return child, s.Patch(ctx, child, func() { sync(child) })
 }
 
 // await passes on what a child waits for.
@@ -77,13 +77,13 @@ func await(child v1alpha1.Object) error {
 }
 
 // passOnTimeouts keeps the children of a cluster that is being deleted in line with its deletion settings.
-func passOnTimeouts(ctx context.Context, p *pass) error {
-	cluster := p.Object
+func passOnTimeouts(ctx context.Context, s *scope) error {
+	cluster := s.Object
 	set := func(child v1alpha1.Object, name string, timeouts v1alpha1.MachineDeletion) error {
-		if err := p.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, child); err != nil || !metav1.IsControlledBy(child, cluster) {
+		if err := s.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, child); err != nil || !metav1.IsControlledBy(child, cluster) {
 			return client.IgnoreNotFound(err)
 		}
-		return family.SetTimeouts(ctx, p.Env, child, timeouts)
+		return family.SetTimeouts(ctx, s.Env, child, timeouts)
 	}
 	for _, pool := range cluster.Spec.Workers {
 		if err := set(&v1alpha1.MachineDeployment{}, cluster.PoolName(pool.Name), pool.Deletion); err != nil {

@@ -20,85 +20,85 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-type pass = lifecycle.Pass[*v1alpha1.Cluster]
+type scope = lifecycle.Scope[*v1alpha1.Cluster]
 
 // New returns the Cluster controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 	offered := newCatalog()
 	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
 		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
-		Build:    func(ctx context.Context, p *pass) error { return build(ctx, p, offered) },
+		Build:    func(ctx context.Context, s *scope) error { return build(ctx, s, offered) },
 		Teardown: teardown, Summarize: summarize,
-		Verify: func(ctx context.Context, p *pass) (time.Duration, error) {
-			if err := pin(ctx, p); err != nil {
+		Verify: func(ctx context.Context, s *scope) (time.Duration, error) {
+			if err := pin(ctx, s); err != nil {
 				return 0, err
 			}
-			return adopt.Verify(ctx, p)
+			return adopt.Verify(ctx, s)
 		},
 	}
 }
 
-func build(ctx context.Context, p *pass, offered *catalog) error {
-	cluster := p.Object
-	if err := pin(ctx, p); err != nil {
+func build(ctx context.Context, s *scope, offered *catalog) error {
+	cluster := s.Object
+	if err := pin(ctx, s); err != nil {
 		return err
 	}
 	if cluster.Spec.Provider.Managed() {
-		return cmp.Or(adopt.Machines(ctx, p), buildManaged(ctx, p, offered))
+		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}
-	machines, err := countMachines(ctx, p)
+	machines, err := countMachines(ctx, s)
 	if err != nil {
 		return err
 	}
-	ca, err := ensureKeys(ctx, p, len(machines))
+	ca, err := ensureKeys(ctx, s, len(machines))
 	if err != nil {
 		return err
 	}
 	cluster.Status.Initialized = cluster.Initialized()
 
 	// Once the cluster has an endpoint, trouble with one part does not stop the work on the others.
-	infrastructure := ensureInfrastructure(ctx, p, machines)
+	infrastructure := ensureInfrastructure(ctx, s, machines)
 	if _, waiting := errors.AsType[*lifecycle.Wait](infrastructure); infrastructure != nil && (!waiting || cluster.Status.ControlPlaneEndpoint.Host == "") {
 		return infrastructure
 	}
-	if err := adopt.Machines(ctx, p); err != nil {
+	if err := adopt.Machines(ctx, s); err != nil {
 		return err
 	}
-	kubeconfig := ensureKubeconfig(ctx, p, ca)
-	addons := ensureAddons(ctx, p, ca, offered)
+	kubeconfig := ensureKubeconfig(ctx, s, ca)
+	addons := ensureAddons(ctx, s, ca, offered)
 	if cluster.Status.Initialized {
-		keepInventory(ctx, p)
+		keepInventory(ctx, s)
 	}
-	poolVersion, controlPlane := ensureControlPlane(ctx, p)
-	report(p, v1alpha1.ControlPlaneReadyCondition, controlPlane)
+	poolVersion, controlPlane := ensureControlPlane(ctx, s)
+	report(s, v1alpha1.ControlPlaneReadyCondition, controlPlane)
 	if poolVersion == "" {
 		return cmp.Or(infrastructure, controlPlane)
 	}
-	workers := ensurePools(ctx, p, poolVersion)
-	report(p, v1alpha1.WorkersReadyCondition, workers)
+	workers := ensurePools(ctx, s, poolVersion)
+	report(s, v1alpha1.WorkersReadyCondition, workers)
 	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers)
 }
 
 // pin puts in the ledger what a delete will need of the spec.
-func pin(ctx context.Context, p *pass) error {
-	spec, ledger := &p.Object.Spec, &p.Object.Status.Ledger
+func pin(ctx context.Context, s *scope) error {
+	spec, ledger := &s.Object.Spec, &s.Object.Status.Ledger
 	ledger.Provider, ledger.Cluster = spec.Provider.Name(), ledger.Owner
 	if engine.Searches(ledger) {
-		p.Object.Status.CloudName = provider.CloudName(p.Object)
+		s.Object.Status.CloudName = provider.CloudName(s.Object)
 	}
-	return p.UseCredentials(ctx, spec.Provider.Access())
+	return s.UseCredentials(ctx, spec.Provider.Access())
 }
 
 // report sets a condition from a step's outcome. An error says nothing either way.
-func report(p *pass, conditionType string, outcome error) {
+func report(s *scope, conditionType string, outcome error) {
 	if wait, waiting := errors.AsType[*lifecycle.Wait](outcome); waiting || outcome == nil {
-		p.Report(p.Object, conditionType, wait)
+		s.Report(s.Object, conditionType, wait)
 	}
 }
 
-func ensureInfrastructure(ctx context.Context, p *pass, machines []*v1alpha1.Machine) error {
-	cluster := p.Object
-	chosen, err := p.Provider(ctx)
+func ensureInfrastructure(ctx context.Context, s *scope, machines []*v1alpha1.Machine) error {
+	cluster := s.Object
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return err
 	}
@@ -110,19 +110,19 @@ func ensureInfrastructure(ctx context.Context, p *pass, machines []*v1alpha1.Mac
 	if launched || cluster.Status.Initialized {
 		adopt.Existed(&cluster.Status.Ledger, resources)
 	}
-	if err := p.Ensure(ctx, resources); err != nil {
+	if err := s.Ensure(ctx, resources); err != nil {
 		return err
 	}
-	site := chosen.Site(cluster)
-	cluster.Status.ControlPlaneEndpoint, cluster.Status.FailureDomains = site.Endpoint, site.FailureDomains
+	info := chosen.ClusterInfo(cluster)
+	cluster.Status.ControlPlaneEndpoint, cluster.Status.FailureDomains = info.Endpoint, info.FailureDomains
 	return nil
 }
 
 // countMachines returns the cache's own machines, which must not be changed.
-func countMachines(ctx context.Context, p *pass) ([]*v1alpha1.Machine, error) {
-	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Cached, p.Object, client.UnsafeDisableDeepCopy)
+func countMachines(ctx context.Context, s *scope) ([]*v1alpha1.Machine, error) {
+	machines, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Cached, s.Object, client.UnsafeDisableDeepCopy)
 	counts := family.Count(machines, family.Ready)
-	p.Object.Status.Machines, p.Object.Status.ReadyMachines = counts.Replicas+counts.TerminatingReplicas, counts.ReadyReplicas
+	s.Object.Status.Machines, s.Object.Status.ReadyMachines = counts.Replicas+counts.TerminatingReplicas, counts.ReadyReplicas
 	return machines, err
 }
 

@@ -20,24 +20,24 @@ const renewAnnotation = "slipway.dev/renew-at"
 // ensureKeys makes the key pairs that the user has not supplied, holds them
 // all, and returns the cluster's CA. It runs before anything is made that costs
 // money, so a Secret that is in the way stops the create there.
-func ensureKeys(ctx context.Context, p *pass, machines int) (ca bootstrap.KeyPair, _ error) {
-	cluster := p.Object
+func ensureKeys(ctx context.Context, s *scope, machines int) (ca bootstrap.KeyPair, _ error) {
+	cluster := s.Object
 	if cluster.Status.ControlPlaneEndpoint.Host == "" {
-		if _, err := ownKubeconfig(ctx, p); err != nil {
+		if _, err := ownKubeconfig(ctx, s); err != nil {
 			return ca, err
 		}
 	}
 	for _, purpose := range bootstrap.Purposes {
 		name := secrets.KeyPairName(cluster, purpose)
-		secret, err := secrets.Get(ctx, p.Live, cluster, name)
+		secret, err := secrets.Get(ctx, s.Live, cluster, name)
 		switch {
 		case err != nil:
 		case secret == nil:
-			secret, err = generateKeys(ctx, p, purpose, machines)
+			secret, err = generateKeys(ctx, s, purpose, machines)
 		case !secrets.MadeFor(secret, cluster):
-			err = borrowKeys(ctx, p, purpose, secret)
+			err = borrowKeys(ctx, s, purpose, secret)
 		default:
-			err = secrets.Hold(ctx, p.Client, cluster, secret)
+			err = secrets.Hold(ctx, s.Client, cluster, secret)
 		}
 		if err != nil {
 			return ca, err
@@ -49,8 +49,8 @@ func ensureKeys(ctx context.Context, p *pass, machines int) (ca bootstrap.KeyPai
 	return ca, nil
 }
 
-func generateKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, machines int) (*corev1.Secret, error) {
-	cluster := p.Object
+func generateKeys(ctx context.Context, s *scope, purpose bootstrap.Purpose, machines int) (*corev1.Secret, error) {
+	cluster := s.Object
 	name := secrets.KeyPairName(cluster, purpose)
 	if cluster.Status.Initialized || cluster.Initialized() && machines > 0 {
 		return nil, lifecycle.Waitf("KeysLost", "Secret %s is gone, and the running cluster would not trust new keys", name).
@@ -58,18 +58,18 @@ func generateKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, machi
 	}
 	// With neither keys nor machines, this is the saved manifest of a cluster that was deleted.
 	if cluster.Initialized() {
-		if err := p.Edit(ctx, func() { delete(cluster.Annotations, v1alpha1.InitializedAnnotation) }); err != nil {
+		if err := s.Edit(ctx, func() { delete(cluster.Annotations, v1alpha1.InitializedAnnotation) }); err != nil {
 			return nil, err
 		}
 	}
-	pair, err := p.GenerateKeys(purpose, p.Clock.Now())
+	pair, err := s.GenerateKeys(purpose, s.Clock.Now())
 	if err != nil {
 		return nil, err
 	}
-	return create(ctx, p, secrets.New(cluster, name, map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key}))
+	return create(ctx, s, secrets.New(cluster, name, map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key}))
 }
 
-func borrowKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, secret *corev1.Secret) error {
+func borrowKeys(ctx context.Context, s *scope, purpose bootstrap.Purpose, secret *corev1.Secret) error {
 	if secret.Labels[v1alpha1.MadeForLabel] != "" || metav1.GetControllerOfNoCopy(secret) != nil {
 		return inTheWay(secret, "belongs to something else")
 	}
@@ -77,28 +77,28 @@ func borrowKeys(ctx context.Context, p *pass, purpose bootstrap.Purpose, secret 
 		return inTheWay(secret, "holds no usable tls.crt and tls.key ("+err.Error()+")")
 	}
 	// A cluster that outlives its authority is still looked after, as far as that goes.
-	if err := validate.Current(purpose, secrets.KeyPairIn(secret), p.Clock.Now()); err != nil && !validate.Started(p.Object) {
+	if err := validate.Current(purpose, secrets.KeyPairIn(secret), s.Clock.Now()); err != nil && !validate.Started(s.Object) {
 		return lifecycle.Waitf("InvalidAuthority", "Secret %s cannot be used: %v", secret.Name, err).
-			WithFix("give it a valid tls.crt and tls.key, or delete it, and Slipway makes its own.").Poll(2 * lifecycle.Soon)
+			WithFix("give it a valid tls.crt and tls.key, or delete it, and Slipway makes its own.").Poll(2 * lifecycle.PollInterval)
 	}
-	return secrets.Hold(ctx, p.Client, p.Object, secret)
+	return secrets.Hold(ctx, s.Client, s.Object, secret)
 }
 
 func inTheWay(secret *corev1.Secret, why string) error {
 	return lifecycle.Waitf("SecretInTheWay", "Secret %s %s, and Slipway never overwrites a Secret that it did not make", secret.Name, why).
-		WithFix("delete that Secret, or give the cluster another name.").Poll(2 * lifecycle.Soon)
+		WithFix("delete that Secret, or give the cluster another name.").Poll(2 * lifecycle.PollInterval)
 }
 
 // create stores a Secret that is held from its first instant.
-func create(ctx context.Context, p *pass, secret *corev1.Secret) (*corev1.Secret, error) {
-	secret.Finalizers = []string{secrets.HoldFinalizer(p.Object)}
-	return secret, p.Client.Create(ctx, secret)
+func create(ctx context.Context, s *scope, secret *corev1.Secret) (*corev1.Secret, error) {
+	secret.Finalizers = []string{secrets.HoldFinalizer(s.Object)}
+	return secret, s.Client.Create(ctx, secret)
 }
 
 // ownKubeconfig returns the kubeconfig Secret, or nil if there is none yet.
-func ownKubeconfig(ctx context.Context, p *pass) (*corev1.Secret, error) {
-	secret, err := secrets.Get(ctx, p.Live, p.Object, secrets.KubeconfigName(p.Object))
-	if secret != nil && !secrets.MadeFor(secret, p.Object) {
+func ownKubeconfig(ctx context.Context, s *scope) (*corev1.Secret, error) {
+	secret, err := secrets.Get(ctx, s.Live, s.Object, secrets.KubeconfigName(s.Object))
+	if secret != nil && !secrets.MadeFor(secret, s.Object) {
 		return nil, inTheWay(secret, "already exists")
 	}
 	return secret, err
@@ -106,9 +106,9 @@ func ownKubeconfig(ctx context.Context, p *pass) (*corev1.Secret, error) {
 
 // ensureKubeconfig makes the kubeconfig, and renews it half way through its life.
 // It is not held: deleting it is the way to get a new one.
-func ensureKubeconfig(ctx context.Context, p *pass, ca bootstrap.KeyPair) error {
-	cluster, now := p.Object, p.Clock.Now()
-	secret, err := ownKubeconfig(ctx, p)
+func ensureKubeconfig(ctx context.Context, s *scope, ca bootstrap.KeyPair) error {
+	cluster, now := s.Object, s.Clock.Now()
+	secret, err := ownKubeconfig(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -124,35 +124,35 @@ func ensureKubeconfig(ctx context.Context, p *pass, ca bootstrap.KeyPair) error 
 	if kubeconfig, err = bootstrap.Qualify(kubeconfig, cluster.Namespace); err != nil {
 		return err
 	}
-	return storeKubeconfig(ctx, p, secret, kubeconfig, now.Add(bootstrap.CertificateLifetime/2).UTC().Format(time.RFC3339))
+	return storeKubeconfig(ctx, s, secret, kubeconfig, now.Add(bootstrap.CertificateLifetime/2).UTC().Format(time.RFC3339))
 }
 
 // storeKubeconfig updates the Secret, or creates it if it is nil.
-func storeKubeconfig(ctx context.Context, p *pass, secret *corev1.Secret, kubeconfig []byte, renewAt string) error {
+func storeKubeconfig(ctx context.Context, s *scope, secret *corev1.Secret, kubeconfig []byte, renewAt string) error {
 	exists := secret != nil
 	if !exists {
-		secret = secrets.New(p.Object, secrets.KubeconfigName(p.Object), nil)
+		secret = secrets.New(s.Object, secrets.KubeconfigName(s.Object), nil)
 	}
 	secret.Data = map[string][]byte{secrets.ValueKey: kubeconfig}
 	lifecycle.SetAnnotation(secret, renewAnnotation, renewAt)
 	if exists {
-		return p.Client.Update(ctx, secret)
+		return s.Client.Update(ctx, secret)
 	}
-	return p.Client.Create(ctx, secret)
+	return s.Client.Create(ctx, secret)
 }
 
 // releaseCredentials deletes the Secrets that Slipway made, and lets go of the user's.
-func releaseCredentials(ctx context.Context, p *pass) error {
-	cluster := p.Object
+func releaseCredentials(ctx context.Context, s *scope) error {
+	cluster := s.Object
 	names := []string{secrets.KubeconfigName(cluster)}
 	for _, purpose := range bootstrap.Purposes {
 		names = append(names, secrets.KeyPairName(cluster, purpose))
 	}
-	if err := lifecycle.Each(p.Env, names, func(name string) error { return secrets.Release(ctx, p.Live, p.Client, cluster, name) }); err != nil {
+	if err := lifecycle.Each(s.Env, names, func(name string) error { return secrets.Release(ctx, s.Live, s.Client, cluster, name) }); err != nil {
 		return err
 	}
-	if err := p.ReleaseCredentials(ctx); err != nil {
+	if err := s.ReleaseCredentials(ctx); err != nil {
 		return err
 	}
-	return secrets.DropSnapshots(ctx, p.Live, p.Client, cluster)
+	return secrets.DropSnapshots(ctx, s.Live, s.Client, cluster)
 }

@@ -14,8 +14,8 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-func onCloud(ctx context.Context, p *pass) (workload.OnCloud, error) {
-	api, err := p.Workload(ctx, p.Object)
+func onCloud(ctx context.Context, s *scope) (workload.OnCloud, error) {
+	api, err := s.Workload(ctx, s.Object)
 	if cloudy, ok := api.(workload.OnCloud); ok || err != nil {
 		return cloudy, err
 	}
@@ -23,16 +23,16 @@ func onCloud(ctx context.Context, p *pass) (workload.OnCloud, error) {
 }
 
 // keepInventory keeps the ledger's list of Services and volumes current, for a delete that finds the API down.
-func keepInventory(ctx context.Context, p *pass) {
-	if engine.Searches(&p.Object.Status.Ledger) && p.SurveyDue(p.Object) {
-		takeInventory(ctx, p)
+func keepInventory(ctx context.Context, s *scope) {
+	if engine.Searches(&s.Object.Status.Ledger) && s.InventoryDue(s.Object) {
+		takeInventory(ctx, s)
 	}
 }
 
 // takeInventory leaves the last inventory in place if the API does not answer.
-func takeInventory(ctx context.Context, p *pass) {
-	provider.BoundInventory(p.Object.Status.Ledger.Inventory) // It may be from before there were limits.
-	api, err := onCloud(ctx, p)
+func takeInventory(ctx context.Context, s *scope) {
+	provider.BoundInventory(s.Object.Status.Ledger.Inventory) // It may be from before there were limits.
+	api, err := onCloud(ctx, s)
 	var inventory *v1alpha1.Inventory
 	if err == nil {
 		inventory, err = api.Inventory(ctx)
@@ -42,28 +42,28 @@ func takeInventory(ctx context.Context, p *pass) {
 		return
 	}
 	provider.BoundInventory(inventory)
-	p.Object.Status.Ledger.Inventory = inventory
+	s.Object.Status.Ledger.Inventory = inventory
 }
 
 // closeInventory has the last look into a cluster that is being deleted. Its control plane waits for that.
 // One that had not started is asked again, since a launch may have been under way.
-func closeInventory(ctx context.Context, p *pass) error {
-	cluster, ledger := p.Object, &p.Object.Status.Ledger
+func closeInventory(ctx context.Context, s *scope) error {
+	cluster, ledger := s.Object, &s.Object.Status.Ledger
 	if !engine.Searches(ledger) || ledger.Inventory != nil && ledger.Inventory.Final && !engine.SearchUnarmed(ledger) {
 		return nil
 	}
-	machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, cluster)
+	machines, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, cluster)
 	if err != nil {
 		return err
 	}
 	started := func(machine *v1alpha1.Machine) bool { return provider.HostAttempted(&machine.Status.Ledger) }
 	if cluster.Initialized() || provider.Attempted(ledger, provider.ControlPlaneKey) || slices.ContainsFunc(machines, started) {
 		engine.ArmSearch(ledger)
-		takeInventory(ctx, p)
+		takeInventory(ctx, s)
 	}
 	if ledger.Inventory == nil {
 		ledger.Inventory = &v1alpha1.Inventory{}
 	}
 	ledger.Inventory.Final = true
-	return p.Save(ctx)
+	return s.Save(ctx)
 }

@@ -14,13 +14,13 @@ import (
 )
 
 // buildManaged builds a cluster whose control plane and pools are cloud resources, like its network.
-func buildManaged(ctx context.Context, p *pass, offered *catalog) error {
-	cluster, status := p.Object, &p.Object.Status
-	chosen, err := p.Provider(ctx)
+func buildManaged(ctx context.Context, s *scope, offered *catalog) error {
+	cluster, status := s.Object, &s.Object.Status
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return err
 	}
-	secret, err := ownKubeconfig(ctx, p)
+	secret, err := ownKubeconfig(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -28,24 +28,24 @@ func buildManaged(ctx context.Context, p *pass, offered *catalog) error {
 	if status.Initialized {
 		adopt.Existed(&status.Ledger, resources)
 	}
-	infrastructure := p.Ensure(ctx, resources)
+	infrastructure := s.Ensure(ctx, resources)
 
 	// The kubeconfig and the add-ons do not wait for the nodes, which may wait for a pod network of the user's.
-	site := chosen.Site(cluster)
-	if site.Kubeconfig == nil {
+	info := chosen.ClusterInfo(cluster)
+	if info.Kubeconfig == nil {
 		return infrastructure
 	}
-	status.Initialized, status.Version = true, cmp.Or(site.Version, status.Version)
-	status.ControlPlaneEndpoint, status.FailureDomains = site.Endpoint, site.FailureDomains
-	status.Machines, status.ReadyMachines = site.Nodes, site.ReadyNodes
-	report(p, v1alpha1.ControlPlaneReadyCondition, nil)
-	report(p, v1alpha1.WorkersReadyCondition, infrastructure)
-	keepInventory(ctx, p)
-	wanted, kubeconfig := bootstrap.Qualify(site.Kubeconfig, cluster.Namespace)
+	status.Initialized, status.Version = true, cmp.Or(info.Version, status.Version)
+	status.ControlPlaneEndpoint, status.FailureDomains = info.Endpoint, info.FailureDomains
+	status.Machines, status.ReadyMachines = info.Nodes, info.ReadyNodes
+	report(s, v1alpha1.ControlPlaneReadyCondition, nil)
+	report(s, v1alpha1.WorkersReadyCondition, infrastructure)
+	keepInventory(ctx, s)
+	wanted, kubeconfig := bootstrap.Qualify(info.Kubeconfig, cluster.Namespace)
 	if kubeconfig == nil && (secret == nil || !bytes.Equal(secret.Data[secrets.ValueKey], wanted)) {
-		kubeconfig = storeKubeconfig(ctx, p, secret, wanted, "")
+		kubeconfig = storeKubeconfig(ctx, s, secret, wanted, "")
 	}
-	addons := ensureSelectedAddons(ctx, p, offered)
+	addons := ensureSelectedAddons(ctx, s, offered)
 	// Node groups that are pending may be waiting for the add-on that fails.
 	if wait, waiting := errors.AsType[*lifecycle.Wait](infrastructure); waiting && wait.Reason == lifecycle.ResourcesPending {
 		if failed, ok := errors.AsType[*lifecycle.Wait](addons); ok && failed.Reason == addonFailed {

@@ -13,15 +13,15 @@ import (
 )
 
 // retirePools deletes the pools that the cluster no longer lists, once those that it lists are ready.
-func retirePools(ctx context.Context, p *pass) error {
+func retirePools(ctx context.Context, s *scope) error {
 	var removed []*v1alpha1.MachineDeployment
 	// A stale cache may call for a delete, but never decides one.
 	for _, from := range []family.Freshness{family.Cached, family.Live} {
-		cluster, err := family.FindCluster(ctx, p.Env, from, p.Object)
+		cluster, err := family.FindCluster(ctx, s.Env, from, s.Object)
 		if err != nil || cluster == nil {
 			return err
 		}
-		deployments, err := family.Members[*v1alpha1.MachineDeployment](ctx, p.Env, from, cluster)
+		deployments, err := family.Members[*v1alpha1.MachineDeployment](ctx, s.Env, from, cluster)
 		if err != nil {
 			return err
 		}
@@ -33,18 +33,18 @@ func retirePools(ctx context.Context, p *pass) error {
 		if len(removed) == 0 {
 			return deletingPool(all[0])
 		}
-		if cluster.UID != p.Object.UID || cluster.Generation != p.Object.Generation {
-			return lifecycle.Waitf("Scaling", "its spec has just changed").Poll(lifecycle.Soon)
+		if cluster.UID != s.Object.UID || cluster.Generation != s.Object.Generation {
+			return lifecycle.Waitf("Scaling", "its spec has just changed").Poll(lifecycle.PollInterval)
 		}
 		if !listedPoolsReady(cluster, deployments) {
 			return awaitReplacement(removed)
 		}
 	}
-	err := lifecycle.Each(p.Env, removed, func(deployment *v1alpha1.MachineDeployment) error {
-		if err := family.GuardPool(ctx, p.Env, deployment); err != nil {
+	err := lifecycle.Each(s.Env, removed, func(deployment *v1alpha1.MachineDeployment) error {
+		if err := family.GuardPool(ctx, s.Env, deployment); err != nil {
 			return err
 		}
-		return p.Delete(ctx, deployment)
+		return s.Delete(ctx, deployment)
 	})
 	return cmp.Or(err, deletingPool(removed[0]))
 }

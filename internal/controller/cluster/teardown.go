@@ -15,17 +15,17 @@ import (
 
 // teardown goes by membership, not by owner references, so the order is the
 // same under every propagation policy, with or without a garbage collector.
-func teardown(ctx context.Context, p *pass) error {
-	if err := family.Guard(p.Object); err != nil {
+func teardown(ctx context.Context, s *scope) error {
+	if err := family.Guard(s.Object); err != nil {
 		return err
 	}
-	if _, err := countMachines(ctx, p); err != nil {
+	if _, err := countMachines(ctx, s); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, *pass) error{
+	for _, step := range []func(context.Context, *scope) error{
 		pin, closeInventory, passOnTimeouts, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, releaseCredentials,
 	} {
-		if err := step(ctx, p); err != nil {
+		if err := step(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -35,28 +35,28 @@ func teardown(ctx context.Context, p *pass) error {
 func all[T any](T) bool { return true }
 
 // deleteWorkers looks at parents before children: once a parent is gone, it can add no child that the next look would miss.
-func deleteWorkers(ctx context.Context, p *pass) error {
+func deleteWorkers(ctx context.Context, s *scope) error {
 	const reason = "DeletingWorkers"
-	deployments := family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.MachineDeployment])
-	sets := family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.MachineSet])
-	machines := family.DeleteAll(ctx, p.Env, p.Object, reason, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() })
+	deployments := family.DeleteAll(ctx, s.Env, s.Object, reason, all[*v1alpha1.MachineDeployment])
+	sets := family.DeleteAll(ctx, s.Env, s.Object, reason, all[*v1alpha1.MachineSet])
+	machines := family.DeleteAll(ctx, s.Env, s.Object, reason, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() })
 	return cmp.Or(machines, sets, deployments)
 }
 
-func deleteControlPlane(ctx context.Context, p *pass) error {
+func deleteControlPlane(ctx context.Context, s *scope) error {
 	const reason = adopt.DeletingControlPlaneReason
 	var controlPlane v1alpha1.ControlPlane
-	outcome := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), &controlPlane)
+	outcome := s.Live.Get(ctx, client.ObjectKeyFromObject(s.Object), &controlPlane)
 	if outcome == nil {
-		outcome = cmp.Or(p.Delete(ctx, &controlPlane), error(lifecycle.Waitf(reason, "ControlPlane %s must go first", controlPlane.Name)))
+		outcome = cmp.Or(s.Delete(ctx, &controlPlane), error(lifecycle.Waitf(reason, "ControlPlane %s must go first", controlPlane.Name)))
 	}
-	return cmp.Or(family.DeleteAll(ctx, p.Env, p.Object, reason, all[*v1alpha1.Machine]), client.IgnoreNotFound(outcome))
+	return cmp.Or(family.DeleteAll(ctx, s.Env, s.Object, reason, all[*v1alpha1.Machine]), client.IgnoreNotFound(outcome))
 }
 
-func deleteInfrastructure(ctx context.Context, p *pass) error {
-	if err := p.Dismantle(ctx, engine.TeardownOptions{Abandon: lifecycle.Abandoning(p.Object), WithCluster: true}); err != nil {
+func deleteInfrastructure(ctx context.Context, s *scope) error {
+	if err := s.Teardown(ctx, engine.TeardownOptions{Abandon: lifecycle.Abandoning(s.Object), WithCluster: true}); err != nil {
 		return err
 	}
 	// The ledger must say that all is gone before the credentials that could check it are.
-	return p.Save(ctx)
+	return s.Save(ctx)
 }

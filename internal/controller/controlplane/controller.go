@@ -17,7 +17,7 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-type pass = lifecycle.Pass[*v1alpha1.ControlPlane]
+type scope = lifecycle.Scope[*v1alpha1.ControlPlane]
 
 // New returns the ControlPlane controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.ControlPlane] {
@@ -26,17 +26,17 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.ControlPlane] {
 	}
 }
 
-// work is one pass over a control plane whose cluster is alive.
+// work is one reconcile of a control plane whose cluster is alive.
 type work struct {
-	*pass
+	*scope
 	situation
 	cluster *v1alpha1.Cluster
 	api     workload.Cluster
 }
 
-func build(ctx context.Context, p *pass) error {
-	w := &work{pass: p}
-	if err := w.look(ctx, family.Cached); err != nil {
+func build(ctx context.Context, s *scope) error {
+	w := &work{scope: s}
+	if err := w.observe(ctx, family.Cached); err != nil {
 		return err
 	}
 	if err := w.dropAbandonedUpload(ctx); err != nil {
@@ -46,16 +46,16 @@ func build(ctx context.Context, p *pass) error {
 		return w.checkAPI(ctx)
 	}
 	// Every step from here on is hard to undo, so none is decided on a cache.
-	if err := family.Admit(ctx, p, w.cluster); err != nil {
+	if err := family.Admit(ctx, s, w.cluster); err != nil {
 		return err
 	}
-	if err := w.look(ctx, family.Live); err != nil {
+	if err := w.observe(ctx, family.Live); err != nil {
 		return err
 	}
 	if err := w.answerRestore(ctx); err != nil {
 		return err
 	}
-	if snapshot := p.Object.Status.Restoring; snapshot != "" {
+	if snapshot := s.Object.Status.Restoring; snapshot != "" {
 		return w.restore(ctx, snapshot)
 	}
 	if !w.cluster.Initialized() {
@@ -66,8 +66,8 @@ func build(ctx context.Context, p *pass) error {
 	return w.operate(ctx)
 }
 
-// look reads the cluster and the machines, and brings the status and the machines' settings up to date.
-func (w *work) look(ctx context.Context, from family.Freshness) (err error) {
+// observe reads the cluster and the machines, and brings the status and the machines' settings up to date.
+func (w *work) observe(ctx context.Context, from family.Freshness) (err error) {
 	controlPlane := w.Object
 	if w.cluster, err = family.FindCluster(ctx, w.Env, from, controlPlane); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (w *work) look(ctx context.Context, from family.Freshness) (err error) {
 
 func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spec.Version) }
 
-// atRest is true if the last pass found nothing to do, and nothing has changed since.
+// atRest is true if the last reconcile found nothing to do, and nothing has changed since.
 func (w *work) atRest() bool {
 	status := &w.Object.Status
 	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
@@ -159,15 +159,15 @@ func (w *work) addMachine(ctx context.Context, annotations map[string]string) er
 	return w.joining(machine)
 }
 
-func teardown(ctx context.Context, p *pass) error {
-	controlPlane := p.Object
-	ending, cluster, err := family.Ending(ctx, p.Env, controlPlane)
+func teardown(ctx context.Context, s *scope) error {
+	controlPlane := s.Object
+	ending, cluster, err := family.Ending(ctx, s.Env, controlPlane)
 	if err != nil {
 		return err
 	}
 	if !ending {
 		// One that is left of an earlier cluster of the name has no host of this one to destroy.
-		machines, err := family.Members[*v1alpha1.Machine](ctx, p.Env, family.Live, controlPlane)
+		machines, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, controlPlane)
 		own := func(machine *v1alpha1.Machine) bool {
 			ledger := &machine.Status.Ledger
 			return machine.IsControlPlane() && family.BelongsTo(machine, cluster) && (provider.HostAttempted(ledger) || ledger.Unproven)
@@ -175,7 +175,7 @@ func teardown(ctx context.Context, p *pass) error {
 		if err != nil {
 			return err
 		} else if !slices.ContainsFunc(machines, own) {
-			return family.DeleteAll(ctx, p.Env, controlPlane, "DeletingChildren", func(machine *v1alpha1.Machine) bool {
+			return family.DeleteAll(ctx, s.Env, controlPlane, "DeletingChildren", func(machine *v1alpha1.Machine) bool {
 				return machine.IsControlPlane() && !own(machine)
 			})
 		}
@@ -187,5 +187,5 @@ func teardown(ctx context.Context, p *pass) error {
 			return err
 		}
 	}
-	return family.DeleteAll(ctx, p.Env, controlPlane, "DeletingChildren", (*v1alpha1.Machine).IsControlPlane)
+	return family.DeleteAll(ctx, s.Env, controlPlane, "DeletingChildren", (*v1alpha1.Machine).IsControlPlane)
 }

@@ -16,7 +16,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		return err
 	}
 	if w.members, err = w.api.Members(ctx); err != nil {
-		return w.ifItLasts(lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2*lifecycle.Soon),
+		return w.ifItLasts(lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2*lifecycle.PollInterval),
 			"etcd is reached through the kubelets, so start the kubelet of a control-plane host. If none can be brought back: "+w.restoreCommand())
 	}
 
@@ -30,7 +30,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		if err := w.api.RemoveMember(ctx, w.members, next.stray.ID); err != nil {
 			return err
 		}
-		return lifecycle.Waitf("EtcdUnhealthy", "etcd member %s was removed", next.stray).Poll(lifecycle.Soon)
+		return lifecycle.Waitf("EtcdUnhealthy", "etcd member %s was removed", next.stray).Poll(lifecycle.PollInterval)
 	case next.remove != nil:
 		if err := family.Guard(next.remove); err != nil {
 			return err
@@ -77,7 +77,7 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 	controlPlane := w.Object
 	if version := controlPlane.Spec.Version; controlPlane.Status.AddonsVersion != version {
 		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].Name); err != nil {
-			return w.ifItLasts(lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.Soon),
+			return w.ifItLasts(lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.PollInterval),
 				"correct that in the cluster's namespace kube-system. The upgrade is tried again by itself.")
 		}
 		controlPlane.Status.AddonsVersion = version
@@ -101,7 +101,7 @@ func (w *work) unreachable(cause error) error {
 		return lifecycle.Waitf("QuorumLost", "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
 			WithFix("rebuild the control plane from a snapshot: %s", restore)
 	}
-	wait := lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.Soon)
+	wait := lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
 	last := w.Object.Status.Waiting
 	brief := last == nil || last.Reason != wait.Reason || w.Clock.Since(last.Since.Time) < 3*lifecycle.Resync
 	if brief && slices.ContainsFunc(w.machines, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {

@@ -51,7 +51,7 @@ func (w *work) finishRestore(ctx context.Context) error {
 	}
 	w.Object.Status.Restoring = ""
 	w.Note(w.Object, "Restored", "Machine %s runs etcd from the snapshot.", w.machines[0].Name)
-	return lifecycle.Waitf("Restored", "etcd is restored").Poll(lifecycle.Soon)
+	return lifecycle.Waitf("Restored", "etcd is restored").Poll(lifecycle.PollInterval)
 }
 
 // matchNodes makes the snapshot's Nodes agree with today's Machines. It waits
@@ -81,7 +81,7 @@ func (w *work) matchNodes(ctx context.Context) error {
 	const reason = "MatchingNodes"
 	if match.Missing != nil || match.Ghosts != nil {
 		w.Note(w.Object, reason, "Nodes made again for newer machines: %d. Nodes deleted whose machines are gone: %d.", len(match.Missing), len(match.Ghosts))
-		return w.ifItLasts(lifecycle.Waitf(reason, "the snapshot's Nodes are being brought in line with the machines").Poll(lifecycle.Soon),
+		return w.ifItLasts(lifecycle.Waitf(reason, "the snapshot's Nodes are being brought in line with the machines").Poll(lifecycle.PollInterval),
 			"if a Node that has no Machine does not go, remove its finalizers.")
 	}
 	unaware := family.Names(machines, func(m *v1alpha1.Machine) bool {
@@ -89,7 +89,7 @@ func (w *work) matchNodes(ctx context.Context) error {
 		return m.DeletionTimestamp == nil && family.Ready(m) && (node == nil || workload.ReadyCondition(node).Status == corev1.ConditionUnknown)
 	})
 	if unaware != nil {
-		return lifecycle.Waitf(reason, "the kubelet of Machine %s has not reported since the restore", lifecycle.Listing(unaware)).Poll(lifecycle.Soon)
+		return lifecycle.Waitf(reason, "the kubelet of Machine %s has not reported since the restore", lifecycle.Listing(unaware)).Poll(lifecycle.PollInterval)
 	}
 	return nil
 }

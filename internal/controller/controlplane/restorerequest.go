@@ -62,7 +62,7 @@ func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *life
 	if err != nil {
 		return nil, err
 	}
-	target := RestoreTarget{Cluster: w.cluster, ControlPlane: w.Object, Machines: w.machines, MaxSnapshot: chosen.Site(w.cluster).MaxSnapshot}
+	target := RestoreTarget{Cluster: w.cluster, ControlPlane: w.Object, Machines: w.machines, MaxSnapshot: chosen.ClusterInfo(w.cluster).MaxSnapshot}
 	if target.SelfHosted, err = w.SelfHosted(ctx, w.cluster); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *life
 	case wait.Fix != "":
 		return lifecycle.Waitf(wait.Reason, "no new machine can be made: %s", wait.Message).WithFix("%s", wait.Fix), nil
 	default:
-		return nil, &lifecycle.Wait{Wait: *wait, After: lifecycle.Soon}
+		return nil, &lifecycle.Wait{Wait: *wait, After: lifecycle.PollInterval}
 	}
 }
 

@@ -29,11 +29,11 @@ func (s situation) notReady(machine *v1alpha1.Machine) *lifecycle.Wait {
 
 func (s situation) comingUp(machine *v1alpha1.Machine, wait *lifecycle.Wait) *lifecycle.Wait {
 	fix := fmt.Sprintf("read `slipway logs machine %s`. Then correct the spec, or %s", reference(machine), replace(machine))
-	return s.onMachine(machine, wait.Poll(2*lifecycle.Soon), machine.CreationTimestamp.Time, fix)
+	return s.onMachine(machine, wait.Poll(2*lifecycle.PollInterval), machine.CreationTimestamp.Time, fix)
 }
 
 func (s situation) leaving(machine *v1alpha1.Machine) *lifecycle.Wait {
-	wait := lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", machine.Name).Poll(5 * lifecycle.Soon)
+	wait := lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", machine.Name).Poll(5 * lifecycle.PollInterval)
 	if machine.DeletionTimestamp == nil { // It was deleted just now.
 		return wait
 	}
@@ -77,7 +77,7 @@ func (s situation) unhealthy(member workload.Member) *lifecycle.Wait {
 }
 
 func etcdUnhealthy(format string, args ...any) *lifecycle.Wait {
-	return lifecycle.Waitf("EtcdUnhealthy", format, args...).Poll(2 * lifecycle.Soon)
+	return lifecycle.Waitf("EtcdUnhealthy", format, args...).Poll(2 * lifecycle.PollInterval)
 }
 
 // heldBy says what is not begun for the sake of a protected machine.

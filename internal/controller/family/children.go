@@ -112,7 +112,7 @@ const deletingChildren = "DeletingChildren"
 // collector: the pool deletes its children itself, and waits for them.
 func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
 	if controllerutil.ContainsFinalizer(parent, metav1.FinalizerOrphanDependents) {
-		return lifecycle.Waitf("Orphaning", "its children are being set free").Poll(lifecycle.Soon)
+		return lifecycle.Waitf("Orphaning", "its children are being set free").Poll(lifecycle.PollInterval)
 	}
 	ending, cluster, err := Ending(ctx, env, parent)
 	if err != nil {

@@ -35,7 +35,7 @@ func BelongsTo(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) bool {
 }
 
 // labelledMembers spares the API server a list of every other cluster's members. It misses one that is pinned to
-// this cluster and labelled for another. Only a pass over a cached object pins it, so the cache tells if there may be one.
+// this cluster and labelled for another. Only a reconcile of a cached object pins it, so the cache tells if there may be one.
 func labelledMembers[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (members []T, all bool, _ error) {
 	for _, text := range []string{v1alpha1.ClusterNameLabel + "=" + v1alpha1.ClusterOf(obj), "!" + v1alpha1.ClusterNameLabel} {
 		selector, err := labels.Parse(text)

@@ -87,21 +87,21 @@ func Ending(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (bool,
 // Admit is called before anything is made for a member. It waits if the cluster
 // is ending. Otherwise the member existed before the cluster's delete was asked
 // for, so that delete is sure to find it, and wait for it. The cluster is the one
-// that the pass has seen, which a later one of its name cannot stand in for.
-func Admit[T v1alpha1.Object](ctx context.Context, pass *lifecycle.Pass[T], cluster *v1alpha1.Cluster) error {
-	ending, live, err := Ending(ctx, pass.Env, pass.Object)
+// that the reconcile has seen, which a later one of its name cannot stand in for.
+func Admit[T v1alpha1.Object](ctx context.Context, s *lifecycle.Scope[T], cluster *v1alpha1.Cluster) error {
+	ending, live, err := Ending(ctx, s.Env, s.Object)
 	if err != nil {
 		return err
 	}
 	if ending || cluster != nil && cluster.UID != live.UID {
 		return lifecycle.Waitf("ClusterDeleting", "its cluster or namespace is being deleted, so nothing more is made")
 	}
-	if _, named := v1alpha1.Object(pass.Object).(*v1alpha1.ControlPlane); named || pass.Object.GetProgress().Membership != nil {
+	if _, named := v1alpha1.Object(s.Object).(*v1alpha1.ControlPlane); named || s.Object.GetProgress().Membership != nil {
 		return nil
 	}
-	pass.Object.GetProgress().Membership = &v1alpha1.Membership{ClusterName: v1alpha1.ClusterOf(pass.Object)}
-	if lifecycle.LedgerOf(pass.Object) != nil {
+	s.Object.GetProgress().Membership = &v1alpha1.Membership{ClusterName: v1alpha1.ClusterOf(s.Object)}
+	if lifecycle.LedgerOf(s.Object) != nil {
 		return nil // It is stored with the first intent.
 	}
-	return pass.Save(ctx)
+	return s.Save(ctx)
 }

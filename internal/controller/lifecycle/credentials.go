@@ -13,7 +13,7 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// opened is the provider of one pass.
+// opened is the provider of one reconcile.
 type opened struct {
 	provider.Provider
 	// revision changes with the credentials, and tells nothing of them.
@@ -21,18 +21,18 @@ type opened struct {
 }
 
 // Provider returns the provider of the object's ledger, with its credentials.
-func (p *Pass[T]) Provider(ctx context.Context) (provider.Provider, error) {
-	return p.OpenProvider(ctx, LedgerOf(p.Object).Provider)
+func (s *Scope[T]) Provider(ctx context.Context) (provider.Provider, error) {
+	return s.OpenProvider(ctx, LedgerOf(s.Object).Provider)
 }
 
 // OpenProvider is Provider for a ledger that may not name its provider yet.
-func (p *Pass[T]) OpenProvider(ctx context.Context, name string) (provider.Provider, error) {
-	if p.opened.Provider != nil {
-		return p.opened.Provider, nil
+func (s *Scope[T]) OpenProvider(ctx context.Context, name string) (provider.Provider, error) {
+	if s.opened.Provider != nil {
+		return s.opened.Provider, nil
 	}
-	access := LedgerOf(p.Object).Access
-	chosen, secret, err := p.Providers.Open(ctx, p.Live, p.Object.GetNamespace(), &v1alpha1.Ledger{Provider: name, Access: access})
-	p.opened = opened{chosen, revisionOf(access, secret)}
+	access := LedgerOf(s.Object).Access
+	chosen, secret, err := s.Providers.Open(ctx, s.Live, s.Object.GetNamespace(), &v1alpha1.Ledger{Provider: name, Access: access})
+	s.opened = opened{chosen, revisionOf(access, secret)}
 	return chosen, err
 }
 
@@ -55,25 +55,25 @@ func (e *Env) providerOf(ctx context.Context, cluster *v1alpha1.Cluster) (provid
 
 // UseCredentials records what the spec says of the credentials, holds their
 // Secret for as long as the object needs it, and lets go of an earlier one.
-func (p *Pass[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) error {
-	owner, ok := v1alpha1.Object(p.Object).(secrets.Owner)
+func (s *Scope[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) error {
+	owner, ok := v1alpha1.Object(s.Object).(secrets.Owner)
 	if !ok || access == (v1alpha1.Access{}) {
 		return nil
 	}
 	ledger := owner.GetLedger()
 	// A delete keeps the Secret that it holds, if the one that was to follow has gone with the namespace.
 	if held := ledger.Access.SecretName; held != "" && access.SecretName != "" && held != access.SecretName && owner.GetDeletionTimestamp() != nil {
-		if next, err := secrets.Get(ctx, p.Live, owner, access.SecretName); next == nil {
+		if next, err := secrets.Get(ctx, s.Live, owner, access.SecretName); next == nil {
 			return err
 		}
 	}
 	if ledger.Access.SecretName != access.SecretName {
-		if err := p.ReleaseCredentials(ctx); err != nil {
+		if err := s.ReleaseCredentials(ctx); err != nil {
 			return err
 		}
 	}
 	if ledger.Unproven && ledger.Access == (v1alpha1.Access{}) { // The name of an earlier Secret was lost with the status.
-		if err := secrets.ReleaseOthers(ctx, p.Live, p.Client, owner, access.SecretName); err != nil {
+		if err := secrets.ReleaseOthers(ctx, s.Live, s.Client, owner, access.SecretName); err != nil {
 			return err
 		}
 	}
@@ -85,25 +85,25 @@ func (p *Pass[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) er
 		return nil
 	}
 	if changed { // A Secret is held only under a name that the delete will find.
-		if err := p.Save(ctx); err != nil {
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
 	}
-	secret, err := secrets.Get(ctx, p.Live, owner, access.SecretName)
+	secret, err := secrets.Get(ctx, s.Live, owner, access.SecretName)
 	if secret == nil {
 		return err
 	}
 	if secret.Annotations[v1alpha1.GoesWithAnnotation] == owner.GetName() && secret.Labels[v1alpha1.MadeForLabel] == "" && v1alpha1.KindOf(owner) == "Cluster" {
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, v1alpha1.MadeForLabel, ledger.Owner) // It is stored with the hold.
 	}
-	return secrets.Hold(ctx, p.Client, owner, secret)
+	return secrets.Hold(ctx, s.Client, owner, secret)
 }
 
 // ReleaseCredentials ends the hold on the credentials' Secret, and deletes it if it was made for the object.
-func (p *Pass[T]) ReleaseCredentials(ctx context.Context) error {
-	owner, ok := v1alpha1.Object(p.Object).(secrets.Owner)
+func (s *Scope[T]) ReleaseCredentials(ctx context.Context) error {
+	owner, ok := v1alpha1.Object(s.Object).(secrets.Owner)
 	if !ok || owner.GetLedger().Access.SecretName == "" {
 		return nil
 	}
-	return secrets.Release(ctx, p.Live, p.Client, owner, owner.GetLedger().Access.SecretName)
+	return secrets.Release(ctx, s.Live, s.Client, owner, owner.GetLedger().Access.SecretName)
 }

@@ -46,12 +46,12 @@ type Env struct {
 	OwnProviderID string
 
 	// These go by an object's UID. Its ID would not do: a tenant can write another's into an annotation.
-	connections, sightings, surveys, overwritten, saved, tenures, collisions sync.Map
+	connections, lastObserved, surveys, overwritten, saved, tenures, collisions sync.Map
 	// machines has a trackedMachine for each name.
-	machines  sync.Map
-	markReads singleflight.Group
-	passes    inFlight
-	outages   outageBudget
+	machines   sync.Map
+	markReads  singleflight.Group
+	reconciles inFlight
+	outages    outageBudget
 }
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to.
@@ -112,7 +112,7 @@ func (e *Env) Delete(ctx context.Context, obj client.Object) error {
 	return client.IgnoreNotFound(e.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
 }
 
-// Burst is how many writes of one kind a pass has under way at once.
+// Burst is how many writes of one kind a reconcile has under way at once.
 const Burst = 16
 
 // Each does a write for each item, several at a time, and returns the first error once all are through.

@@ -18,19 +18,19 @@ const (
 	HeldElsewhereReason = "HeldElsewhere"
 )
 
-// inFlight counts, by cluster, the passes over its members that are under way.
+// inFlight counts, by cluster, the reconciles of its members that are under way.
 type inFlight struct {
 	mutex  sync.Mutex
 	counts map[client.ObjectKey]int
 }
 
-func (f *inFlight) add(cluster client.ObjectKey, passes int) (total int) {
+func (f *inFlight) add(cluster client.ObjectKey, reconciles int) (total int) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.counts == nil {
 		f.counts = map[client.ObjectKey]int{}
 	}
-	if f.counts[cluster] += passes; f.counts[cluster] == 0 {
+	if f.counts[cluster] += reconciles; f.counts[cluster] == 0 {
 		delete(f.counts, cluster)
 	}
 	return f.counts[cluster]
@@ -56,31 +56,31 @@ func (e *Env) clusterOf(ctx context.Context, obj v1alpha1.Object) (*v1alpha1.Clu
 	return cluster, nil
 }
 
-// standBy is the pass over a cluster that this plane may not act on. A member's
-// pass is counted before it looks at the cache, and the cache never goes back. So
-// once the cache shows a move and no pass is counted, no call can follow.
-func (p *Pass[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster) error {
-	p.tenures.Delete(cluster.UID)
+// standBy is the reconcile of a cluster that this plane may not act on. A member's
+// reconcile is counted before it looks at the cache, and the cache never goes back. So
+// once the cache shows a move and no reconcile is counted, no call can follow.
+func (s *Scope[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster) error {
+	s.tenures.Delete(cluster.UID)
 	// A copy that has its original's holder is no more that plane's than it has a right to the ID.
-	if taken, err := p.takenByAnother(ctx, cluster, v1alpha1.ClaimedID(cluster)); err != nil {
+	if taken, err := s.takenByAnother(ctx, cluster, v1alpha1.ClaimedID(cluster)); err != nil {
 		return err
 	} else if taken && !cluster.Status.Ledger.IsOf(cluster) {
-		return cmp.Or(p.startAnew(ctx), error(Waitf("Copied", "it is a copy, and gets an ID of its own").Poll(staleRetry)))
+		return cmp.Or(s.startAnew(ctx), error(Waitf("Copied", "it is a copy, and gets an ID of its own").Poll(staleRetry)))
 	}
 	// Without its finalizer, a delete would leave the members with nothing to hold them back.
 	if cluster.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) {
-		if err := p.Edit(ctx, func() { controllerutil.AddFinalizer(cluster, v1alpha1.Finalizer) }); err != nil {
+		if err := s.Edit(ctx, func() { controllerutil.AddFinalizer(cluster, v1alpha1.Finalizer) }); err != nil {
 			return err
 		}
 	}
-	if cluster.Holder().Plane != p.Plane {
-		return p.heldElsewhere(cluster)
+	if cluster.Holder().Plane != s.Plane {
+		return s.heldElsewhere(cluster)
 	}
 	movingTo := cluster.Annotations[v1alpha1.MovingToAnnotation]
 	wait := Waitf(MovingReason, "it is being moved to another plane").
 		WithFix("if the move was cut short, run it again. To call it off: slipway resume cluster %s%s --take-over", cluster.Name, NamespaceFlag(cluster))
-	if movingTo == "" || cached.Annotations[v1alpha1.MovingToAnnotation] != movingTo || p.passes.add(clusterKey(cluster), 0) > 0 {
-		return wait.Poll(Soon / 10)
+	if movingTo == "" || cached.Annotations[v1alpha1.MovingToAnnotation] != movingTo || s.reconciles.add(clusterKey(cluster), 0) > 0 {
+		return wait.Poll(PollInterval / 10)
 	}
 	cluster.Status.Ledger.ClosedFor = movingTo
 	return wait
@@ -95,15 +95,15 @@ func (*Env) heldElsewhere(cluster *v1alpha1.Cluster) *Wait {
 	return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).WithFix("%s", fix)
 }
 
-// standByMember is the pass over a member of a cluster that another plane holds. Once that plane has taken the
+// standByMember is the reconcile of a member of a cluster that another plane holds. Once that plane has taken the
 // cluster over, a machine's ledger proves nothing, and must say so itself: someone may remove the Cluster from over it.
-func (p *Pass[T]) standByMember(ctx context.Context, cluster *v1alpha1.Cluster) error {
-	ledger := LedgerOf(p.Object)
+func (s *Scope[T]) standByMember(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	ledger := LedgerOf(s.Object)
 	if ledger == nil || ledger.Owner == "" || !cluster.Status.Ledger.Unproven || cluster.Annotations[v1alpha1.MovingToAnnotation] != "" {
 		return nil
 	}
 	ledger.Unproven = true
-	if err := p.Save(ctx); !apierrors.IsConflict(err) {
+	if err := s.Save(ctx); !apierrors.IsConflict(err) {
 		return client.IgnoreNotFound(err)
 	}
 	return nil

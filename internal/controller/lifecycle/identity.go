@@ -27,22 +27,22 @@ func IndexByID(obj client.Object) []string {
 }
 
 // claim gives the object its finalizer, and its ID if it has a ledger. It puts back what an edit has taken of them.
-func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
-	obj, ledger := p.Object, LedgerOf(p.Object)
+func (s *Scope[T]) claim(ctx context.Context, alsoEdit func()) error {
+	obj, ledger := s.Object, LedgerOf(s.Object)
 	wanted := map[string]string{}
 	var id string
 	if ledger != nil {
 		var err error
-		if id, err = p.identify(ctx); err != nil {
+		if id, err = s.identify(ctx); err != nil {
 			return err
 		}
 		identity := v1alpha1.Identity{ID: id, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
 		wanted[v1alpha1.IDAnnotation], wanted[v1alpha1.SealAnnotation] = identity.String(), identity.Seal()
 	}
-	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && p.Plane != "" {
+	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && s.Plane != "" {
 		holder := cluster.Holder()
 		if holder.Plane == "" {
-			holder = v1alpha1.Holder{Plane: p.Plane, Epoch: 1}
+			holder = v1alpha1.Holder{Plane: s.Plane, Epoch: 1}
 			wanted[v1alpha1.MovingToAnnotation], wanted[v1alpha1.SelfHostedAnnotation] = "", ""
 		}
 		wanted[v1alpha1.HolderAnnotation] = holder.String()
@@ -52,7 +52,7 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 		claimed = claimed && obj.GetAnnotations()[key] == value
 	}
 	if !claimed {
-		err := p.Edit(ctx, func() {
+		err := s.Edit(ctx, func() {
 			controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
 			for key, value := range wanted {
 				SetAnnotation(obj, key, value)
@@ -72,22 +72,22 @@ func (p *Pass[T]) claim(ctx context.Context, alsoEdit func()) error {
 
 // identify returns the object's ID: the one that it claims, if no other object has a better right to that, or else a new one.
 // A ledger that has come from elsewhere is stored as such before the annotations hide that.
-func (p *Pass[T]) identify(ctx context.Context) (string, error) {
-	obj, ledger := p.Object, LedgerOf(p.Object)
+func (s *Scope[T]) identify(ctx context.Context) (string, error) {
+	obj, ledger := s.Object, LedgerOf(s.Object)
 	if ledger.IsOf(obj) {
 		return ledger.Owner, nil
 	}
 	id, given := v1alpha1.ClaimedID(obj), v1alpha1.IdentityOf(obj)
-	taken, err := p.takenByAnother(ctx, obj, id)
+	taken, err := s.takenByAnother(ctx, obj, id)
 	switch {
 	case err != nil:
 		return "", err
 	case id == "" || taken:
-		p.isNew = true
-		return p.RandomText(idLength), p.startAnew(ctx)
+		s.isNew = true
+		return s.RandomText(idLength), s.startAnew(ctx)
 	case ledger.ObjectUID != "" || given.ID == id && given.UID != obj.GetUID():
 		ledger.Owner, ledger.ObjectUID, ledger.Unproven = id, obj.GetUID(), true
-		return id, p.Save(ctx)
+		return id, s.Save(ctx)
 	}
 	return id, nil
 }
@@ -137,18 +137,18 @@ var trusted = []string{
 }
 
 // startAnew takes from a copy all that it has of its original. The ledger goes first, since the annotations are what shows it to be a copy's.
-func (p *Pass[T]) startAnew(ctx context.Context) error {
-	obj := p.Object
+func (s *Scope[T]) startAnew(ctx context.Context) error {
+	obj := s.Object
 	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok {
-		cluster.Status = v1alpha1.ClusterStatus{Protection: cluster.Status.Protection} // That is the user's, and may come before the first pass.
+		cluster.Status = v1alpha1.ClusterStatus{Protection: cluster.Status.Protection} // That is the user's, and may come before the first reconcile.
 	} else {
 		reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
 	}
 	obj.GetProgress().ObservedGeneration = -1 // As a new object has it, whose status then needs no write.
-	if err := p.Save(ctx); err != nil || obj.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
+	if err := s.Save(ctx); err != nil || obj.GetAnnotations()[v1alpha1.IDAnnotation] == "" {
 		return err
 	}
-	return p.Edit(ctx, func() {
+	return s.Edit(ctx, func() {
 		for _, key := range trusted {
 			SetAnnotation(obj, key, "")
 		}

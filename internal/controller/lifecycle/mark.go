@@ -61,7 +61,7 @@ func (c markCall) pending() bool {
 func (c markCall) due(now time.Time, life time.Duration) bool {
 	switch {
 	case c.pending():
-		life = Soon / 2
+		life = PollInterval / 2
 	case errors.Is(c.err, provider.ErrNothingToMark) || engine.ClassOf(c.err) == v1alpha1.CredentialsInvalid:
 		life = MarkLife
 	case c.err != nil:
@@ -74,7 +74,7 @@ func (c markCall) wait(verb string) error {
 	if !c.pending() {
 		return nil
 	}
-	return Waitf("CheckingHolder", "the cloud's mark of its holder cannot be %s: %v", verb, c.err).Briefly().Poll(Soon / 2)
+	return Waitf("CheckingHolder", "the cloud's mark of its holder cannot be %s: %v", verb, c.err).Briefly().Poll(PollInterval / 2)
 }
 
 // markName is this plane as a mark names it. A copy of a state folder has the plane's ID, but not its location.
@@ -125,7 +125,7 @@ func (e *Env) readMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bo
 		})
 		return nil, nil
 	}
-	// The passes over a cluster's machines share one read.
+	// The reconciles of a cluster's machines share one read.
 	if e.Serial {
 		_, _ = read()
 	} else {
@@ -151,14 +151,14 @@ func (e *Env) supersedes(mark provider.Mark, cluster *v1alpha1.Cluster) bool {
 	return mark.Holder.Plane != "" && mark.Holder.Plane != e.markName() && mark.Holder.Epoch >= cluster.Holder().Epoch
 }
 
-// checkMark holds a pass back if another plane has marked its cluster. The cluster's own pass then stands down.
+// checkMark holds a reconcile back if another plane has marked its cluster. The cluster's own reconcile then stands down.
 func (e *Env) checkMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bool) error {
 	if cluster == nil || !e.mayBeMarked(ctx, cluster) {
 		return nil
 	}
 	f, err := e.readMark(ctx, cluster, atRest)
 	if err == nil && e.supersedes(f.mark, cluster) {
-		return Waitf(HeldElsewhereReason, "plane %s has marked cluster %s as its own", f.mark.Holder.Plane, cluster.Name).Briefly().Poll(Soon)
+		return Waitf(HeldElsewhereReason, "plane %s has marked cluster %s as its own", f.mark.Holder.Plane, cluster.Name).Briefly().Poll(PollInterval)
 	}
 	return err
 }

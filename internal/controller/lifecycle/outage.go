@@ -28,19 +28,19 @@ func (b *outageBudget) take(now time.Time, repeat bool) bool {
 	return (!repeat || b.limiter.TokensAt(now) > outageReportBurst/2) && b.limiter.AllowN(now, 1)
 }
 
-// crowdedOut reports whether a pass that only ran into an outage must leave its report to a later one.
+// crowdedOut reports whether a reconcile that only ran into an outage must leave its report to a later one.
 // A delete's never must, nor one with anything else for the ledger.
-func (p *Pass[T]) crowdedOut(wait *Wait) bool {
-	if !wait.Outage || p.Object.GetDeletionTimestamp() != nil || len(p.versions) > 0 || sameStatus(p.stored, p.Object) {
+func (s *Scope[T]) crowdedOut(wait *Wait) bool {
+	if !wait.Outage || s.Object.GetDeletionTimestamp() != nil || len(s.versions) > 0 || sameStatus(s.stored, s.Object) {
 		return false
 	}
-	last := p.stored.GetProgress().Waiting
+	last := s.stored.GetProgress().Waiting
 	repeat := last != nil && last.Reason == wait.Reason
 	// A cluster's first report is the one that users see, and that of a machine that is not ready stops its health check's clock.
-	if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); !repeat && (!isMachine || !v1alpha1.IsReady(p.stored)) {
+	if _, isMachine := v1alpha1.Object(s.Object).(*v1alpha1.Machine); !repeat && (!isMachine || !v1alpha1.IsReady(s.stored)) {
 		return false
 	}
-	return Same(withoutTimeouts(LedgerOf(p.stored)), withoutTimeouts(LedgerOf(p.Object))) && !p.outages.take(p.Clock.Now(), repeat)
+	return Same(withoutTimeouts(LedgerOf(s.stored)), withoutTimeouts(LedgerOf(s.Object))) && !s.outages.take(s.Clock.Now(), repeat)
 }
 
 func withoutTimeouts(ledger *v1alpha1.Ledger) *v1alpha1.Ledger {

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// Resync is how often the cloud and the cluster are looked at when all is well.
+	// Resync is how often the cloud and the cluster are observed when all is well.
 	Resync = 10 * time.Second
-	// Soon is how often something is looked at that is about to happen, and sends no event.
-	Soon = time.Second
+	// PollInterval is how often something is observed that is about to happen, and sends no event.
+	PollInterval = time.Second
 )
 
-// restOf returns how long an object that is well is left alone. A cluster's workers get at most a hundred looks a second.
+// restOf returns how long an object that is well is left alone. A cluster's workers get at most a hundred reconciles a second.
 func restOf(obj v1alpha1.Object, cluster *v1alpha1.Cluster) time.Duration {
 	if machine, isMachine := obj.(*v1alpha1.Machine); !isMachine || machine.IsControlPlane() || cluster == nil {
 		return Resync
@@ -26,11 +26,11 @@ func restOf(obj v1alpha1.Object, cluster *v1alpha1.Cluster) time.Duration {
 	return max(Resync, time.Duration(cluster.Status.Machines)*time.Second/100)
 }
 
-// Wait is why a pass ended before its work was done. A step returns it as an
+// Wait is why a reconcile ended before its work was done. A step returns it as an
 // error, so that the steps after it are not taken.
 type Wait struct {
 	v1alpha1.Wait
-	// After is when to look again, if no event comes first.
+	// After is when to reconcile again, if no event comes first.
 	After time.Duration
 	// Outage says that a cloud or a cluster does not answer.
 	Outage bool
@@ -56,7 +56,7 @@ func (w *Wait) Briefly() *Wait {
 	return w
 }
 
-// Poll says when to look again.
+// Poll says when to reconcile again.
 func (w *Wait) Poll(after time.Duration) *Wait {
 	w.After = after
 	return w

@@ -24,17 +24,17 @@ type Reconciler[T v1alpha1.Object] struct {
 	New func() T
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
-	Build, Teardown func(context.Context, *Pass[T]) error
+	Build, Teardown func(context.Context, *Scope[T]) error
 	// Verify, which Clusters have, compares a cluster's ledgers with its cloud. If that is not conclusive, it says when to try again.
-	Verify func(context.Context, *Pass[T]) (again time.Duration, _ error)
+	Verify func(context.Context, *Scope[T]) (again time.Duration, _ error)
 	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write. The cluster may be nil.
 	Prime func(T, *v1alpha1.Cluster)
 	// Summarize, if set, derives what remains of the status.
 	Summarize func(T)
 }
 
-// Pass is one look at one object. Steps change the status in memory, and the pass stores it once.
-type Pass[T v1alpha1.Object] struct {
+// Scope is one reconcile of one object. Steps change the status in memory, and the reconcile stores it once.
+type Scope[T v1alpha1.Object] struct {
 	*Env
 	Object T
 	// stored has the status that the API had at the last read or write.
@@ -42,7 +42,7 @@ type Pass[T v1alpha1.Object] struct {
 	opened opened
 	// cluster is the object's own, or the object itself, or nil.
 	cluster *v1alpha1.Cluster
-	// isNew is true in the pass that gives the object its ID.
+	// isNew is true in the reconcile that gives the object its ID.
 	isNew bool
 	// versions are those that its writes have started from.
 	versions []string
@@ -70,31 +70,31 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 	}
 	own, isCluster := v1alpha1.Object(obj).(*v1alpha1.Cluster)
 	if !isCluster {
-		r.Env.passes.add(clusterKey(obj), 1)
-		defer r.Env.passes.add(clusterKey(obj), -1)
+		r.Env.reconciles.add(clusterKey(obj), 1)
+		defer r.Env.reconciles.add(clusterKey(obj), -1)
 	}
 	cluster, err := r.Env.clusterOf(ctx, obj)
 	held := cluster == nil || cluster.HeldBy(r.Env.Plane)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	pass := &Pass[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
+	s := &Scope[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
 	if !held && !isCluster {
-		if err := pass.standByMember(ctx, cluster); err != nil {
+		if err := s.standByMember(ctx, cluster); err != nil {
 			return reconcile.Result{}, err
 		}
 		return reconcile.Result{RequeueAfter: Resync}, nil
 	}
 	if isCluster && (!held || !own.HeldBy(r.Env.Plane)) {
-		err = pass.standBy(ctx, own, cmp.Or(cluster, own))
+		err = s.standBy(ctx, own, cmp.Or(cluster, own))
 	} else {
-		err = r.step(ctx, pass, cluster)
+		err = r.step(ctx, s, cluster)
 	}
 	if err == nil && deleting {
 		if isMachine {
 			r.Env.untrack(request.NamespacedName, false)
 		}
-		if err = client.IgnoreNotFound(pass.Edit(ctx, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) })); err == nil {
+		if err = client.IgnoreNotFound(s.Edit(ctx, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) })); err == nil {
 			r.Env.forget(obj)
 			return reconcile.Result{}, nil
 		}
@@ -113,16 +113,16 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		wait = Waitf("Error", "%v", err)
 	}
 	if !stale {
-		pass.describe(wait)
+		s.describe(wait)
 		if r.Summarize != nil {
 			r.Summarize(obj)
 		}
 	}
-	if later := pass.putOff(); later > 0 && waiting {
+	if later := s.putOff(); later > 0 && waiting {
 		after = min(after, later)
-	} else if waiting && pass.crowdedOut(wait) {
+	} else if waiting && s.crowdedOut(wait) {
 		after = max(after, Resync)
-	} else if saveErr := pass.finish(ctx); apierrors.IsConflict(saveErr) {
+	} else if saveErr := s.finish(ctx); apierrors.IsConflict(saveErr) {
 		after, stale = staleRetry, true
 	} else {
 		err = errors.Join(err, client.IgnoreNotFound(saveErr))
@@ -131,7 +131,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{}, err
 	}
 	if !stale {
-		pass.noteWrites()
+		s.noteWrites()
 	}
 	return reconcile.Result{RequeueAfter: after}, nil
 }
@@ -145,14 +145,14 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, erro
 	}
 	err := r.Env.Live.Get(ctx, key, live)
 	if err == nil && live.GetUID() != cached.GetUID() {
-		// The successor gets its own pass once the cache has it, so that no pass sees an older state than the one before.
+		// The successor gets its own reconcile once the cache has it, so that no reconcile sees an older state than the one before.
 		err = apierrors.NewNotFound(schema.GroupResource{Group: v1alpha1.GroupVersion.Group}, key.Name)
 	}
 	return live, err
 }
 
-func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alpha1.Cluster) error {
-	obj := pass.Object
+func (r *Reconciler[T]) step(ctx context.Context, s *Scope[T], cluster *v1alpha1.Cluster) error {
+	obj := s.Object
 	if err := checkSize(obj); err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alph
 	// A pause keeps what has been made from losing its finalizer, and gives none to what is new.
 	paused := cluster != nil && cluster.Spec.Paused
 	if !paused || v1alpha1.ClaimedID(obj) != "" || obj.GetProgress().Membership != nil {
-		err := pass.claim(ctx, func() {
+		err := s.claim(ctx, func() {
 			if r.Prime != nil {
 				r.Prime(obj, cluster)
 			}
@@ -178,22 +178,22 @@ func (r *Reconciler[T]) step(ctx context.Context, pass *Pass[T], cluster *v1alph
 	if paused {
 		return Paused(cluster)
 	}
-	pass.cluster = cluster
-	if err := r.checkOwnership(ctx, pass); err != nil {
+	s.cluster = cluster
+	if err := r.checkOwnership(ctx, s); err != nil {
 		return err
 	}
-	if err := pass.guardSelf(ctx, cluster); err != nil {
+	if err := s.guardSelf(ctx, cluster); err != nil {
 		return err
 	}
 	if obj.GetDeletionTimestamp() != nil {
-		return r.Teardown(ctx, pass)
+		return r.Teardown(ctx, s)
 	}
-	return r.Build(ctx, pass)
+	return r.Build(ctx, s)
 }
 
 // checkOwnership waits until the cloud agrees that the cluster is this plane's, and that the plane knows all its machines.
-func (r *Reconciler[T]) checkOwnership(ctx context.Context, pass *Pass[T]) error {
-	cluster := pass.cluster
+func (r *Reconciler[T]) checkOwnership(ctx context.Context, s *Scope[T]) error {
+	cluster := s.cluster
 	switch {
 	case cluster == nil:
 		return nil
@@ -201,8 +201,8 @@ func (r *Reconciler[T]) checkOwnership(ctx context.Context, pass *Pass[T]) error
 		if err := r.Env.awaitVerification(cluster); err != nil {
 			return err
 		}
-		return r.Env.checkMark(ctx, cluster, v1alpha1.IsReady(pass.Object))
-	case pass.isNew:
+		return r.Env.checkMark(ctx, cluster, v1alpha1.IsReady(s.Object))
+	case s.isNew:
 		return r.Env.verify(cluster, func() (time.Duration, error) {
 			if cluster.DeletionTimestamp == nil {
 				r.Env.warnOfNamesakes(ctx, cluster)
@@ -210,10 +210,10 @@ func (r *Reconciler[T]) checkOwnership(ctx context.Context, pass *Pass[T]) error
 			return 0, nil
 		})
 	}
-	if err := pass.keepMark(ctx, cluster); err != nil {
+	if err := s.keepMark(ctx, cluster); err != nil {
 		return err
 	}
-	return r.Env.verify(cluster, func() (time.Duration, error) { return r.Verify(ctx, pass) })
+	return r.Env.verify(cluster, func() (time.Duration, error) { return r.Verify(ctx, s) })
 }
 
 func idle(wait *Wait) bool {
@@ -229,55 +229,55 @@ func NamespaceFlag(obj client.Object) string {
 }
 
 // describe puts a wait, or the lack of one, in the status.
-func (p *Pass[T]) describe(wait *Wait) {
-	progress := p.Object.GetProgress()
-	current := progress.ObservedGeneration == p.Object.GetGeneration() && (progress.Waiting != nil || v1alpha1.IsReady(p.Object))
+func (s *Scope[T]) describe(wait *Wait) {
+	progress := s.Object.GetProgress()
+	current := progress.ObservedGeneration == s.Object.GetGeneration() && (progress.Waiting != nil || v1alpha1.IsReady(s.Object))
 	if wait != nil && wait.brief && current {
 		return
 	}
-	progress.ObservedGeneration = p.Object.GetGeneration()
+	progress.ObservedGeneration = s.Object.GetGeneration()
 	// A pause or a move makes nothing less ready than it was.
-	if wait == nil || !idle(wait) || p.Object.GetDeletionTimestamp() != nil ||
+	if wait == nil || !idle(wait) || s.Object.GetDeletionTimestamp() != nil ||
 		!meta.IsStatusConditionTrue(progress.Conditions, v1alpha1.ReadyCondition) {
-		p.Report(p.Object, v1alpha1.ReadyCondition, wait)
+		s.Report(s.Object, v1alpha1.ReadyCondition, wait)
 	}
-	last := p.stored.GetProgress().Waiting
+	last := s.stored.GetProgress().Waiting
 	if wait == nil {
 		progress.Waiting = nil
-		if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); last != nil && !isMachine {
-			p.Note(p.Object, "Ready", "It is ready.")
+		if _, isMachine := v1alpha1.Object(s.Object).(*v1alpha1.Machine); last != nil && !isMachine {
+			s.Note(s.Object, "Ready", "It is ready.")
 		}
 		return
 	}
 	progress.Waiting = new(wait.Wait)
-	progress.Waiting.Since = p.Now()
+	progress.Waiting.Since = s.Now()
 	if last != nil && last.Reason == wait.Reason {
 		progress.Waiting.Since = last.Since
 	} else if wait.Fix != "" && !idle(wait) {
-		p.Warn(p.Object, wait.Reason, "%s", wait.Message)
+		s.Warn(s.Object, wait.Reason, "%s", wait.Message)
 	}
 }
 
 // Edit stores an edit of the object's metadata or spec.
-func (p *Pass[T]) Edit(ctx context.Context, edit func()) error {
-	p.versions = append(p.versions, p.Object.GetResourceVersion())
-	return p.Patch(ctx, p.Object, edit)
+func (s *Scope[T]) Edit(ctx context.Context, edit func()) error {
+	s.versions = append(s.versions, s.Object.GetResourceVersion())
+	return s.Patch(ctx, s.Object, edit)
 }
 
 // Save stores the status now, unless the object has changed since it was read.
-func (p *Pass[T]) Save(ctx context.Context) error {
-	if sameStatus(p.stored, p.Object) {
+func (s *Scope[T]) Save(ctx context.Context) error {
+	if sameStatus(s.stored, s.Object) {
 		return nil
 	}
 	// The answer would replace the ledger entries that the engine is working on.
-	sent := Copy(p.Object)
-	p.versions = append(p.versions, sent.GetResourceVersion())
-	if err := p.Client.Status().Update(ctx, sent); err != nil {
+	sent := Copy(s.Object)
+	s.versions = append(s.versions, sent.GetResourceVersion())
+	if err := s.Client.Status().Update(ctx, sent); err != nil {
 		return err
 	}
-	p.Object.SetResourceVersion(sent.GetResourceVersion())
-	p.stored = Copy(p.Object)
-	p.saved.Store(p.Object.GetUID(), p.Clock.Now())
+	s.Object.SetResourceVersion(sent.GetResourceVersion())
+	s.stored = Copy(s.Object)
+	s.saved.Store(s.Object.GetUID(), s.Clock.Now())
 	return nil
 }
 
@@ -290,23 +290,23 @@ func sameStatus(a, b v1alpha1.Object) bool {
 
 // finish stores the status. On a conflict most of it can be worked out again,
 // but a refusal cannot, so the ledger is carried over to the newer object.
-func (p *Pass[T]) finish(ctx context.Context) error {
-	saveErr := p.Save(ctx)
-	ledger, before := LedgerOf(p.Object), LedgerOf(p.stored)
+func (s *Scope[T]) finish(ctx context.Context) error {
+	saveErr := s.Save(ctx)
+	ledger, before := LedgerOf(s.Object), LedgerOf(s.stored)
 	if !apierrors.IsConflict(saveErr) || Same(ledger, before) {
 		return saveErr
 	}
 	const tries = 5
 	for range tries {
-		live := Empty(p.Object)
-		if err := p.Live.Get(ctx, client.ObjectKeyFromObject(p.Object), live); err != nil {
+		live := Empty(s.Object)
+		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(s.Object), live); err != nil {
 			return err
 		}
-		if live.GetUID() != p.Object.GetUID() || !Same(LedgerOf(live), before) {
+		if live.GetUID() != s.Object.GetUID() || !Same(LedgerOf(live), before) {
 			break
 		}
 		ledger.DeepCopyInto(LedgerOf(live))
-		if err := p.Client.Status().Update(ctx, live); err == nil {
+		if err := s.Client.Status().Update(ctx, live); err == nil {
 			break
 		} else if !apierrors.IsConflict(err) {
 			return err

@@ -19,42 +19,42 @@ const (
 	ResourcesBlocked = "ResourcesBlocked"
 )
 
-func (p *Pass[T]) engine(ctx context.Context) (*engine.Engine, error) {
-	chosen, err := p.Provider(ctx)
+func (s *Scope[T]) engine(ctx context.Context) (*engine.Engine, error) {
+	chosen, err := s.Provider(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ledger, cloud := LedgerOf(p.Object), chosen.Cloud()
-	revision := strconv.FormatInt(p.Object.GetGeneration(), 10) + p.Object.GetAnnotations()[v1alpha1.AbandonAnnotation] + p.opened.revision
+	ledger, cloud := LedgerOf(s.Object), chosen.Cloud()
+	revision := strconv.FormatInt(s.Object.GetGeneration(), 10) + s.Object.GetAnnotations()[v1alpha1.AbandonAnnotation] + s.opened.revision
 	return &engine.Engine{
-		Cloud: cloud, Clock: p.Clock, Ledger: ledger, WriteAhead: p.writeAhead, Serial: p.Serial,
-		Revision: revision, Seen: p.sightingsOf(p.Object, cloud),
+		Cloud: cloud, Clock: s.Clock, Ledger: ledger, WriteAhead: s.writeAhead, Serial: s.Serial,
+		Revision: revision, LastObserved: s.lastObservedOf(s.Object, cloud),
 	}, nil
 }
 
 // writeAhead comes before every call that adds a resource, which an object that seemed at rest may need too.
-func (p *Pass[T]) writeAhead(ctx context.Context) error {
-	if !p.isNew || LedgerOf(p.Object).Cluster != LedgerOf(p.Object).Owner { // No other plane knows a cluster's new ID.
-		if err := p.checkMark(ctx, p.cluster, false); err != nil {
+func (s *Scope[T]) writeAhead(ctx context.Context) error {
+	if !s.isNew || LedgerOf(s.Object).Cluster != LedgerOf(s.Object).Owner { // No other plane knows a cluster's new ID.
+		if err := s.checkMark(ctx, s.cluster, false); err != nil {
 			return err
 		}
 	}
-	return p.Save(ctx)
+	return s.Save(ctx)
 }
 
-// sightingsOf returns a map that only the passes over one object use, and they never overlap.
-func (e *Env) sightingsOf(obj v1alpha1.Object, cloud engine.Cloud) engine.Sightings {
+// lastObservedOf returns a map that only the reconciles of one object use, and they never overlap.
+func (e *Env) lastObservedOf(obj v1alpha1.Object, cloud engine.Cloud) engine.LastObserved {
 	if cloud.Recheck == 0 {
 		return nil
 	}
-	stored, _ := e.sightings.LoadOrStore(obj.GetUID(), engine.Sightings{})
-	seen, _ := stored.(engine.Sightings)
+	stored, _ := e.lastObserved.LoadOrStore(obj.GetUID(), engine.LastObserved{})
+	seen, _ := stored.(engine.LastObserved)
 	return seen
 }
 
-// Ensure takes the object's cloud resources one pass towards existing.
-func (p *Pass[T]) Ensure(ctx context.Context, resources []engine.Resource) error {
-	builder, err := p.engine(ctx)
+// Ensure takes the object's cloud resources one step towards existing.
+func (s *Scope[T]) Ensure(ctx context.Context, resources []engine.Resource) error {
+	builder, err := s.engine(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,27 +63,27 @@ func (p *Pass[T]) Ensure(ctx context.Context, resources []engine.Resource) error
 		return err
 	}
 	if result.Done {
-		p.Report(p.Object, v1alpha1.InfrastructureReadyCondition, nil)
+		s.Report(s.Object, v1alpha1.InfrastructureReadyCondition, nil)
 		return nil
 	}
 	wait := explain(builder.Ledger, result, func(*v1alpha1.LedgerEntry) bool { return true })
-	p.Report(p.Object, v1alpha1.InfrastructureReadyCondition, wait)
+	s.Report(s.Object, v1alpha1.InfrastructureReadyCondition, wait)
 	return wait
 }
 
-// Dismantle takes the object's cloud resources, or only some, one pass towards being gone.
-func (p *Pass[T]) Dismantle(ctx context.Context, options engine.TeardownOptions) error {
-	ledger := LedgerOf(p.Object)
+// Teardown takes the object's cloud resources, or only some, one step towards being gone.
+func (s *Scope[T]) Teardown(ctx context.Context, options engine.TeardownOptions) error {
+	ledger := LedgerOf(s.Object)
 	if len(ledger.Entries) == 0 {
 		return nil
 	}
-	remover, err := p.engine(ctx)
+	remover, err := s.engine(ctx)
 	if err != nil {
 		return err
 	}
 	before := ledger.DeepCopy()
 	result := remover.Teardown(ctx, options)
-	if err := p.announceWhatStays(ctx, before); err != nil {
+	if err := s.announceWhatStays(ctx, before); err != nil {
 		return err
 	}
 	if result.Done {
@@ -92,51 +92,51 @@ func (p *Pass[T]) Dismantle(ctx context.Context, options engine.TeardownOptions)
 	return explain(ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })
 }
 
-// DismantleLeftovers takes the resources of machines that have no object one pass towards being gone.
+// TeardownLeftovers takes the resources of machines that have no object one step towards being gone.
 // Their ledgers are made anew from tags each time, so what is abandoned goes on the record in the object's own.
-func (p *Pass[T]) DismantleLeftovers(ctx context.Context, leftovers []*v1alpha1.Ledger) (outcome error) {
-	own := LedgerOf(p.Object)
+func (s *Scope[T]) TeardownLeftovers(ctx context.Context, leftovers []*v1alpha1.Ledger) (outcome error) {
+	own := LedgerOf(s.Object)
 	before := own.DeepCopy()
 	for _, ledger := range leftovers {
-		remover, err := p.engine(ctx)
+		remover, err := s.engine(ctx)
 		if err != nil {
 			return err
 		}
-		remover.Ledger, remover.Seen = ledger, nil
+		remover.Ledger, remover.LastObserved = ledger, nil
 		result := remover.Teardown(ctx, engine.TeardownOptions{WithCluster: true})
 		wait := explain(ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })
 		switch {
 		case result.Done:
-		case wait.Reason == ResourcesBlocked && Abandoning(p.Object):
+		case wait.Reason == ResourcesBlocked && Abandoning(s.Object):
 			for _, entry := range ledger.Entries {
 				if entry.Key = ledger.Owner + "/" + entry.Key; entry.State.MayExist() && own.Entry(entry.Key) == nil {
-					entry.State, entry.Problem = v1alpha1.Abandoned, &v1alpha1.Problem{Class: v1alpha1.Unknown, Message: wait.Message, Since: p.Now()}
+					entry.State, entry.Problem = v1alpha1.Abandoned, &v1alpha1.Problem{Class: v1alpha1.Unknown, Message: wait.Message, Since: s.Now()}
 					own.Entries = append(own.Entries, entry)
 				}
 			}
 		default:
 			wait.Reason, wait.Message = "DeletingStrays", "a machine that has no object goes first: "+wait.Message
-			outcome = wait.Poll(max(wait.After, Soon))
+			outcome = wait.Poll(max(wait.After, PollInterval))
 		}
 	}
-	return cmp.Or(p.announceWhatStays(ctx, before), outcome)
+	return cmp.Or(s.announceWhatStays(ctx, before), outcome)
 }
 
 // announceWhatStays tells of each resource that a teardown has just left behind.
-func (p *Pass[T]) announceWhatStays(ctx context.Context, before *v1alpha1.Ledger) error {
-	ledger, announced := LedgerOf(p.Object), false
+func (s *Scope[T]) announceWhatStays(ctx context.Context, before *v1alpha1.Ledger) error {
+	ledger, announced := LedgerOf(s.Object), false
 	for _, entry := range ledger.Entries {
 		if was := before.Entry(entry.Key); !entry.State.Stays() || was != nil && was.State.Stays() {
 			continue
 		}
 		log.FromContext(ctx).Info("A resource stays", "state", entry.State, "type", entry.Type, "resource", entry.Name, "id", entry.ID, "owner", ledger.Owner, "why", entry.Problem.Message)
-		p.Warn(p.Object, string(entry.State), "%s %s (%s) stays: %s", entry.Type, entry.Name, cmp.Or(entry.ID, "no ID is known"), entry.Problem.Message)
+		s.Warn(s.Object, string(entry.State), "%s %s (%s) stays: %s", entry.Type, entry.Name, cmp.Or(entry.ID, "no ID is known"), entry.Problem.Message)
 		announced = true
 	}
 	if !announced {
 		return nil
 	}
-	return p.Save(ctx) // Whoever watches sees it before the object goes.
+	return s.Save(ctx) // Whoever watches sees it before the object goes.
 }
 
 // Abandoning reports whether the user has let obj's delete go on without what blocks it.
@@ -167,7 +167,7 @@ func explain(ledger *v1alpha1.Ledger, result engine.Result, counts func(*v1alpha
 	wait.Outage = onlyUnanswered(ledger)
 	wait.Message = strings.Join(problems[:min(len(problems), maxProblems)], "; ")
 	if wait.Reason == ResourcesBlocked && ledger.Access.SecretName != "" {
-		wait.After = min(wait.After, 2*Soon) // No event tells of a change to the Secret.
+		wait.After = min(wait.After, 2*PollInterval) // No event tells of a change to the Secret.
 	}
 	return wait
 }

@@ -33,30 +33,30 @@ func (e *Env) SelfHosted(ctx context.Context, cluster *v1alpha1.Cluster) (bool, 
 
 // guardSelf keeps the mark that the admission policies go by. Should they be
 // missing, it holds back a delete that would leave nobody to finish it.
-func (p *Pass[T]) guardSelf(ctx context.Context, cluster *v1alpha1.Cluster) error {
-	own, isCluster := v1alpha1.Object(p.Object).(*v1alpha1.Cluster)
-	deleting := p.Object.GetDeletionTimestamp() != nil
+func (s *Scope[T]) guardSelf(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	own, isCluster := v1alpha1.Object(s.Object).(*v1alpha1.Cluster)
+	deleting := s.Object.GetDeletionTimestamp() != nil
 	if isCluster {
 		cluster = own
 	} else if cluster == nil || !deleting {
 		return nil
 	}
-	selfHosted, err := p.SelfHosted(ctx, cluster)
+	selfHosted, err := s.SelfHosted(ctx, cluster)
 	if err == nil && isCluster {
 		mark := ""
 		if selfHosted {
-			mark = p.Plane
+			mark = s.Plane
 		}
-		err = p.Annotate(ctx, own, v1alpha1.SelfHostedAnnotation, mark)
+		err = s.Annotate(ctx, own, v1alpha1.SelfHostedAnnotation, mark)
 	}
 	if err != nil || !selfHosted {
 		return err
 	}
 	var doomed bool
 	if deleting {
-		doomed, err = p.allGoes(ctx, cluster)
+		doomed, err = s.allGoes(ctx, cluster)
 	} else { // A Cluster's own guard keeps it when its namespace is deleted.
-		doomed, err = p.isDeleted(ctx, client.ObjectKey{Name: cluster.Namespace}, &corev1.Namespace{})
+		doomed, err = s.isDeleted(ctx, client.ObjectKey{Name: cluster.Namespace}, &corev1.Namespace{})
 	}
 	if err != nil || !doomed {
 		return err
@@ -66,15 +66,15 @@ func (p *Pass[T]) guardSelf(ctx context.Context, cluster *v1alpha1.Cluster) erro
 }
 
 // allGoes reports whether the object is deleted with its cluster, its namespace or its whole kind.
-func (p *Pass[T]) allGoes(ctx context.Context, cluster *v1alpha1.Cluster) (bool, error) {
+func (s *Scope[T]) allGoes(ctx context.Context, cluster *v1alpha1.Cluster) (bool, error) {
 	definition := &metav1.PartialObjectMetadata{}
 	definition.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 	for key, around := range map[client.ObjectKey]client.Object{
 		client.ObjectKeyFromObject(cluster): &v1alpha1.Cluster{},
 		{Name: cluster.Namespace}:           &corev1.Namespace{},
-		{Name: strings.ToLower(v1alpha1.KindOf(p.Object)) + "s." + v1alpha1.GroupVersion.Group}: definition,
+		{Name: strings.ToLower(v1alpha1.KindOf(s.Object)) + "s." + v1alpha1.GroupVersion.Group}: definition,
 	} {
-		if deleted, err := p.isDeleted(ctx, key, around); err != nil || deleted {
+		if deleted, err := s.isDeleted(ctx, key, around); err != nil || deleted {
 			return deleted, err
 		}
 	}

@@ -16,71 +16,71 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// keepMark is the cluster's own pass over its mark: it stands down, or makes the mark say what this plane knows.
-func (p *Pass[T]) keepMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
+// keepMark is the cluster's own reconcile of its mark: it stands down, or makes the mark say what this plane knows.
+func (s *Scope[T]) keepMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	ledger := &cluster.Status.Ledger
-	if !p.mayBeMarked(ctx, cluster) {
+	if !s.mayBeMarked(ctx, cluster) {
 		ledger.TakingOver = false
 		return nil
 	}
-	f, err := p.readMark(ctx, cluster, v1alpha1.IsReady(cluster) && !ledger.Unproven)
+	f, err := s.readMark(ctx, cluster, v1alpha1.IsReady(cluster) && !ledger.Unproven)
 	if err != nil {
 		return err
 	}
 	marked, own := f.mark.Holder, cluster.Holder()
-	if ledger.TakingOver && f.mark.Protected && marked.Plane != p.markName() && !v1alpha1.Protected(cluster) {
+	if ledger.TakingOver && f.mark.Protected && marked.Plane != s.markName() && !v1alpha1.Protected(cluster) {
 		cluster.Status.Protection.Cluster = true
-		p.Announce(cluster, v1alpha1.SpecAdjustedCondition, "Plane %s had protected it, so it is protected here too.", marked.Plane)
-		if err := p.Save(ctx); err != nil {
+		s.Announce(cluster, v1alpha1.SpecAdjustedCondition, "Plane %s had protected it, so it is protected here too.", marked.Plane)
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
 	}
-	switch superseded := p.supersedes(f.mark, cluster); {
+	switch superseded := s.supersedes(f.mark, cluster); {
 	case superseded && ledger.TakingOver:
-		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch + 1})
-	case superseded && marked.Epoch == own.Epoch && strings.HasPrefix(marked.Plane, p.Plane+"."):
-		p.Warn(cluster, "TakingOver", "This plane's state was moved or copied here. If it still runs where it was, it stands down there.")
-		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch + 1})
+		err = s.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: s.Plane, Epoch: marked.Epoch + 1})
+	case superseded && marked.Epoch == own.Epoch && strings.HasPrefix(marked.Plane, s.Plane+"."):
+		s.Warn(cluster, "TakingOver", "This plane's state was moved or copied here. If it still runs where it was, it stands down there.")
+		err = s.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: s.Plane, Epoch: marked.Epoch + 1})
 	case superseded:
-		p.Warn(cluster, "StoodDown", "Plane %s has taken the cluster over, so this plane does nothing more with it.", marked.Plane)
-		return cmp.Or(p.changeHolder(ctx, cluster, marked), error(p.heldElsewhere(cluster)))
+		s.Warn(cluster, "StoodDown", "Plane %s has taken the cluster over, so this plane does nothing more with it.", marked.Plane)
+		return cmp.Or(s.changeHolder(ctx, cluster, marked), error(s.heldElsewhere(cluster)))
 	case marked.Epoch > own.Epoch: // This plane's state is older than its own mark.
-		err = p.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: p.Plane, Epoch: marked.Epoch})
+		err = s.changeHolder(ctx, cluster, v1alpha1.Holder{Plane: s.Plane, Epoch: marked.Epoch})
 	}
 	if err != nil {
 		return err
 	}
-	return p.writeMark(ctx, cluster)
+	return s.writeMark(ctx, cluster)
 }
 
 // changeHolder stores the change in the status first, which no edit of the annotation takes back. Whoever held it meanwhile may have made more.
-func (p *Pass[T]) changeHolder(ctx context.Context, cluster *v1alpha1.Cluster, holder v1alpha1.Holder) error {
+func (s *Scope[T]) changeHolder(ctx context.Context, cluster *v1alpha1.Cluster, holder v1alpha1.Holder) error {
 	cluster.Status.Ledger.Holder, cluster.Status.Ledger.Unproven = holder.String(), true
-	t := p.tenureOf(cluster)
+	t := s.tenureOf(cluster)
 	t.locked(func() { t.doubts, t.fence.upAt, t.fence.write = t.doubts+1, time.Time{}, markCall{} })
-	if err := p.Save(ctx); err != nil {
+	if err := s.Save(ctx); err != nil {
 		return err
 	}
-	return p.Edit(ctx, func() { SetAnnotation(cluster, v1alpha1.HolderAnnotation, holder.String()) })
+	return s.Edit(ctx, func() { SetAnnotation(cluster, v1alpha1.HolderAnnotation, holder.String()) })
 }
 
-func (p *Pass[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
-	ledger, t := &cluster.Status.Ledger, p.tenureOf(cluster)
+func (s *Scope[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	ledger, t := &cluster.Status.Ledger, s.tenureOf(cluster)
 	wanted := provider.Mark{
-		Holder:  v1alpha1.Holder{Plane: p.markName(), Epoch: cluster.Holder().Epoch},
+		Holder:  v1alpha1.Holder{Plane: s.markName(), Epoch: cluster.Holder().Epoch},
 		Cluster: client.ObjectKeyFromObject(cluster), Protected: v1alpha1.Protected(cluster),
 	}
 	var f fence
 	t.locked(func() { f = t.fence })
 	// A mark that cannot be read may be a later one. A delete marks only what another plane could still be running.
 	needed := f.mark != wanted && f.read.err == nil && (cluster.DeletionTimestamp == nil || ledger.Unproven || f.mark != provider.Mark{})
-	if began := p.Clock.Now(); needed && f.write.due(began, 0) {
-		_, err := p.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) error {
+	if began := s.Clock.Now(); needed && f.write.due(began, 0) {
+		_, err := s.onMark(ctx, cluster, func(ctx context.Context, marker provider.Marker) error {
 			return marker.WriteMark(ctx, cluster, wanted.String())
 		})
 		refused := engine.ClassOf(err) == v1alpha1.Denied || engine.ClassOf(err) == v1alpha1.Invalid
 		if f.write = f.write.then(began, err); refused && f.write.failingSince.Equal(began) {
-			p.Warn(cluster, "Unmarked", "Its holder cannot be marked in the cloud, so nothing keeps a second plane from running it: %v", err)
+			s.Warn(cluster, "Unmarked", "Its holder cannot be marked in the cloud, so nothing keeps a second plane from running it: %v", err)
 		}
 		t.locked(func() {
 			if t.fence.write = f.write; err != nil {
@@ -100,7 +100,7 @@ func (p *Pass[T]) writeMark(ctx context.Context, cluster *v1alpha1.Cluster) erro
 	case needed && f.write.pending():
 		return f.write.wait("written")
 	case f.upAt.IsZero():
-		if err := p.raiseFence(ctx, cluster, errors.Is(f.write.err, provider.ErrNothingToMark)); err != nil {
+		if err := s.raiseFence(ctx, cluster, errors.Is(f.write.err, provider.ErrNothingToMark)); err != nil {
 			return err
 		}
 	}
@@ -154,12 +154,12 @@ func (e *Env) warnOfNamesakes(ctx context.Context, cluster *v1alpha1.Cluster) {
 
 // HeldElsewhere reports whether a machine whose Cluster is gone may be another plane's: this one never proved
 // its ledger, or the cluster's mark names another. The hosts of a pool cannot be asked without the Cluster that lists them.
-func (p *Pass[T]) HeldElsewhere(ctx context.Context) (bool, error) {
-	ledger := LedgerOf(p.Object)
-	if ledger.Unproven || ledger.Provider == "" || ledger.Cluster == "" || p.Plane == "" {
+func (s *Scope[T]) HeldElsewhere(ctx context.Context) (bool, error) {
+	ledger := LedgerOf(s.Object)
+	if ledger.Unproven || ledger.Provider == "" || ledger.Cluster == "" || s.Plane == "" {
 		return ledger.Unproven, nil
 	}
-	chosen, err := p.Provider(ctx)
+	chosen, err := s.Provider(ctx)
 	if _, isPool := chosen.(provider.Pool); isPool || err != nil {
 		return false, err
 	}
@@ -169,5 +169,5 @@ func (p *Pass[T]) HeldElsewhere(ctx context.Context) (bool, error) {
 	gone.Status.Ledger = v1alpha1.Ledger{Provider: ledger.Provider, Owner: ledger.Cluster, Access: ledger.Access, Account: ledger.Account}
 	marks, _ := chosen.Marks(ctx, gone) // A mark that cannot be read stops no delete.
 	holder := provider.ParseMark(marks[ledger.Cluster]).Holder.Plane
-	return holder != "" && holder != p.markName(), nil
+	return holder != "" && holder != s.markName(), nil
 }

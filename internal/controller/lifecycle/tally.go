@@ -8,19 +8,19 @@ import (
 
 // putOff returns how long the write of a parent's status can wait. Each child that comes or goes
 // changes its counts and their wording, and once a second is enough to tell of that. All else is stored at once.
-func (p *Pass[T]) putOff() time.Duration {
-	stored, _ := p.saved.Load(p.Object.GetUID())
+func (s *Scope[T]) putOff() time.Duration {
+	stored, _ := s.saved.Load(s.Object.GetUID())
 	last, _ := stored.(time.Time)
-	wait, left := p.Object.GetProgress().Waiting, Soon-p.Clock.Since(last)
-	if _, isMachine := v1alpha1.Object(p.Object).(*v1alpha1.Machine); isMachine || left <= 0 || wait == nil || wait.Fix != "" {
+	wait, left := s.Object.GetProgress().Waiting, PollInterval-s.Clock.Since(last)
+	if _, isMachine := v1alpha1.Object(s.Object).(*v1alpha1.Machine); isMachine || left <= 0 || wait == nil || wait.Fix != "" {
 		return 0
 	}
-	if !sameStatus(withoutTally(p.stored), withoutTally(p.Object)) || sameStatus(p.stored, p.Object) {
+	if !sameStatus(withoutTally(s.stored), withoutTally(s.Object)) || sameStatus(s.stored, s.Object) {
 		return 0
 	}
-	if set, isSet := v1alpha1.Object(p.Object).(*v1alpha1.MachineSet); isSet {
+	if set, isSet := v1alpha1.Object(s.Object).(*v1alpha1.MachineSet); isSet {
 		// A rollout goes by a set's counts. It is safe only with too few ready machines, never with too many.
-		if before, _ := v1alpha1.Object(p.stored).(*v1alpha1.MachineSet); set.Status.ReadyReplicas < before.Status.ReadyReplicas {
+		if before, _ := v1alpha1.Object(s.stored).(*v1alpha1.MachineSet); set.Status.ReadyReplicas < before.Status.ReadyReplicas {
 			return 0
 		}
 	}

@@ -87,7 +87,7 @@ func (e *Env) awaitVerification(cluster *v1alpha1.Cluster) error {
 	case !deleting && cluster.Status.Ledger.Unproven:
 		return Waitf("ClusterNotReady", "its cluster first looks for the machines that this plane does not know of")
 	case !e.tenureOf(cluster).isVerified():
-		return Waitf("ClusterNotReady", "its cluster first compares its ledgers with the cloud").Briefly().Poll(Soon / 4)
+		return Waitf("ClusterNotReady", "its cluster first compares its ledgers with the cloud").Briefly().Poll(PollInterval / 4)
 	}
 	return nil
 }
@@ -142,7 +142,7 @@ func (e *Env) awaitAccounted(cluster *v1alpha1.Cluster, missing func(*tenure) bo
 	t := e.tenureOf(cluster)
 	t.locked(func() {
 		if missing(t) || t.verified != t.doubts {
-			wait = Waitf(LookingForStraysReason, "a Machine has gone without its teardown, so its resources are looked for").Briefly().Poll(Soon / 10)
+			wait = Waitf(LookingForStraysReason, "a Machine has gone without its teardown, so its resources are looked for").Briefly().Poll(PollInterval / 10)
 		}
 	})
 	return wait

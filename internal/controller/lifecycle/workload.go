@@ -54,7 +54,7 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 // forget drops what is remembered of an object that is gone.
 func (e *Env) forget(obj v1alpha1.Object) {
 	e.connections.Delete(obj.GetUID())
-	e.sightings.Delete(obj.GetUID())
+	e.lastObserved.Delete(obj.GetUID())
 	e.surveys.Delete(obj.GetUID())
 	e.overwritten.Delete(obj.GetUID())
 	e.saved.Delete(obj.GetUID())
@@ -62,8 +62,8 @@ func (e *Env) forget(obj v1alpha1.Object) {
 	e.collisions.Delete(obj.GetUID())
 }
 
-// SurveyDue reports whether a living cluster's inventory should be taken again, and counts it as taken.
-func (e *Env) SurveyDue(cluster *v1alpha1.Cluster) bool {
+// InventoryDue reports whether a living cluster's inventory should be taken again, and counts it as taken.
+func (e *Env) InventoryDue(cluster *v1alpha1.Cluster) bool {
 	stored, _ := e.surveys.Load(cluster.UID)
 	if last, ok := stored.(time.Time); ok && e.Clock.Since(last) < Resync/2 {
 		return false
@@ -80,6 +80,6 @@ func (e *Env) BootstrapCluster(ctx context.Context, cluster *v1alpha1.Cluster, v
 	}
 	return bootstrap.Cluster{
 		Name: cluster.Name, Version: version, Endpoint: cluster.Status.ControlPlaneEndpoint,
-		Network: cluster.Spec.ClusterNetwork, Configuration: configuration, Platform: chosen.Site(cluster).Platform,
+		Network: cluster.Spec.ClusterNetwork, Configuration: configuration, Platform: chosen.ClusterInfo(cluster).Platform,
 	}, nil
 }

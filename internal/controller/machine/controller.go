@@ -15,7 +15,7 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-type pass = lifecycle.Pass[*v1alpha1.Machine]
+type scope = lifecycle.Scope[*v1alpha1.Machine]
 
 // New returns the Machine controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Machine] {
@@ -26,18 +26,18 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Machine] {
 	}
 }
 
-// life is one pass over a machine that is not being deleted.
+// life is one reconcile of a machine that is not being deleted.
 type life struct {
-	*pass
+	*scope
 	machine *v1alpha1.Machine
 	// cluster is nil for a machine that belongs to none.
 	cluster  *v1alpha1.Cluster
 	provider provider.Provider
 }
 
-func build(ctx context.Context, p *pass) (err error) {
-	l := &life{pass: p, machine: p.Object}
-	if l.cluster, err = family.Resolve(ctx, p.Env, l.machine); err != nil {
+func build(ctx context.Context, s *scope) (err error) {
+	l := &life{scope: s, machine: s.Object}
+	if l.cluster, err = family.Resolve(ctx, s.Env, l.machine); err != nil {
 		return err
 	}
 	if err := l.chooseProvider(ctx); err != nil {
@@ -82,7 +82,7 @@ func (l *life) chooseProvider(ctx context.Context) (err error) {
 	if made := cmp.Or(ledger.Provider, name); made != name || own != "" && own != name {
 		return lifecycle.Waitf("WrongProvider", "it has settings for %s, but runs on %s", own, made).WithFix("change spec.provider to %s.", made)
 	}
-	if err := useCredentials(ctx, l.pass, l.cluster); err != nil {
+	if err := useCredentials(ctx, l.scope, l.cluster); err != nil {
 		return err
 	}
 	l.provider, err = l.OpenProvider(ctx, name)
@@ -90,15 +90,15 @@ func (l *life) chooseProvider(ctx context.Context) (err error) {
 }
 
 // useCredentials takes the cluster's, which the cluster holds, or else the machine's own.
-func useCredentials(ctx context.Context, p *pass, cluster *v1alpha1.Cluster) error {
-	switch ledger := &p.Object.Status.Ledger; {
+func useCredentials(ctx context.Context, s *scope, cluster *v1alpha1.Cluster) error {
+	switch ledger := &s.Object.Status.Ledger; {
 	case cluster != nil:
 		ledger.Access, ledger.Account = cluster.Spec.Provider.Access(), cmp.Or(ledger.Account, cluster.Status.Ledger.Account)
 		if held := cluster.Status.Ledger.Access; cluster.DeletionTimestamp != nil && held.SecretName != "" {
 			ledger.Access = held
 		}
-	case v1alpha1.ClusterOf(p.Object) == "":
-		return p.UseCredentials(ctx, p.Object.Spec.Provider.Access())
+	case v1alpha1.ClusterOf(s.Object) == "":
+		return s.UseCredentials(ctx, s.Object.Spec.Provider.Access())
 	}
 	return nil
 }

@@ -101,9 +101,9 @@ func (d *departure) drain(ctx context.Context) error {
 		return d.tolerateOutage(err)
 	}
 	if refused == nil {
-		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.Soon)
+		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.PollInterval)
 	}
-	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.Soon).
+	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.PollInterval).
 		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
 }
 
@@ -114,7 +114,7 @@ func (d *departure) handOver(ctx context.Context) error {
 	if !d.RunsOn(d.machine) {
 		return nil
 	}
-	wait := lifecycle.Waitf("HandingOver", "the controllers run on it, and their successor on another node goes on").Poll(lifecycle.Soon)
+	wait := lifecycle.Waitf("HandingOver", "the controllers run on it, and their successor on another node goes on").Poll(lifecycle.PollInterval)
 	staying, err := d.evict(ctx)
 	if err != nil {
 		return wait.WithFix("drain its node, which Slipway cannot: %v", err)
@@ -140,7 +140,7 @@ func (d *departure) awaitVolumes(ctx context.Context) error {
 	if err != nil {
 		return d.tolerateOutage(err)
 	}
-	return lifecycle.Waitf("VolumesAttached", "PersistentVolume %s must detach first", lifecycle.Listing(attached)).Poll(2 * lifecycle.Soon).
+	return lifecycle.Waitf("VolumesAttached", "PersistentVolume %s must detach first", lifecycle.Listing(attached)).Poll(2 * lifecycle.PollInterval).
 		WithFix("check the CSI driver. Otherwise the delete goes on after deletion.nodeVolumeDetachTimeoutSeconds.")
 }
 
@@ -156,5 +156,5 @@ func (d *departure) deleteNode(ctx context.Context) error {
 	if err == nil || d.neverJoined() || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeDeletionTimeoutSeconds, 0), "its Node to be deleted") {
 		return nil
 	}
-	return lifecycle.Waitf("DeletingNode", "its Node could not be deleted: %v", err).Poll(lifecycle.Soon)
+	return lifecycle.Waitf("DeletingNode", "its Node could not be deleted: %v", err).Poll(lifecycle.PollInterval)
 }

@@ -29,7 +29,7 @@ func (d *departure) removeMember(ctx context.Context) error {
 	if _, waiting := errors.AsType[*lifecycle.Wait](err); waiting || err == nil {
 		return err
 	}
-	wait := lifecycle.Waitf(removingMember, "its etcd member cannot be removed yet: %v", err).Poll(lifecycle.Soon)
+	wait := lifecycle.Waitf(removingMember, "its etcd member cannot be removed yet: %v", err).Poll(lifecycle.PollInterval)
 	if d.waitedFor(removingMember) < memberPatience {
 		return wait
 	}
@@ -74,7 +74,7 @@ func (d *departure) awaitJoinStopped(ctx context.Context) error {
 	if log, _ := chosen.Log(ctx, d.machine); !bootstrap.Running(log) { // A host with no log has not come as far as kubeadm.
 		return nil
 	}
-	return lifecycle.Waitf(stoppingJoin, "its bootstrap script may be about to add an etcd member").Poll(lifecycle.Soon)
+	return lifecycle.Waitf(stoppingJoin, "its bootstrap script may be about to add an etcd member").Poll(lifecycle.PollInterval)
 }
 
 // waitedFor returns how long the machine has waited for a reason.

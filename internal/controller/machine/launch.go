@@ -54,7 +54,7 @@ func (l *life) launch(ctx context.Context) (err error) {
 		return apiUnreachable(err)
 	}
 	resources := l.provider.MachineResources(l.cluster, l.machine, data)
-	if err := adopt.Machine(l.pass, resources); err != nil {
+	if err := adopt.Machine(l.scope, resources); err != nil {
 		return err
 	}
 	if existed {
@@ -71,7 +71,7 @@ func (l *life) launch(ctx context.Context) (err error) {
 // dropDelivery removes what brought the script its private files, so that no ready machine has the cluster's keys lying in the cloud.
 func (l *life) dropDelivery(ctx context.Context) error {
 	resources := l.provider.MachineResources(l.cluster, l.machine, bootstrap.Data{})
-	changing := func(resource engine.Resource) bool { return resource.Restless }
+	changing := func(resource engine.Resource) bool { return resource.AlwaysObserve }
 	if len(resources) == len(l.machine.Status.Ledger.Entries) && !slices.ContainsFunc(resources, changing) {
 		return nil
 	}
@@ -107,9 +107,9 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 		}
 	}
 	if wait := l.provider.Prepare(version); wait != nil {
-		return data, &lifecycle.Wait{Wait: *wait, After: lifecycle.Soon}
+		return data, &lifecycle.Wait{Wait: *wait, After: lifecycle.PollInterval}
 	}
-	if err := family.Admit(ctx, l.pass, l.cluster); err != nil {
+	if err := family.Admit(ctx, l.scope, l.cluster); err != nil {
 		return data, err
 	}
 	if roleOf(machine) == bootstrap.Init && !l.cluster.Initialized() && !ledger.Unproven && !provider.HostAttempted(ledger) {
@@ -142,7 +142,7 @@ func (l *life) place(ctx context.Context) error {
 	}
 	host, wait := pool.Place(ctx, l.cluster, l.machine)
 	if wait != nil {
-		return &lifecycle.Wait{Wait: *wait, After: 3 * lifecycle.Soon}
+		return &lifecycle.Wait{Wait: *wait, After: 3 * lifecycle.PollInterval}
 	}
 	return l.Annotate(ctx, l.machine, v1alpha1.HostAnnotation, host)
 }

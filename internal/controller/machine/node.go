@@ -25,7 +25,7 @@ const (
 )
 
 func apiUnreachable(cause error) *lifecycle.Wait {
-	wait := lifecycle.Waitf(apiUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.Soon)
+	wait := lifecycle.Waitf(apiUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
 	wait.Outage = true
 	return wait
 }
@@ -83,7 +83,7 @@ func awaitCloudController(node *corev1.Node) error {
 		return nil
 	}
 	return lifecycle.Waitf("NodeUninitialized", "its node takes no pods until the cloud controller has found its host. "+
-		"If this lasts, see: kubectl -n kube-system logs daemonset/cloud-controller-manager").Poll(lifecycle.Soon)
+		"If this lasts, see: kubectl -n kube-system logs daemonset/cloud-controller-manager").Poll(lifecycle.PollInterval)
 }
 
 func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
@@ -103,7 +103,7 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 	if ready.Status == corev1.ConditionTrue || lacksOnlyNetwork && l.cluster.Spec.ClusterNetwork.CNI == v1alpha1.NoCNI {
 		return nil
 	}
-	return lifecycle.Waitf("NodeNotReady", "its node is not ready: %s", ready.Message).Poll(lifecycle.Soon)
+	return lifecycle.Waitf("NodeNotReady", "its node is not ready: %s", ready.Message).Poll(lifecycle.PollInterval)
 }
 
 // joinWait looks often at first, and less often at a host that is slow.
@@ -112,7 +112,7 @@ func (l *life) joinWait(message string) *lifecycle.Wait {
 	if last := l.machine.Status.Waiting; last != nil {
 		waited = l.Clock.Since(last.Since.Time)
 	}
-	return lifecycle.Waitf("NodeJoining", "%s", message).Poll(min(max(waited/20, lifecycle.Soon/4), lifecycle.Resync))
+	return lifecycle.Waitf("NodeJoining", "%s", message).Poll(min(max(waited/20, lifecycle.PollInterval/4), lifecycle.Resync))
 }
 
 // register keeps the Node's labels and taints, and records that it has joined.

@@ -17,9 +17,9 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// departure is one pass over a machine that is being deleted.
+// departure is one reconcile of a machine that is being deleted.
 type departure struct {
-	*pass
+	*scope
 	machine *v1alpha1.Machine
 	// cluster is nil if the machine has none, or it is gone.
 	cluster *v1alpha1.Cluster
@@ -57,12 +57,12 @@ func stepIndex(name string) int {
 	return slices.IndexFunc(steps, func(s step) bool { return s.name == name })
 }
 
-func teardown(ctx context.Context, p *pass) (err error) {
-	d := &departure{pass: p, machine: p.Object}
+func teardown(ctx context.Context, s *scope) (err error) {
+	d := &departure{scope: s, machine: s.Object}
 	if err := family.Guard(d.machine); err != nil {
 		return err
 	}
-	if d.ending, d.cluster, err = family.Ending(ctx, p.Env, d.machine); err != nil {
+	if d.ending, d.cluster, err = family.Ending(ctx, s.Env, d.machine); err != nil {
 		return err
 	}
 	if d.cluster != nil && !family.BelongsTo(d.machine, d.cluster) {
@@ -82,14 +82,14 @@ func teardown(ctx context.Context, p *pass) (err error) {
 		}
 	}
 	if d.machine.Status.Deletion == nil {
-		if err := family.GuardPoolMachine(ctx, p.Env, d.cluster, d.machine); err != nil {
+		if err := family.GuardPoolMachine(ctx, s.Env, d.cluster, d.machine); err != nil {
 			return err
 		}
 	}
-	if err := useCredentials(ctx, p, d.cluster); err != nil {
+	if err := useCredentials(ctx, s, d.cluster); err != nil {
 		return err
 	}
-	if err := d.doubt(ctx); err != nil {
+	if err := d.verifyLedger(ctx); err != nil {
 		return err
 	}
 
@@ -116,8 +116,8 @@ func teardown(ctx context.Context, p *pass) (err error) {
 	return nil
 }
 
-// doubt fills the ledger of a restored machine with all that it may have.
-func (d *departure) doubt(ctx context.Context) error {
+// verifyLedger fills the ledger of a restored machine with all that it may have.
+func (d *departure) verifyLedger(ctx context.Context) error {
 	ledger := &d.machine.Status.Ledger
 	if !ledger.Unproven {
 		return nil
@@ -133,7 +133,7 @@ func (d *departure) doubt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return adopt.Machine(d.pass, chosen.MachineResources(d.cluster, d.machine, bootstrap.Data{}))
+	return adopt.Machine(d.scope, chosen.MachineResources(d.cluster, d.machine, bootstrap.Data{}))
 }
 
 // awaitTurn holds a control-plane machine back: for the workers if the cluster
@@ -155,10 +155,10 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	ledger := &d.cluster.Status.Ledger
 	startedLate := engine.SearchUnarmed(ledger) && provider.HostAttempted(&d.machine.Status.Ledger)
 	if engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final || startedLate) {
-		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.Soon / 2)
+		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.PollInterval / 2)
 	}
 	if adopt.WorkersMayRemain(d.Env, d.cluster) {
-		return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.Soon / 2)
+		return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.PollInterval / 2)
 	}
 	for _, from := range []family.Freshness{family.Cached, family.Live} {
 		machines, err := family.Members[*v1alpha1.Machine](ctx, d.Env, from, d.machine)
@@ -166,7 +166,7 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 			return err
 		}
 		if workers := family.Names(machines, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() }); workers != nil {
-			return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first").Poll(lifecycle.Soon / 2)
+			return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first").Poll(lifecycle.PollInterval / 2)
 		}
 	}
 	return nil
@@ -197,11 +197,11 @@ func (d *departure) abandoning() bool {
 }
 
 func (d *departure) leaveBalancer(ctx context.Context) error {
-	return d.Dismantle(ctx, engine.TeardownOptions{Abandon: d.abandoning(), Only: []string{provider.BalancerMemberKey}})
+	return d.Teardown(ctx, engine.TeardownOptions{Abandon: d.abandoning(), Only: []string{provider.BalancerMemberKey}})
 }
 
 func (d *departure) deleteHost(ctx context.Context) error {
-	if err := d.Dismantle(ctx, engine.TeardownOptions{Abandon: d.abandoning(), WithCluster: d.ending && d.cluster != nil}); err != nil {
+	if err := d.Teardown(ctx, engine.TeardownOptions{Abandon: d.abandoning(), WithCluster: d.ending && d.cluster != nil}); err != nil {
 		adopt.SuspectHost(&d.machine.Status.Ledger)
 		return err
 	}

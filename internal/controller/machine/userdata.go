@@ -75,7 +75,7 @@ func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Dat
 	}
 	if secret == nil || len(secret.Data[secrets.ValueKey]) == 0 {
 		return bootstrap.Data{}, lifecycle.Waitf("UserDataMissing", "there is no Secret %s with the key %q", name, secrets.ValueKey).
-			WithFix("kubectl create secret generic %s%s --from-file=%s=SCRIPT", name, lifecycle.NamespaceFlag(l.machine), secrets.ValueKey).Poll(2 * lifecycle.Soon)
+			WithFix("kubectl create secret generic %s%s --from-file=%s=SCRIPT", name, lifecycle.NamespaceFlag(l.machine), secrets.ValueKey).Poll(2 * lifecycle.PollInterval)
 	}
 	return bootstrap.Data{Script: secret.Data[secrets.ValueKey]}, secrets.Hold(ctx, l.Client, l.machine, secret)
 }

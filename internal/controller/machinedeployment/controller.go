@@ -15,21 +15,21 @@ import (
 	"slipway.dev/slipway/internal/protection"
 )
 
-type pass = lifecycle.Pass[*v1alpha1.MachineDeployment]
+type scope = lifecycle.Scope[*v1alpha1.MachineDeployment]
 
 // New returns the MachineDeployment controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineDeployment] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineDeployment]{
 		Env: env, New: func() *v1alpha1.MachineDeployment { return &v1alpha1.MachineDeployment{} }, Build: build,
-		Teardown: func(ctx context.Context, p *pass) error {
-			return family.DeleteChildren[*v1alpha1.MachineSet](ctx, env, p.Object)
+		Teardown: func(ctx context.Context, s *scope) error {
+			return family.DeleteChildren[*v1alpha1.MachineSet](ctx, env, s.Object)
 		},
 	}
 }
 
-func build(ctx context.Context, p *pass) error {
-	deployment := p.Object
-	cluster, err := family.Resolve(ctx, p.Env, deployment)
+func build(ctx context.Context, s *scope) error {
+	deployment := s.Object
+	cluster, err := family.Resolve(ctx, s.Env, deployment)
 	if err != nil {
 		return err
 	}
@@ -41,10 +41,10 @@ func build(ctx context.Context, p *pass) error {
 	var changes []change
 	// A stale cache may call for a change, but never decides one.
 	for _, from := range []family.Freshness{family.Cached, family.Live} {
-		if sets, err = family.Claim[*v1alpha1.MachineSet](ctx, p.Env, from, deployment, selector); err != nil {
+		if sets, err = family.Claim[*v1alpha1.MachineSet](ctx, s.Env, from, deployment, selector); err != nil {
 			return err
 		}
-		if changes, err = nextChanges(ctx, p, from, sets); err != nil {
+		if changes, err = nextChanges(ctx, s, from, sets); err != nil {
 			return err
 		}
 		if len(changes) == 0 {
@@ -55,16 +55,16 @@ func build(ctx context.Context, p *pass) error {
 	if len(changes) == 0 {
 		return await(deployment, sets)
 	}
-	if err := family.Admit(ctx, p, cluster); err != nil {
+	if err := family.Admit(ctx, s, cluster); err != nil {
 		return err
 	}
 	if poolSize(&deployment.Spec) == 0 && slices.ContainsFunc(sets, func(set *v1alpha1.MachineSet) bool { return replicas(set) > 0 }) {
-		if err := family.GuardPool(ctx, p.Env, deployment); err != nil {
+		if err := family.GuardPool(ctx, s.Env, deployment); err != nil {
 			return err
 		}
 	}
 	for _, next := range changes {
-		if err := carryOut(ctx, p, next); err != nil {
+		if err := carryOut(ctx, s, next); err != nil {
 			return err
 		}
 	}
@@ -72,34 +72,34 @@ func build(ctx context.Context, p *pass) error {
 }
 
 // nextChanges reads the rest of what decide needs.
-func nextChanges(ctx context.Context, p *pass, from family.Freshness, sets []*v1alpha1.MachineSet) ([]change, error) {
-	cluster, err := family.FindCluster(ctx, p.Env, from, p.Object)
+func nextChanges(ctx context.Context, s *scope, from family.Freshness, sets []*v1alpha1.MachineSet) ([]change, error) {
+	cluster, err := family.FindCluster(ctx, s.Env, from, s.Object)
 	if err != nil {
 		return nil, err
 	}
-	marked, err := countMarked(ctx, p.Env, from, p.Object, sets)
+	marked, err := countMarked(ctx, s.Env, from, s.Object, sets)
 	if err != nil {
 		return nil, err
 	}
-	return decide(p.Object, sets, marked, protection.PoolOf(cluster, p.Object) != ""), nil
+	return decide(s.Object, sets, marked, protection.PoolOf(cluster, s.Object) != ""), nil
 }
 
-func carryOut(ctx context.Context, p *pass, next change) error {
+func carryOut(ctx context.Context, s *scope, next change) error {
 	switch {
 	case next.from == nil:
-		err := p.Client.Create(ctx, next.to)
+		err := s.Client.Create(ctx, next.to)
 		if apierrors.IsAlreadyExists(err) {
 			return lifecycle.Waitf("NameTaken", "MachineSet %s exists, and is not this pool's or is being deleted", next.to.Name).
-				WithFix("delete that MachineSet.").Poll(lifecycle.Soon)
+				WithFix("delete that MachineSet.").Poll(lifecycle.PollInterval)
 		}
 		return err
 	case next.to == nil:
-		return p.Delete(ctx, next.from)
+		return s.Delete(ctx, next.from)
 	}
 	if !lifecycle.Same(next.from.Spec.Replicas, next.to.Spec.Replicas) {
-		p.Note(p.Object, "Scaled", "MachineSet %s goes from %d to %d machines.", next.to.Name, replicas(next.from), replicas(next.to))
+		s.Note(s.Object, "Scaled", "MachineSet %s goes from %d to %d machines.", next.to.Name, replicas(next.from), replicas(next.to))
 	}
-	return p.Patch(ctx, next.from, func() { next.from.Annotations, next.from.Spec = next.to.Annotations, next.to.Spec })
+	return s.Patch(ctx, next.from, func() { next.from.Annotations, next.from.Spec = next.to.Annotations, next.to.Spec })
 }
 
 func count(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet, selector labels.Selector) {

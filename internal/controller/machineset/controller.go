@@ -14,24 +14,24 @@ import (
 	"slipway.dev/slipway/internal/protection"
 )
 
-type pass = lifecycle.Pass[*v1alpha1.MachineSet]
+type scope = lifecycle.Scope[*v1alpha1.MachineSet]
 
 // New returns the MachineSet controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineSet] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineSet]{
 		Env: env, New: func() *v1alpha1.MachineSet { return &v1alpha1.MachineSet{} }, Build: build,
-		Teardown: func(ctx context.Context, p *pass) error {
-			return family.DeleteChildren[*v1alpha1.Machine](ctx, env, p.Object)
+		Teardown: func(ctx context.Context, s *scope) error {
+			return family.DeleteChildren[*v1alpha1.Machine](ctx, env, s.Object)
 		},
 	}
 }
 
-// A pass makes leastGrowth machines, or doubles the set. Each reads all of them from the API server first, so a large set takes few passes.
+// A reconcile makes leastGrowth machines, or doubles the set. Each reads all of them from the API server first, so a large set takes few reconciles.
 const leastGrowth = 250
 
-func build(ctx context.Context, p *pass) error {
-	set := p.Object
-	cluster, err := family.Resolve(ctx, p.Env, set)
+func build(ctx context.Context, s *scope) error {
+	set := s.Object
+	cluster, err := family.Resolve(ctx, s.Env, set)
 	if err != nil {
 		return err
 	}
@@ -39,79 +39,79 @@ func build(ctx context.Context, p *pass) error {
 	if err != nil {
 		return err
 	}
-	machines, err := family.Claim[*v1alpha1.Machine](ctx, p.Env, family.Cached, set, selector)
+	machines, err := family.Claim[*v1alpha1.Machine](ctx, s.Env, family.Cached, set, selector)
 	if err != nil {
 		return err
 	}
 	// A stale cache may call for a change, but never decides one.
 	if !decide(&set.Spec, machines).empty() {
-		if machines, err = family.Claim[*v1alpha1.Machine](ctx, p.Env, family.Live, set, selector); err != nil {
+		if machines, err = family.Claim[*v1alpha1.Machine](ctx, s.Env, family.Live, set, selector); err != nil {
 			return err
 		}
-		if machines, err = carryOut(ctx, p, cluster, machines); err != nil {
+		if machines, err = carryOut(ctx, s, cluster, machines); err != nil {
 			return err
 		}
 	}
 	set.Status.ReplicaCounts = family.Count(machines, func(*v1alpha1.Machine) bool { return true })
 	set.Status.Selector = selector.String()
-	if err := family.SyncInPlace(ctx, p.Env, machines, &set.Spec.Template); err != nil {
+	if err := family.SyncInPlace(ctx, s.Env, machines, &set.Spec.Template); err != nil {
 		return err
 	}
 	return family.AwaitMachines(machines, int(ptr.Deref(set.Spec.Replicas, 1)))
 }
 
 // carryOut makes and deletes machines, and returns them as they then are.
-func carryOut(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, machines []*v1alpha1.Machine) ([]*v1alpha1.Machine, error) {
-	set := p.Object
+func carryOut(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, machines []*v1alpha1.Machine) ([]*v1alpha1.Machine, error) {
+	set := s.Object
 	next := decide(&set.Spec, machines)
 	if next.empty() {
 		return machines, nil
 	}
-	if err := family.Admit(ctx, p, cluster); err != nil {
+	if err := family.Admit(ctx, s, cluster); err != nil {
 		return nil, err
 	}
 	if cluster != nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
 		return nil, lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
 	}
 	if ptr.Deref(set.Spec.Replicas, 1) == 0 && !protection.Retired(set) {
-		if err := family.GuardPool(ctx, p.Env, set); err != nil {
+		if err := family.GuardPool(ctx, s.Env, set); err != nil {
 			return nil, err
 		}
 	}
-	if len(next.unhealthy) > 0 && !reachable(ctx, p, cluster) {
+	if len(next.unhealthy) > 0 && !reachable(ctx, s, cluster) {
 		next.unhealthy = nil
 	}
 	for _, machine := range next.unhealthy {
 		why := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.HealthyCondition).Message
-		p.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, why)
+		s.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, why)
 	}
-	err := lifecycle.Each(p.Env, append(next.surplus, next.unhealthy...), func(machine *v1alpha1.Machine) error {
-		defer func() { machine.DeletionTimestamp = new(p.Now()) }()
-		return p.Delete(ctx, machine)
+	err := lifecycle.Each(s.Env, append(next.surplus, next.unhealthy...), func(machine *v1alpha1.Machine) error {
+		defer func() { machine.DeletionTimestamp = new(s.Now()) }()
+		return s.Delete(ctx, machine)
 	})
 	if err != nil {
 		return nil, err
 	}
 	active, _ := family.Split(machines)
-	made, err := grow(ctx, p, cluster, active, min(next.missing+len(next.unhealthy), max(leastGrowth, len(active))))
+	made, err := grow(ctx, s, cluster, active, min(next.missing+len(next.unhealthy), max(leastGrowth, len(active))))
 	if err != nil {
 		return nil, err
 	}
 	if next.missing+len(next.surplus) > 0 {
-		p.Note(set, "Scaled", "Its number of machines is now %d.", len(active)+len(made))
+		s.Note(set, "Scaled", "Its number of machines is now %d.", len(active)+len(made))
 	}
 	return append(machines, made...), nil
 }
 
 // grow makes some machines, but stops if a scale-down or a delete comes meanwhile.
-func grow(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, active []*v1alpha1.Machine, count int) (made []*v1alpha1.Machine, _ error) {
-	set, crowding := p.Object, family.Crowding(active)
-	for len(made) < count && (len(made) == 0 || unchanged(ctx, p)) {
+func grow(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, active []*v1alpha1.Machine, count int) (made []*v1alpha1.Machine, _ error) {
+	set, crowding := s.Object, family.Crowding(active)
+	for len(made) < count && (len(made) == 0 || unchanged(ctx, s)) {
 		burst := make([]*v1alpha1.Machine, min(count-len(made), lifecycle.Burst))
 		for i := range burst {
-			burst[i] = family.NewMachine(p.Env, set, set.Name, &set.Spec.Template, cluster, crowding)
+			burst[i] = family.NewMachine(s.Env, set, set.Name, &set.Spec.Template, cluster, crowding)
 		}
-		if err := lifecycle.Each(p.Env, burst, func(machine *v1alpha1.Machine) error { return p.Client.Create(ctx, machine) }); err != nil {
+		if err := lifecycle.Each(s.Env, burst, func(machine *v1alpha1.Machine) error { return s.Client.Create(ctx, machine) }); err != nil {
 			return nil, err
 		}
 		made = append(made, burst...)
@@ -119,21 +119,21 @@ func grow(ctx context.Context, p *pass, cluster *v1alpha1.Cluster, active []*v1a
 	return made, nil
 }
 
-// unchanged reports whether the cache still has the set as the pass found it, in a cluster that may be acted on.
-func unchanged(ctx context.Context, p *pass) bool {
+// unchanged reports whether the cache still has the set as the reconcile found it, in a cluster that may be acted on.
+func unchanged(ctx context.Context, s *scope) bool {
 	var set v1alpha1.MachineSet
-	if p.Client.Get(ctx, client.ObjectKeyFromObject(p.Object), &set) != nil || set.Generation != p.Object.Generation {
+	if s.Client.Get(ctx, client.ObjectKeyFromObject(s.Object), &set) != nil || set.Generation != s.Object.Generation {
 		return false
 	}
-	cluster, err := family.FindCluster(ctx, p.Env, family.Cached, &set)
-	return err == nil && (cluster == nil || cluster.DeletionTimestamp == nil && !cluster.Spec.Paused && cluster.HeldBy(p.Plane))
+	cluster, err := family.FindCluster(ctx, s.Env, family.Cached, &set)
+	return err == nil && (cluster == nil || cluster.DeletionTimestamp == nil && !cluster.Spec.Paused && cluster.HeldBy(s.Plane))
 }
 
 // reachable is asked just before healing: a verdict from before the API went down is not acted on.
-func reachable(ctx context.Context, p *pass, cluster *v1alpha1.Cluster) bool {
+func reachable(ctx context.Context, s *scope, cluster *v1alpha1.Cluster) bool {
 	if cluster == nil {
 		return true
 	}
-	api, err := p.Workload(ctx, cluster)
+	api, err := s.Workload(ctx, cluster)
 	return err == nil && api.Ping(ctx) == nil
 }

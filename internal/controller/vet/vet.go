@@ -22,15 +22,15 @@ const Reason = "InvalidSpec"
 // First makes a reconciler wait, in place of building, while its object has a mistake.
 func First[T v1alpha1.Object](reconciler *lifecycle.Reconciler[T]) *lifecycle.Reconciler[T] {
 	build := reconciler.Build
-	reconciler.Build = func(ctx context.Context, p *lifecycle.Pass[T]) error {
-		mistakes, err := mistakesOf(ctx, p.Env, p.Object)
+	reconciler.Build = func(ctx context.Context, s *lifecycle.Scope[T]) error {
+		mistakes, err := mistakesOf(ctx, s.Env, s.Object)
 		switch {
 		case err != nil:
 			return err
 		case len(mistakes) > 0:
-			return waitFor(p.Object, mistakes[0])
+			return waitFor(s.Object, mistakes[0])
 		}
-		return build(ctx, p)
+		return build(ctx, s)
 	}
 	return reconciler
 }

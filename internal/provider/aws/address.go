@@ -15,14 +15,14 @@ const addressType = "elastic-ip"
 
 func addressKind() kind {
 	return kind{
-		name: addressType, uniqueIDs: true,
-		actions: []string{"ec2:AllocateAddress", "ec2:DescribeAddresses", "ec2:ReleaseAddress"},
-		list: listing((*session).addresses, func(address types.Address) item {
+		Name: addressType, UniqueIDs: true,
+		Requires: []string{"ec2:AllocateAddress", "ec2:DescribeAddresses", "ec2:ReleaseAddress"},
+		List: listing((*session).addresses, func(address types.Address) item {
 			it := ec2Item(address.AllocationId, address.Tags)
 			it.Outputs = map[string]string{provider.AddressOutput: text(address.PublicIp)}
 			return it
 		}),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id})
 			if codeOf(err) == "AuthFailure" { // So EC2 says, while a NAT gateway's interface still has the address.
 				return engine.Errorf(v1alpha1.InUse, "AWS refused ec2:ReleaseAddress, as it does while the address is attached")

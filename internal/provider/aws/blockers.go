@@ -88,7 +88,7 @@ func (s *session) leftInVPC(ctx context.Context, id string) (left []string) {
 
 // publicInterfaces returns those that keep an internet gateway from being detached.
 func (s *session) publicInterfaces(ctx context.Context, id string) []types.NetworkInterface {
-	gateway, _ := one(s.internetGateways(ctx, query{id: id}))
+	gateway, _ := one(s.internetGateways(ctx, query{ID: id}))
 	if len(gateway.Attachments) == 0 {
 		return nil
 	}

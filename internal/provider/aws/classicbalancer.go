@@ -14,11 +14,11 @@ const classicBalancerType = "classic-load-balancer"
 
 func classicBalancerKind() kind {
 	return kind{
-		name: classicBalancerType,
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.LoadBalancerDescription, error) {
+		Name: classicBalancerType,
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.LoadBalancerDescription, error) {
 			return s.classicBalancers(ctx, q.named())
 		}, classicBalancerItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: &name})
 			return err
 		},
@@ -34,7 +34,7 @@ func (s *session) classicBalancers(ctx context.Context, names ...string) ([]type
 }
 
 func classicBalancerItem(balancer types.LoadBalancerDescription) item {
-	return item{Found: engine.Found{ID: text(balancer.LoadBalancerName)}, name: text(balancer.LoadBalancerName)}
+	return item{Found: engine.Found{ID: text(balancer.LoadBalancerName)}, Name: text(balancer.LoadBalancerName)}
 }
 
 func (s *session) withClassicTags(ctx context.Context, items []item) ([]item, error) {

@@ -55,7 +55,7 @@ func (a selfManaged) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resour
 	p.addTargetGroup()
 	p.addLoadBalancer(n, spec.LoadBalancer.Scheme == "Internal")
 	p.add(provider.Search(append(n.all(), nodesGroupKey, controlPlaneGroupKey)...))
-	return p.resources
+	return p.Resources
 }
 
 func (p *plan) addSecurityGroups(n network, spec *v1alpha1.AWSCluster) {
@@ -98,10 +98,10 @@ func (p *plan) addBastion(n network, spec *v1alpha1.AWSBastion) {
 	bastion.DependsOn, bastion.Removable = append([]string{n.public[0], bastionGroupKey}, n.ingress...), true
 }
 
-// Site implements provider.Provider.
-func (selfManaged) Site(cluster *v1alpha1.Cluster) provider.Site {
+// ClusterInfo implements provider.Provider.
+func (selfManaged) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	l, name := &cluster.Status.Ledger, provider.CloudName(cluster)
-	return provider.Site{
+	return provider.ClusterInfo{
 		Endpoint:       v1alpha1.APIEndpoint{Host: l.Output(balancerKey, provider.AddressOutput), Port: provider.APIPort},
 		FailureDomains: networkOf(cluster.Spec.Provider.AWS.Network).zonesIn(l),
 		Platform:       bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(vpcKey, cidrOutput), "169.254.169.254"}},

@@ -64,7 +64,7 @@ func (a managed) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	for _, pool := range cluster.Spec.Workers {
 		p.addNodeGroup(pool, cmp.Or(pool.Version, cluster.Spec.Version), n, nodeNeeds)
 	}
-	return p.resources
+	return p.Resources
 }
 
 func (p *plan) addServiceRole(key, name string, borrow v1alpha1.IAMName, service string, policies ...string) {
@@ -89,15 +89,15 @@ func addonsOf(cluster *v1alpha1.Cluster) []v1alpha1.EKSAddon {
 // minorOf returns a release as EKS writes it.
 func minorOf(version v1alpha1.Version) string { return fmt.Sprintf("1.%d", version.Minor()) }
 
-// Site implements provider.Provider.
-func (a managed) Site(cluster *v1alpha1.Cluster) provider.Site {
+// ClusterInfo implements provider.Provider.
+func (a managed) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	l := &cluster.Status.Ledger
 	server, ca := apiOf(l)
 	address, err := url.Parse(server)
 	if server == "" || err != nil {
-		return provider.Site{}
+		return provider.ClusterInfo{}
 	}
-	site := provider.Site{
+	site := provider.ClusterInfo{
 		Endpoint:       v1alpha1.APIEndpoint{Host: address.Hostname(), Port: number(cmp.Or(address.Port(), "443"))},
 		FailureDomains: networkOf(cluster.Spec.Provider.EKS.Network).zonesIn(l),
 		Version:        cluster.Spec.Version,

@@ -18,12 +18,12 @@ const accessEntryType = "access-entry"
 
 func accessEntryKind() kind {
 	return kind{
-		name: accessEntryType, contained: true,
-		actions: actions("eks", "CreateAccessEntry DescribeAccessEntry UpdateAccessEntry DeleteAccessEntry AssociateAccessPolicy DisassociateAccessPolicy ListAssociatedAccessPolicies"),
-		list: listing((*session).accessEntries, func(entry *types.AccessEntry) item {
-			return item{Found: engine.Found{ID: text(entry.PrincipalArn)}, tags: entry.Tags}
+		Name: accessEntryType, Contained: true,
+		Requires: actions("eks", "CreateAccessEntry DescribeAccessEntry UpdateAccessEntry DeleteAccessEntry AssociateAccessPolicy DisassociateAccessPolicy ListAssociatedAccessPolicies"),
+		List: listing((*session).accessEntries, func(entry *types.AccessEntry) item {
+			return item{Found: engine.Found{ID: text(entry.PrincipalArn)}, Tags: entry.Tags}
 		}),
-		remove: func(s *session, ctx context.Context, ref engine.Ref, principal string) error {
+		Remove: func(s *session, ctx context.Context, ref engine.Ref, principal string) error {
 			_, err := s.eks.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: &ref.Location, PrincipalArn: &principal})
 			return err
 		},
@@ -31,7 +31,7 @@ func accessEntryKind() kind {
 }
 
 func (s *session) accessEntries(ctx context.Context, q query) ([]*types.AccessEntry, error) {
-	answer, err := s.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &q.ref.Location, PrincipalArn: new(q.named())})
+	answer, err := s.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &q.Ref.Location, PrincipalArn: new(q.named())})
 	if err != nil {
 		return nil, ignoreNotFound(err)
 	}
@@ -54,7 +54,7 @@ func (p *plan) addAccessEntry(wanted v1alpha1.EKSAccessEntry) {
 			return engine.Found{ID: principal}, err
 		},
 		Update: func(ctx context.Context, found engine.Found, _ *ledger) (engine.Found, error) {
-			present, err := one(p.accessEntries(ctx, query{id: principal, ref: engine.Ref{Location: p.cloudName}}))
+			present, err := one(p.accessEntries(ctx, query{ID: principal, Ref: engine.Ref{Location: p.cloudName}}))
 			if err == nil && !sameSet(present.KubernetesGroups, wanted.Groups) {
 				_, err = p.eks.UpdateAccessEntry(ctx, &eks.UpdateAccessEntryInput{ClusterName: &p.cloudName, PrincipalArn: &principal, KubernetesGroups: append([]string{}, wanted.Groups...)})
 			}

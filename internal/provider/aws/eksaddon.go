@@ -21,10 +21,10 @@ func addonKey(name string) string { return "addon-" + name }
 
 func addonKind() kind {
 	return kind{
-		name: addonType, contained: true, untagged: true,
-		actions: actions("eks", "CreateAddon DescribeAddon DescribeAddonVersions UpdateAddon DeleteAddon"),
-		list:    listing((*session).addons, addonItem),
-		remove: func(s *session, ctx context.Context, ref engine.Ref, name string) error {
+		Name: addonType, Contained: true, Untagged: true,
+		Requires: actions("eks", "CreateAddon DescribeAddon DescribeAddonVersions UpdateAddon DeleteAddon"),
+		List:     listing((*session).addons, addonItem),
+		Remove: func(s *session, ctx context.Context, ref engine.Ref, name string) error {
 			_, err := s.eks.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &ref.Location, AddonName: &name})
 			return err
 		},
@@ -32,7 +32,7 @@ func addonKind() kind {
 }
 
 func (s *session) addons(ctx context.Context, q query) ([]*types.Addon, error) {
-	answer, err := s.eks.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &q.ref.Location, AddonName: new(q.named())})
+	answer, err := s.eks.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &q.Ref.Location, AddonName: new(q.named())})
 	if err != nil {
 		return nil, ignoreNotFound(err)
 	}
@@ -78,7 +78,7 @@ func (p *plan) addAddon(addon v1alpha1.EKSAddon, hasNodes bool) {
 			return addonItem(made.Addon).Found, nil
 		},
 		Update: func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
-			present, err := one(p.addons(ctx, query{id: addon.Name, ref: engine.Ref{Location: p.cloudName}}))
+			present, err := one(p.addons(ctx, query{ID: addon.Name, Ref: engine.Ref{Location: p.cloudName}}))
 			if err == nil && found.Status != engine.Starting {
 				found, err = p.updateAddon(ctx, found, present, addon, l.Output(roleKey, arnOutput), l.Output(provider.ControlPlaneKey, versionOutput))
 			}

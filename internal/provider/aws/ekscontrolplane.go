@@ -23,10 +23,10 @@ const (
 
 func controlPlaneKind() kind {
 	return kind{
-		name: controlPlaneType, needs: []string{subnetType, roleType},
-		actions: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"), "iam:CreateServiceLinkedRole"),
-		list:    listing((*session).controlPlanes, controlPlaneItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
+		Name: controlPlaneType, Needs: []string{subnetType, roleType},
+		Requires: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"), "iam:CreateServiceLinkedRole"),
+		List:     listing((*session).controlPlanes, controlPlaneItem),
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &name})
 			return err
 		},
@@ -51,8 +51,8 @@ func (s *session) controlPlanes(ctx context.Context, q query) (clusters []*types
 }
 
 func controlPlaneItem(cluster *types.Cluster) item {
-	it := item{name: text(cluster.Name), arn: text(cluster.Arn), tags: cluster.Tags, created: aws.ToTime(cluster.CreatedAt)}
-	it.ID, it.Outputs = it.name, map[string]string{versionOutput: text(cluster.Version)}
+	it := item{Name: text(cluster.Name), Handle: text(cluster.Arn), Tags: cluster.Tags, Created: aws.ToTime(cluster.CreatedAt)}
+	it.ID, it.Outputs = it.Name, map[string]string{versionOutput: text(cluster.Version)}
 	if cluster.CertificateAuthority != nil && cluster.Status != types.ClusterStatusCreating {
 		it.Outputs[provider.AddressOutput], it.Outputs[caOutput] = text(cluster.Endpoint), text(cluster.CertificateAuthority.Data)
 	}
@@ -107,7 +107,7 @@ func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
 					return err
 				})
 			}
-			present, err := one(p.controlPlanes(ctx, query{id: found.ID}))
+			present, err := one(p.controlPlanes(ctx, query{ID: found.ID}))
 			if err != nil || sameReach(present.ResourcesVpcConfig, reach) {
 				return found, err
 			}

@@ -27,16 +27,16 @@ const (
 
 func nodeGroupKind() kind {
 	return kind{
-		name: nodeGroupType, needs: []string{controlPlaneType, roleType, routeTableType, natGatewayType},
-		actions: append(actions("eks", "CreateNodegroup DescribeNodegroup ListNodegroups UpdateNodegroupConfig UpdateNodegroupVersion DeleteNodegroup"), "ec2:DescribeInstanceTypes"),
-		list:    listing((*session).nodeGroups, nodeGroupItem), remove: (*session).deleteNodeGroup,
+		Name: nodeGroupType, Needs: []string{controlPlaneType, roleType, routeTableType, natGatewayType},
+		Requires: append(actions("eks", "CreateNodegroup DescribeNodegroup ListNodegroups UpdateNodegroupConfig UpdateNodegroupVersion DeleteNodegroup"), "ec2:DescribeInstanceTypes"),
+		List:     listing((*session).nodeGroups, nodeGroupItem), Remove: (*session).deleteNodeGroup,
 	}
 }
 
 func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Nodegroup, err error) {
-	places := [][2]string{{q.ref.Location, q.named()}}
+	places := [][2]string{{q.Ref.Location, q.named()}}
 	if q.named() == "" {
-		places, err = s.allNodeGroups(ctx, q.cluster)
+		places, err = s.allNodeGroups(ctx, q.Cluster)
 	}
 	for _, place := range places {
 		answer, err := s.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &place[0], NodegroupName: &place[1]})
@@ -51,7 +51,7 @@ func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Node
 
 // allNodeGroups returns the cluster and the name of each node group in Slipway's clusters, or in the one with an ID.
 func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]string, _ error) {
-	clusters, err := s.controlPlanes(ctx, query{cluster: id})
+	clusters, err := s.controlPlanes(ctx, query{Cluster: id})
 	for _, cluster := range slices.DeleteFunc(clusters, func(cluster *types.Cluster) bool { return cluster.Tags[ownerTag] == "" }) {
 		names, err := collect(ctx, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: cluster.Name}),
 			func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
@@ -64,8 +64,8 @@ func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]str
 }
 
 func nodeGroupItem(group *types.Nodegroup) item {
-	it := item{name: text(group.NodegroupName), location: text(group.ClusterName), tags: group.Tags, created: aws.ToTime(group.CreatedAt)}
-	it.ID, it.Detail = it.name, "its status is "+string(group.Status)
+	it := item{Name: text(group.NodegroupName), Location: text(group.ClusterName), Tags: group.Tags, Created: aws.ToTime(group.CreatedAt)}
+	it.ID, it.Detail = it.Name, "its status is "+string(group.Status)
 	if group.ScalingConfig != nil {
 		it.Outputs = map[string]string{sizeOutput: fmt.Sprint(aws.ToInt32(group.ScalingConfig.DesiredSize))}
 	}
@@ -86,7 +86,7 @@ func nodeGroupItem(group *types.Nodegroup) item {
 
 // deleteNodeGroup first clears away what made an earlier delete fail: the interfaces that the pod network left.
 func (s *session) deleteNodeGroup(ctx context.Context, ref engine.Ref, name string) error {
-	group, err := one(s.nodeGroups(ctx, query{id: name, ref: ref}))
+	group, err := one(s.nodeGroups(ctx, query{ID: name, Ref: ref}))
 	failed := err == nil && group.Status == types.NodegroupStatusDeleteFailed
 	if failed {
 		err = s.deleteStrayInterfaces(ctx, ref.Cluster)
@@ -156,7 +156,7 @@ func (p *plan) updateNodeGroup(ctx context.Context, found engine.Found, pool v1a
 	if found.Status == engine.Starting {
 		return found, nil
 	}
-	group, err := one(p.nodeGroups(ctx, query{id: found.ID, ref: engine.Ref{Location: p.cloudName}}))
+	group, err := one(p.nodeGroups(ctx, query{ID: found.ID, Ref: engine.Ref{Location: p.cloudName}}))
 	if err != nil {
 		return found, err
 	}

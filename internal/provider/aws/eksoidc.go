@@ -20,10 +20,10 @@ const (
 
 func oidcKind() kind {
 	return kind{
-		name:    oidcType,
-		actions: actions("iam", "CreateOpenIDConnectProvider TagOpenIDConnectProvider GetOpenIDConnectProvider ListOpenIDConnectProviders DeleteOpenIDConnectProvider"),
-		list:    (*session).oidcProviders,
-		remove: func(s *session, ctx context.Context, _ engine.Ref, arn string) error {
+		Name:     oidcType,
+		Requires: actions("iam", "CreateOpenIDConnectProvider TagOpenIDConnectProvider GetOpenIDConnectProvider ListOpenIDConnectProviders DeleteOpenIDConnectProvider"),
+		List:     (*session).oidcProviders,
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, arn string) error {
 			_, err := s.iam.DeleteOpenIDConnectProvider(ctx, &iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
 			return err
 		},
@@ -32,8 +32,8 @@ func oidcKind() kind {
 
 // oidcProviders has to read each of the account's until it knows the ARN, since a provider has no name.
 func (s *session) oidcProviders(ctx context.Context, q query) (items []item, _ error) {
-	arns := []string{q.ref.ID}
-	if q.ref.ID == "" {
+	arns := []string{q.Ref.ID}
+	if q.Ref.ID == "" {
 		listed, err := s.iam.ListOpenIDConnectProviders(ctx, nil)
 		if err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func (s *session) oidcProviders(ctx context.Context, q query) (items []item, _ e
 		answer, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
 		if err == nil {
 			tagged := iamTags(answer.Tags)
-			items = append(items, item{Found: engine.Found{ID: arn}, name: tagged["Name"], tags: tagged, created: aws.ToTime(answer.CreateDate)})
+			items = append(items, item{Found: engine.Found{ID: arn}, Name: tagged["Name"], Tags: tagged, Created: aws.ToTime(answer.CreateDate)})
 		} else if !isNotFound(err) {
 			return nil, err
 		}

@@ -25,16 +25,16 @@ const (
 
 func instanceKind() kind {
 	return kind{
-		name: instanceType, uniqueIDs: true, copied: true, needs: []string{subnetType, securityGroupType, internetGatewayType, secretType},
-		actions: []string{"ec2:RunInstances", "ec2:DescribeImages", "ec2:DescribeInstanceTypes", "ec2:DescribeInstances", "ec2:GetConsoleOutput", "ec2:TerminateInstances"},
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.Instance, error) {
+		Name: instanceType, UniqueIDs: true, ByID: true, Needs: []string{subnetType, securityGroupType, internetGatewayType, secretType},
+		Requires: []string{"ec2:RunInstances", "ec2:DescribeImages", "ec2:DescribeInstanceTypes", "ec2:DescribeInstances", "ec2:GetConsoleOutput", "ec2:TerminateInstances"},
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.Instance, error) {
 			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, &ec2.DescribeInstancesInput{Filters: q.filters("instance-id")}),
 				func(page *ec2.DescribeInstancesOutput) []types.Instance {
 					return slices.Concat(each(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
 				})
 		}, instanceItem),
 		// Its volumes and its interface go with it.
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{id}})
 			return err
 		},
@@ -43,7 +43,7 @@ func instanceKind() kind {
 
 func instanceItem(instance types.Instance) item {
 	it := ec2Item(instance.InstanceId, instance.Tags)
-	it.created = aws.ToTime(instance.LaunchTime)
+	it.Created = aws.ToTime(instance.LaunchTime)
 	it.Outputs = map[string]string{provider.AddressOutput: text(instance.PrivateIpAddress)}
 	if instance.Placement != nil {
 		it.Outputs[zoneOutput] = text(instance.Placement.AvailabilityZone)
@@ -57,7 +57,7 @@ func instanceItem(instance types.Instance) item {
 	switch instance.State.Name {
 	case types.InstanceStateNameRunning:
 	case types.InstanceStateNameTerminated:
-		it.Status, it.ended, it.undying = engine.Broken, true, true
+		it.Status, it.Ended, it.Undying = engine.Broken, true, true
 	case types.InstanceStateNamePending:
 		it.Status = engine.Starting
 	case types.InstanceStateNameShuttingDown:
@@ -103,7 +103,7 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 				}
 				it := instanceItem(made.Instances[0])
 				found = it.Found
-				return it.ID, it.ended && key != provider.HostKey, nil
+				return it.ID, it.Ended && key != provider.HostKey, nil
 			})
 			return found, err
 		},

@@ -17,11 +17,11 @@ const interfaceType = "network-interface"
 
 func interfaceKind() kind {
 	return kind{
-		name: interfaceType, uniqueIDs: true,
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.NetworkInterface, error) {
+		Name: interfaceType, UniqueIDs: true,
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.NetworkInterface, error) {
 			return s.interfaces(ctx, q.filters("network-interface-id")...)
 		}, func(eni types.NetworkInterface) item { return ec2Item(eni.NetworkInterfaceId, eni.TagSet) }),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id})
 			return err
 		},
@@ -73,7 +73,7 @@ func (s *session) deleteStrayInterfaces(ctx context.Context, cluster string) err
 				continue
 			}
 		}
-		if err := interfaceKind().remove(s, ctx, engine.Ref{}, text(eni.NetworkInterfaceId)); ignoreNotFound(err) != nil {
+		if err := interfaceKind().Remove(s, ctx, engine.Ref{}, text(eni.NetworkInterfaceId)); ignoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -13,12 +13,12 @@ const internetGatewayType = "internet-gateway"
 
 func internetGatewayKind() kind {
 	return kind{
-		name: internetGatewayType, uniqueIDs: true, needs: []string{vpcType},
-		actions: []string{"ec2:CreateInternetGateway", "ec2:AttachInternetGateway", "ec2:DescribeInternetGateways", "ec2:DetachInternetGateway", "ec2:DeleteInternetGateway"},
-		list: listing((*session).internetGateways, func(gateway types.InternetGateway) item {
+		Name: internetGatewayType, UniqueIDs: true, Needs: []string{vpcType},
+		Requires: []string{"ec2:CreateInternetGateway", "ec2:AttachInternetGateway", "ec2:DescribeInternetGateways", "ec2:DetachInternetGateway", "ec2:DeleteInternetGateway"},
+		List: listing((*session).internetGateways, func(gateway types.InternetGateway) item {
 			return ec2Item(gateway.InternetGatewayId, gateway.Tags)
 		}),
-		remove: (*session).deleteInternetGateway,
+		Remove: (*session).deleteInternetGateway,
 	}
 }
 
@@ -38,7 +38,7 @@ func (p *plan) addInternetGateway() {
 			return engine.Found{ID: text(made.InternetGateway.InternetGatewayId)}, nil
 		},
 		Update: func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
-			gateway, err := one(p.internetGateways(ctx, query{id: found.ID}))
+			gateway, err := one(p.internetGateways(ctx, query{ID: found.ID}))
 			if err == nil && len(gateway.Attachments) == 0 {
 				_, err = p.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &found.ID, VpcId: new(l.ID(vpcKey))})
 			}
@@ -48,7 +48,7 @@ func (p *plan) addInternetGateway() {
 }
 
 func (s *session) deleteInternetGateway(ctx context.Context, _ engine.Ref, id string) error {
-	gateway, err := one(s.internetGateways(ctx, query{id: id}))
+	gateway, err := one(s.internetGateways(ctx, query{ID: id}))
 	if err != nil {
 		return err
 	}

@@ -20,13 +20,13 @@ func (a account) Inventory(ctx context.Context) ([]provider.Tagged, error) {
 // InventoryOf implements provider.Scoped. Other clusters' resources are not read where each would cost a call.
 func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
 	needs := map[string][]string{}
-	err := a.eachOwned(ctx, around, query{cluster: around.Status.Ledger.Owner}, func(k kind) bool { return !k.contained }, func(k kind, it item) {
-		needs[k.name] = k.needs
-		if dated, err := time.Parse(time.RFC3339, it.tags[createdTag]); err == nil {
-			it.created = dated
+	err := a.eachOwned(ctx, around, query{Cluster: around.Status.Ledger.Owner}, func(k kind) bool { return !k.Contained }, func(k kind, it item) {
+		needs[k.Name] = k.Needs
+		if dated, err := time.Parse(time.RFC3339, it.Tags[createdTag]); err == nil {
+			it.Created = dated
 		}
-		all = append(all, provider.Tagged{Type: k.name, Created: it.created, Placement: it.tags[placementTag], Ref: engine.Ref{
-			Owner: it.tags[ownerTag], Key: it.tags[keyTag], Cluster: it.tags[clusterTag], ID: it.ID, Name: it.name, Location: it.location, Outputs: it.Outputs,
+		all = append(all, provider.Tagged{Type: k.Name, Created: it.Created, Placement: it.Tags[placementTag], Ref: engine.Ref{
+			Owner: it.Tags[ownerTag], Key: it.Tags[keyTag], Cluster: it.Tags[clusterTag], ID: it.ID, Name: it.Name, Location: it.Location, Outputs: it.Outputs,
 		}})
 	})
 	provider.Order(all, func(resourceType string) []string { return needs[resourceType] })
@@ -45,15 +45,15 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q quer
 	}
 	var errs []error
 	for _, k := range kinds() {
-		if !wanted(k) || !slices.Contains(listed, k.name) {
+		if !wanted(k) || !slices.Contains(listed, k.Name) {
 			continue
 		}
 		items, err := list(ctx, k, q)
-		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.name) { // Its least policy does not list the other's types.
+		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.Name) { // Its least policy does not list the other's types.
 			errs = append(errs, err)
 		}
 		for _, it := range items {
-			if it.ID != "" && !it.ended && it.tags[ownerTag] != "" && cmp.Or(it.tags[regionTag], a.access.Region) == a.access.Region {
+			if it.ID != "" && !it.Ended && it.Tags[ownerTag] != "" && cmp.Or(it.Tags[regionTag], a.access.Region) == a.access.Region {
 				visit(k, it)
 			}
 		}
@@ -62,7 +62,7 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q quer
 }
 
 func (s *session) listOnce(ctx context.Context, k kind, q query) ([]item, error) {
-	items, err := k.list(s, ctx, q)
+	items, err := k.List(s, ctx, q)
 	return items, s.explain(err)
 }
 

@@ -15,20 +15,20 @@ import (
 
 // kind is a type of resource.
 type kind struct {
-	name string
+	Name string
 	// actions are all that making, finding and deleting one takes.
-	actions []string
+	Requires []string
 	// needs are the types that must outlive it. They order a delete that has no ledger.
-	needs []string
+	Needs []string
 	// list may return more than the query asks for.
-	list   func(*session, context.Context, query) ([]item, error)
-	remove func(*session, context.Context, engine.Ref, string) error
+	List   func(*session, context.Context, query) ([]item, error)
+	Remove func(*session, context.Context, engine.Ref, string) error
 	// uniqueIDs are never used again, so one in the ledger is proof enough.
-	uniqueIDs bool
+	UniqueIDs bool
 	// contained resources are part of another, and go with it. Those that are untagged too are Slipway's if that is.
-	contained, untagged bool
+	Contained, Untagged bool
 	// copied resources may have twins that users made, tags and all. Once its ID is known, such a one goes by that.
-	copied bool
+	ByID bool
 }
 
 func kinds() []kind {
@@ -43,35 +43,35 @@ func kinds() []kind {
 // item is a resource as AWS lists it.
 type item struct {
 	engine.Found
-	name, location string
+	Name, Location string
 	// arn is set for a control plane, which is tagged by it.
-	arn     string
-	tags    tags
-	created time.Time
+	Handle  string
+	Tags    tags
+	Created time.Time
 	// undying is true for what stays listed after its delete, in a state that holds nothing back.
-	undying bool
+	Undying bool
 	// ended is true for an instance that is terminated, which AWS lists for another hour.
-	ended bool
+	Ended bool
 }
 
 // query selects resources: by ID, else by owner and key, else those of a cluster and its machines, else all that have an owner.
 type query struct {
-	id      string
-	ref     engine.Ref
-	cluster string
+	ID      string
+	Ref     engine.Ref
+	Cluster string
 }
 
 // excludes reports whether a name that ends in its cluster's ID is not worth a call, for a service that lists no tags.
 func (q query) excludes(name string) bool {
-	return q.cluster != "" && !provider.IsCloudName(name, q.cluster)
+	return q.Cluster != "" && !provider.IsCloudName(name, q.Cluster)
 }
 
 // named returns the name to look up, for a service that cannot filter by tag. It is empty for a listing of all.
 func (q query) named() string {
-	if q.id != "" {
-		return q.id
+	if q.ID != "" {
+		return q.ID
 	}
-	return q.ref.Name
+	return q.Ref.Name
 }
 
 func filter(name string, values ...string) ec2types.Filter {
@@ -80,12 +80,12 @@ func filter(name string, values ...string) ec2types.Filter {
 
 func (q query) filters(idFilter string) []ec2types.Filter {
 	switch {
-	case q.id != "":
-		return []ec2types.Filter{filter(idFilter, q.id)}
-	case q.ref.Owner != "":
-		return []ec2types.Filter{filter("tag:"+ownerTag, q.ref.Owner), filter("tag:"+keyTag, q.ref.Key)}
-	case q.cluster != "":
-		return []ec2types.Filter{filter("tag:"+clusterTag, q.cluster)}
+	case q.ID != "":
+		return []ec2types.Filter{filter(idFilter, q.ID)}
+	case q.Ref.Owner != "":
+		return []ec2types.Filter{filter("tag:"+ownerTag, q.Ref.Owner), filter("tag:"+keyTag, q.Ref.Key)}
+	case q.Cluster != "":
+		return []ec2types.Filter{filter("tag:"+clusterTag, q.Cluster)}
 	}
 	return []ec2types.Filter{filter("tag-key", ownerTag)}
 }
@@ -119,24 +119,24 @@ type driver struct {
 }
 
 func (d driver) Observe(ctx context.Context, ref engine.Ref) ([]engine.Found, error) {
-	byID := func(it item) bool { return it.ID == ref.ID || it.name == ref.ID && !d.uniqueIDs }
-	if ref.Untagged() || d.copied && ref.ID != "" {
-		return d.matching(ctx, query{id: ref.ID, ref: ref}, byID)
+	byID := func(it item) bool { return it.ID == ref.ID || it.Name == ref.ID && !d.UniqueIDs }
+	if ref.Untagged() || d.ByID && ref.ID != "" {
+		return d.matching(ctx, query{ID: ref.ID, Ref: ref}, byID)
 	}
-	found, err := d.matching(ctx, query{ref: ref}, func(it item) bool {
-		return d.untagged || it.tags[ownerTag] == ref.Owner && it.tags[keyTag] == ref.Key
+	found, err := d.matching(ctx, query{Ref: ref}, func(it item) bool {
+		return d.Untagged || it.Tags[ownerTag] == ref.Owner && it.Tags[keyTag] == ref.Key
 	})
-	if err == nil && found == nil && d.uniqueIDs && ref.ID != "" && !ref.Deleted {
-		return d.matching(ctx, query{id: ref.ID, ref: ref}, byID) // Its tags may have been taken off.
+	if err == nil && found == nil && d.UniqueIDs && ref.ID != "" && !ref.Deleted {
+		return d.matching(ctx, query{ID: ref.ID, Ref: ref}, byID) // Its tags may have been taken off.
 	}
 	return found, err
 }
 
 func (d driver) matching(ctx context.Context, q query, matches func(item) bool) (found []engine.Found, _ error) {
-	items, err := d.list(d.session, ctx, q)
+	items, err := d.List(d.session, ctx, q)
 	for _, it := range items {
 		// A machine's instance that has ended is shown, for the reason that it gives. Any other is made again.
-		gone := it.ID == "" || it.undying && q.ref.Deleted || it.ended && (q.ref.Key != provider.HostKey || q.ref.ID != it.ID)
+		gone := it.ID == "" || it.Undying && q.Ref.Deleted || it.Ended && (q.Ref.Key != provider.HostKey || q.Ref.ID != it.ID)
 		if !gone && matches(it) {
 			found = append(found, it.Found)
 		}
@@ -145,12 +145,12 @@ func (d driver) matching(ctx context.Context, q query, matches func(item) bool) 
 }
 
 func (d driver) Delete(ctx context.Context, ref engine.Ref, id string) error {
-	err := d.remove(d.session, ctx, ref, id)
+	err := d.Remove(d.session, ctx, ref, id)
 	if isNotFound(err) || err == errNotVisible { //nolint:errorlint // It is never wrapped.
 		return engine.Errorf(v1alpha1.NotFound, "%s is not there", id)
 	}
 	if err = d.session.explain(err); engine.ClassOf(err) == v1alpha1.InUse {
-		return d.session.nameBlockers(ctx, d.name, ref, id, err)
+		return d.session.nameBlockers(ctx, d.Name, ref, id, err)
 	}
 	return err
 }
@@ -207,7 +207,7 @@ func ec2Tags(list []ec2types.Tag) tags {
 }
 
 func ec2Item(id *string, list []ec2types.Tag) item {
-	it := item{Found: engine.Found{ID: text(id)}, tags: ec2Tags(list)}
-	it.name = it.tags["Name"]
+	it := item{Found: engine.Found{ID: text(id)}, Tags: ec2Tags(list)}
+	it.Name = it.Tags["Name"]
 	return it
 }

@@ -20,15 +20,15 @@ const (
 
 func loadBalancerKind() kind {
 	return kind{
-		name: loadBalancerType, needs: []string{subnetType, securityGroupType, targetGroupType, internetGatewayType},
-		actions: []string{
+		Name: loadBalancerType, Needs: []string{subnetType, securityGroupType, targetGroupType, internetGatewayType},
+		Requires: []string{
 			"elasticloadbalancing:CreateLoadBalancer", "elasticloadbalancing:AddTags", "elasticloadbalancing:DescribeLoadBalancers",
 			"elasticloadbalancing:DescribeTags", "elasticloadbalancing:CreateListener", "elasticloadbalancing:DescribeListeners",
 			"elasticloadbalancing:DeleteLoadBalancer", "iam:CreateServiceLinkedRole",
 			// The first balancer of an account is refused without these.
 			"ec2:DescribeAccountAttributes", "ec2:GetSecurityGroupsForVpc",
 		},
-		list: func(s *session, ctx context.Context, q query) ([]item, error) {
+		List: func(s *session, ctx context.Context, q query) ([]item, error) {
 			balancers, err := s.loadBalancers(ctx, q.named())
 			if err != nil {
 				return nil, err
@@ -36,7 +36,7 @@ func loadBalancerKind() kind {
 			return s.withBalancerTags(ctx, each(balancers, loadBalancerItem))
 		},
 		// Its listeners go with it.
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.elbv2.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &id})
 			return err
 		},
@@ -63,7 +63,7 @@ func (s *session) loadBalancers(ctx context.Context, wanted string) ([]types.Loa
 }
 
 func loadBalancerItem(balancer types.LoadBalancer) item {
-	it := item{name: text(balancer.LoadBalancerName), created: aws.ToTime(balancer.CreatedTime)}
+	it := item{Name: text(balancer.LoadBalancerName), Created: aws.ToTime(balancer.CreatedTime)}
 	it.ID, it.Outputs = text(balancer.LoadBalancerArn), map[string]string{provider.AddressOutput: text(balancer.DNSName)}
 	switch state := balancer.State; {
 	case state == nil:
@@ -107,7 +107,7 @@ func withTags(items []item, describe func(ids []string) (map[string]tags, error)
 			return nil, err
 		default:
 			for _, it := range batch {
-				it.tags = byID[it.ID]
+				it.Tags = byID[it.ID]
 				tagged = append(tagged, it)
 			}
 		}

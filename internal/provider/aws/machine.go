@@ -44,7 +44,7 @@ func (a selfManaged) MachineResources(cluster *v1alpha1.Cluster, machine *v1alph
 	if cluster != nil && machine.IsControlPlane() {
 		p.addTarget(targetGroup)
 	}
-	return p.resources
+	return p.Resources
 }
 
 // join places an instance in its cluster, and returns which kind of machine it is.

@@ -31,7 +31,7 @@ var taggers = map[string]func(*session, context.Context, item, tags) error{
 		return err
 	},
 	controlPlaneType: func(s *session, ctx context.Context, it item, t tags) error {
-		_, err := s.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &it.arn, Tags: t})
+		_, err := s.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &it.Handle, Tags: t})
 		return err
 	},
 }
@@ -63,17 +63,17 @@ func (a account) findCarrier(ctx context.Context, cluster *v1alpha1.Cluster) (st
 		return "", item{}, err
 	}
 	carrier, all := a.carrierOf(cluster), kinds()
-	k := all[slices.IndexFunc(all, func(k kind) bool { return k.name == carrier.Type })]
-	items, err := k.list(a.session, ctx, query{ref: engine.Ref{Owner: l.Owner, Key: carrier.Key, Name: carrier.Name}})
+	k := all[slices.IndexFunc(all, func(k kind) bool { return k.Name == carrier.Type })]
+	items, err := k.List(a.session, ctx, query{Ref: engine.Ref{Owner: l.Owner, Key: carrier.Key, Name: carrier.Name}})
 	if err != nil {
 		return "", item{}, a.explain(err)
 	}
-	items = slices.DeleteFunc(items, func(it item) bool { return it.tags[ownerTag] != l.Owner || it.tags[keyTag] != carrier.Key })
+	items = slices.DeleteFunc(items, func(it item) bool { return it.Tags[ownerTag] != l.Owner || it.Tags[keyTag] != carrier.Key })
 	if len(items) == 0 {
 		return "", item{}, provider.ErrNothingToMark
 	}
 	// Of twins, the engine keeps the one that the ledger knows.
-	return k.name, items[max(0, slices.IndexFunc(items, func(it item) bool { return it.ID == l.ID(carrier.Key) }))], nil
+	return k.Name, items[max(0, slices.IndexFunc(items, func(it item) bool { return it.ID == l.ID(carrier.Key) }))], nil
 }
 
 // ReadMark implements provider.Marker.
@@ -84,7 +84,7 @@ func (a account) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (strin
 	if errors.Is(err, provider.ErrNothingToMark) {
 		return "", nil
 	}
-	return carrier.tags[holderTag], err
+	return carrier.Tags[holderTag], err
 }
 
 // WriteMark implements provider.Marker.
@@ -104,9 +104,9 @@ func (a account) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text 
 // Marks implements provider.Marker.
 func (a account) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[string]string, error) {
 	marks := map[string]string{}
-	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return taggers[k.name] != nil }, func(_ kind, it item) {
-		if text := it.tags[holderTag]; text != "" {
-			marks[it.tags[ownerTag]] = text
+	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return taggers[k.Name] != nil }, func(_ kind, it item) {
+		if text := it.Tags[holderTag]; text != "" {
+			marks[it.Tags[ownerTag]] = text
 		}
 	})
 	return marks, err

@@ -15,13 +15,13 @@ const natGatewayType = "nat-gateway"
 
 func natGatewayKind() kind {
 	return kind{
-		name: natGatewayType, uniqueIDs: true, needs: []string{subnetType, addressType, internetGatewayType},
-		actions: []string{"ec2:CreateNatGateway", "ec2:DescribeNatGateways", "ec2:DeleteNatGateway"},
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.NatGateway, error) {
+		Name: natGatewayType, UniqueIDs: true, Needs: []string{subnetType, addressType, internetGatewayType},
+		Requires: []string{"ec2:CreateNatGateway", "ec2:DescribeNatGateways", "ec2:DeleteNatGateway"},
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.NatGateway, error) {
 			return collect(ctx, ec2.NewDescribeNatGatewaysPaginator(s.ec2, &ec2.DescribeNatGatewaysInput{Filter: q.filters("nat-gateway-id")}),
 				func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
 		}, natGatewayItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &id})
 			return err
 		},
@@ -31,7 +31,7 @@ func natGatewayKind() kind {
 // natGatewayItem has no ID for a gateway that is deleted, which AWS lists for another hour.
 func natGatewayItem(gateway types.NatGateway) item {
 	it := ec2Item(gateway.NatGatewayId, gateway.Tags)
-	it.created = aws.ToTime(gateway.CreateTime)
+	it.Created = aws.ToTime(gateway.CreateTime)
 	switch gateway.State {
 	case types.NatGatewayStateAvailable:
 	case types.NatGatewayStateDeleted:
@@ -39,7 +39,7 @@ func natGatewayItem(gateway types.NatGateway) item {
 	case types.NatGatewayStateDeleting:
 		it.Status, it.Detail = engine.Deleting, "AWS is deleting it"
 	case types.NatGatewayStateFailed:
-		it.Status, it.Detail, it.undying = engine.Broken, text(gateway.FailureMessage), true
+		it.Status, it.Detail, it.Undying = engine.Broken, text(gateway.FailureMessage), true
 	default:
 		it.Status, it.Detail = engine.Starting, "AWS is setting it up, which takes about two minutes"
 	}

@@ -20,7 +20,7 @@ type plan struct {
 	name, cloudName string
 	owner           string
 	userTags        map[string]v1alpha1.AWSTagValue
-	resources       []engine.Resource
+	Resources       []engine.Resource
 }
 
 func (s *session) planFor(cluster *v1alpha1.Cluster, site *v1alpha1.AWSSite) *plan {
@@ -41,8 +41,8 @@ func (p *plan) add(resource engine.Resource) *engine.Resource {
 			return found, p.explain(err)
 		}
 	}
-	p.resources = append(p.resources, resource)
-	return &p.resources[len(p.resources)-1]
+	p.Resources = append(p.Resources, resource)
+	return &p.Resources[len(p.Resources)-1]
 }
 
 // borrow declares a resource of the user's own.

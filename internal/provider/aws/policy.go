@@ -98,8 +98,8 @@ var typesOf = map[string][]string{
 func Actions(providerName string) []string {
 	needed := slices.Clone(searchActions)
 	for _, k := range kinds() {
-		if slices.Contains(typesOf[providerName], k.name) {
-			needed = append(needed, k.actions...)
+		if slices.Contains(typesOf[providerName], k.Name) {
+			needed = append(needed, k.Requires...)
 		}
 	}
 	slices.Sort(needed)

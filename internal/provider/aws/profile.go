@@ -14,16 +14,16 @@ const profileType = "instance-profile"
 
 func profileKind() kind {
 	return kind{
-		name: profileType, needs: []string{roleType},
-		actions: []string{
+		Name: profileType, Needs: []string{roleType},
+		Requires: []string{
 			"iam:CreateInstanceProfile", "iam:TagInstanceProfile", "iam:GetInstanceProfile", "iam:ListInstanceProfiles",
 			"iam:AddRoleToInstanceProfile", "iam:RemoveRoleFromInstanceProfile", "iam:DeleteInstanceProfile",
 		},
-		list: listing((*session).profiles, func(profile *types.InstanceProfile) item {
+		List: listing((*session).profiles, func(profile *types.InstanceProfile) item {
 			name := text(profile.InstanceProfileName)
-			return item{Found: engine.Found{ID: name}, name: name, tags: iamTags(profile.Tags), created: aws.ToTime(profile.CreateDate)}
+			return item{Found: engine.Found{ID: name}, Name: name, Tags: iamTags(profile.Tags), Created: aws.ToTime(profile.CreateDate)}
 		}),
-		remove: (*session).deleteProfile,
+		Remove: (*session).deleteProfile,
 	}
 }
 
@@ -61,7 +61,7 @@ func (p *plan) addProfile(machines, borrow string, allowed policy) {
 			return engine.Found{ID: ref.Name}, err
 		},
 		Update: func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
-			profile, err := one(p.profiles(ctx, query{id: found.ID}))
+			profile, err := one(p.profiles(ctx, query{ID: found.ID}))
 			if err == nil && len(profile.Roles) == 0 {
 				_, err = p.iam.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &found.ID, RoleName: new(l.ID(roleKey))})
 			}
@@ -71,7 +71,7 @@ func (p *plan) addProfile(machines, borrow string, allowed policy) {
 }
 
 func (s *session) deleteProfile(ctx context.Context, _ engine.Ref, name string) error {
-	profile, err := one(s.profiles(ctx, query{id: name}))
+	profile, err := one(s.profiles(ctx, query{ID: name}))
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ const callTimeout = 30 * time.Second
 func (a account) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
 	for _, k := range kinds() {
-		drivers[k.name] = driver{a.session, k}
+		drivers[k.Name] = driver{a.session, k}
 	}
 	return engine.Cloud{
 		Drivers: drivers, Account: a.identify, Search: a.search, GoWithCluster: []string{targetType, addonType, accessEntryType},
@@ -67,7 +67,7 @@ func Examine(ctx context.Context, providerName string, credentials provider.Cred
 		return "", nil, err
 	}
 	for _, k := range kinds() {
-		if k.contained || !slices.Contains(typesOf[providerName], k.name) {
+		if k.Contained || !slices.Contains(typesOf[providerName], k.Name) {
 			continue
 		}
 		if _, err := s.listAll(ctx, k, query{}); err != nil && !slices.ContainsFunc(failures, func(other error) bool { return other.Error() == err.Error() }) {

@@ -24,12 +24,12 @@ const (
 
 func roleKind() kind {
 	return kind{
-		name: roleType,
-		actions: []string{
+		Name: roleType,
+		Requires: []string{
 			"iam:CreateRole", "iam:TagRole", "iam:GetRole", "iam:ListRoles", "iam:PassRole", "iam:GetRolePolicy", "iam:PutRolePolicy", "iam:AttachRolePolicy",
 			"iam:ListRolePolicies", "iam:ListAttachedRolePolicies", "iam:DeleteRolePolicy", "iam:DetachRolePolicy", "iam:DeleteRole",
 		},
-		list: (*session).roles, remove: (*session).deleteRole,
+		List: (*session).roles, Remove: (*session).deleteRole,
 	}
 }
 
@@ -66,7 +66,7 @@ func (s *session) roles(ctx context.Context, q query) (items []item, _ error) {
 
 func roleItem(role *types.Role) item {
 	found := engine.Found{ID: text(role.RoleName), Outputs: map[string]string{arnOutput: text(role.Arn)}}
-	return item{Found: found, name: found.ID, tags: iamTags(role.Tags), created: aws.ToTime(role.CreateDate)}
+	return item{Found: found, Name: found.ID, Tags: iamTags(role.Tags), Created: aws.ToTime(role.CreateDate)}
 }
 
 func iamTags(list []types.Tag) tags {

@@ -17,15 +17,15 @@ const (
 
 func routeTableKind() kind {
 	return kind{
-		name: routeTableType, uniqueIDs: true, needs: []string{vpcType, subnetType},
-		actions: []string{
+		Name: routeTableType, UniqueIDs: true, Needs: []string{vpcType, subnetType},
+		Requires: []string{
 			"ec2:CreateRouteTable", "ec2:CreateRoute", "ec2:ReplaceRoute", "ec2:AssociateRouteTable",
 			"ec2:DescribeRouteTables", "ec2:DisassociateRouteTable", "ec2:DeleteRouteTable",
 		},
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.RouteTable, error) {
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.RouteTable, error) {
 			return s.routeTables(ctx, q.filters("route-table-id")...)
 		}, func(table types.RouteTable) item { return ec2Item(table.RouteTableId, table.Tags) }),
-		remove: (*session).deleteRouteTable,
+		Remove: (*session).deleteRouteTable,
 	}
 }
 

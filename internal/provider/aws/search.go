@@ -76,17 +76,17 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 		}
 	}
 	for _, b := range slices.Concat(targetGroups, balancers) {
-		look.Add(b.resourceType, b.name, b.ID, append(b.uses, look.vpc, l.ID(gatewayKey))...)
+		look.Add(b.resourceType, b.Name, b.ID, append(b.uses, look.vpc, l.ID(gatewayKey))...)
 	}
 	for _, volume := range volumes {
-		look.AddVolume(volumeType, cmp.Or(volume.tags[volumeNameTag], volume.ID), volume.ID)
+		look.AddVolume(volumeType, cmp.Or(volume.Tags[volumeNameTag], volume.ID), volume.ID)
 	}
 
 	err := errors.Join(
-		look.Excuse(loadBalancerType, s.explain(balancersErr), hasServices || look.showBalancer(interfaces)),
-		look.Excuse(securityGroupType, s.explain(groupsErr), hasServices),
-		look.Excuse(interfaceType, s.explain(interfacesErr), false),
-		look.Excuse(volumeType, s.explain(volumesErr), look.ExpectsVolumes()),
+		look.SkipIfDenied(loadBalancerType, s.explain(balancersErr), hasServices || look.showBalancer(interfaces)),
+		look.SkipIfDenied(securityGroupType, s.explain(groupsErr), hasServices),
+		look.SkipIfDenied(interfaceType, s.explain(interfacesErr), false),
+		look.SkipIfDenied(volumeType, s.explain(volumesErr), look.ExpectsVolumes()),
 	)
 	return look.Entries, err
 }
@@ -140,7 +140,7 @@ func (s *search) clusterVolumes(ctx context.Context) (found []item, _ error) {
 	}
 	volumes, err := s.volumes(ctx, tagFilter)
 	for _, volume := range each(volumes, volumeItem) {
-		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.tags, s.cluster) || s.Claims(volume.tags[volumeNameTag], volume.ID)) {
+		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.Tags, s.cluster) || s.Claims(volume.Tags[volumeNameTag], volume.ID)) {
 			found = append(found, volume)
 		}
 	}

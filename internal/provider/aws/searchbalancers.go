@@ -25,13 +25,13 @@ func serviceIn(t tags) string { return cmp.Or(t["kubernetes.io/service-name"], t
 
 // madeWith reports whether the balancer uses a resource that was made for the same Service.
 func (b balancer) madeWith(id string, t tags) bool {
-	return slices.Contains(b.uses, id) && serviceIn(t) != "" && serviceIn(t) == serviceIn(b.tags)
+	return slices.Contains(b.uses, id) && serviceIn(t) != "" && serviceIn(t) == serviceIn(b.Tags)
 }
 
 // owns takes a balancer's tags as proof, or else that a Service of the cluster has its address and is the one that it was made for.
 func (s *search) owns(b balancer) bool {
-	return madeByCluster(b.tags, s.cluster) || slices.ContainsFunc(s.LastSeen().Services, func(service v1alpha1.InventoryService) bool {
-		return service.Address != "" && service.Address == b.address && service.Name == serviceIn(b.tags)
+	return madeByCluster(b.Tags, s.cluster) || slices.ContainsFunc(s.LastSeen().Services, func(service v1alpha1.InventoryService) bool {
+		return service.Address != "" && service.Address == b.address && service.Name == serviceIn(b.Tags)
 	})
 }
 
@@ -57,7 +57,7 @@ func (s *search) balancers(ctx context.Context) (balancers, targetGroups []balan
 		}
 	}
 	return balancers, slices.DeleteFunc(targetGroups, func(group balancer) bool {
-		return !madeByCluster(group.tags, s.cluster) && !slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.tags) })
+		return !madeByCluster(group.Tags, s.cluster) && !slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.Tags) })
 	}), nil
 }
 
@@ -75,7 +75,7 @@ func (s *search) tagged(ctx context.Context, candidates map[string][]balancer, w
 	items, err := withTags(ctx, items)
 	for _, it := range items {
 		b := byID[it.ID]
-		b.tags = it.tags
+		b.Tags = it.Tags
 		kept = append(kept, b)
 	}
 	return kept, err

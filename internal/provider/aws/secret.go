@@ -27,10 +27,10 @@ func secretName(prefix string, part int) string { return fmt.Sprintf("%s-%d", pr
 
 func secretKind() kind {
 	return kind{
-		name:    secretType,
-		actions: actions("secretsmanager", "CreateSecret TagResource DescribeSecret ListSecrets DeleteSecret"),
-		list:    (*session).listSecrets,
-		remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
+		Name:     secretType,
+		Requires: actions("secretsmanager", "CreateSecret TagResource DescribeSecret ListSecrets DeleteSecret"),
+		List:     (*session).listSecrets,
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.secrets.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: new(true)})
 			return err
 		},
@@ -49,10 +49,10 @@ func (s *session) listSecrets(ctx context.Context, q query) ([]item, error) {
 		entries = []types.SecretListEntry{{Name: secret.Name, Tags: secret.Tags, CreatedDate: secret.CreatedDate, DeletedDate: secret.DeletedDate}}
 	}
 	return each(entries, func(secret types.SecretListEntry) item {
-		it := item{Found: engine.Found{ID: text(secret.Name)}, name: text(secret.Name), created: aws.ToTime(secret.CreatedDate)}
-		it.tags = tagsFrom(secret.Tags, func(tag types.Tag) (*string, *string) { return tag.Key, tag.Value })
+		it := item{Found: engine.Found{ID: text(secret.Name)}, Name: text(secret.Name), Created: aws.ToTime(secret.CreatedDate)}
+		it.Tags = tagsFrom(secret.Tags, func(tag types.Tag) (*string, *string) { return tag.Key, tag.Value })
 		// One that somebody else deleted would stay for its recovery window, so it still needs the forced delete.
-		if secret.DeletedDate != nil && q.ref.Deleted {
+		if secret.DeletedDate != nil && q.Ref.Deleted {
 			it.Status = engine.Deleting
 		}
 		return it

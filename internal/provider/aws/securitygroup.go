@@ -15,19 +15,19 @@ const securityGroupType = "security-group"
 
 func securityGroupKind() kind {
 	return kind{
-		name: securityGroupType, uniqueIDs: true, needs: []string{vpcType},
-		actions: []string{
+		Name: securityGroupType, UniqueIDs: true, Needs: []string{vpcType},
+		Requires: []string{
 			"ec2:CreateSecurityGroup", "ec2:DescribeSecurityGroups", "ec2:AuthorizeSecurityGroupIngress",
 			"ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress", "ec2:DeleteSecurityGroup",
 		},
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.SecurityGroup, error) {
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.SecurityGroup, error) {
 			return s.securityGroups(ctx, q.filters("group-id")...)
 		}, func(group types.SecurityGroup) item {
 			it := ec2Item(group.GroupId, group.Tags)
 			it.Outputs = map[string]string{vpcKey: text(group.VpcId)}
 			return it
 		}),
-		remove: (*session).deleteSecurityGroup,
+		Remove: (*session).deleteSecurityGroup,
 	}
 }
 

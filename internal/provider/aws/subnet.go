@@ -19,12 +19,12 @@ const (
 
 func subnetKind() kind {
 	return kind{
-		name: subnetType, uniqueIDs: true, needs: []string{vpcType},
-		actions: []string{"ec2:CreateSubnet", "ec2:DescribeAvailabilityZones", "ec2:DescribeSubnets", "ec2:DeleteSubnet"},
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.Subnet, error) {
+		Name: subnetType, UniqueIDs: true, Needs: []string{vpcType},
+		Requires: []string{"ec2:CreateSubnet", "ec2:DescribeAvailabilityZones", "ec2:DescribeSubnets", "ec2:DeleteSubnet"},
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.Subnet, error) {
 			return s.subnets(ctx, q.filters("subnet-id")...)
 		}, subnetItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &id})
 			return err
 		},

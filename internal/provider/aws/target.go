@@ -16,10 +16,10 @@ const targetType = "target"
 
 func targetKind() kind {
 	return kind{
-		name: targetType, contained: true, untagged: true,
-		actions: []string{"elasticloadbalancing:RegisterTargets", "elasticloadbalancing:DescribeTargetHealth", "elasticloadbalancing:DeregisterTargets"},
-		list:    (*session).targets,
-		remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
+		Name: targetType, Contained: true, Untagged: true,
+		Requires: []string{"elasticloadbalancing:RegisterTargets", "elasticloadbalancing:DescribeTargetHealth", "elasticloadbalancing:DeregisterTargets"},
+		List:     (*session).targets,
+		Remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
 			group, err := one(s.targetGroups(ctx, ref.Location))
 			if err == nil {
 				_, err = s.elbv2.DeregisterTargets(ctx, &elbv2.DeregisterTargetsInput{TargetGroupArn: group.TargetGroupArn, Targets: []types.TargetDescription{{Id: &id}}})
@@ -33,18 +33,18 @@ func targetKind() kind {
 }
 
 func (s *session) targets(ctx context.Context, q query) (items []item, _ error) {
-	if q.ref.Location == "" {
+	if q.Ref.Location == "" {
 		return nil, nil
 	}
-	instances := []string{q.ref.ID}
-	if q.ref.ID == "" {
-		hosts, err := driver{s, instanceKind()}.Observe(ctx, engine.Ref{Owner: q.ref.Owner, Key: provider.HostKey})
+	instances := []string{q.Ref.ID}
+	if q.Ref.ID == "" {
+		hosts, err := driver{s, instanceKind()}.Observe(ctx, engine.Ref{Owner: q.Ref.Owner, Key: provider.HostKey})
 		if err != nil {
 			return nil, err
 		}
 		instances = each(hosts, func(host engine.Found) string { return host.ID })
 	}
-	groups, err := s.targetGroups(ctx, q.ref.Location)
+	groups, err := s.targetGroups(ctx, q.Ref.Location)
 	if len(groups) == 0 {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *session) targets(ctx context.Context, q query) (items []item, _ error) 
 		case health.State == types.TargetHealthStateEnumDraining || health.State == types.TargetHealthStateEnumUnhealthyDraining:
 			it.Status, it.Detail = engine.Deleting, "its connections are being drained"
 		case health.Reason == types.TargetHealthReasonEnumInvalidState:
-			it.undying = true
+			it.Undying = true
 		}
 		items = append(items, it)
 	}

@@ -19,19 +19,19 @@ const (
 
 func targetGroupKind() kind {
 	return kind{
-		name: targetGroupType, needs: []string{vpcType},
-		actions: []string{
+		Name: targetGroupType, Needs: []string{vpcType},
+		Requires: []string{
 			"elasticloadbalancing:CreateTargetGroup", "elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes",
 			"elasticloadbalancing:ModifyTargetGroupAttributes", "elasticloadbalancing:DeleteTargetGroup",
 		},
-		list: func(s *session, ctx context.Context, q query) ([]item, error) {
+		List: func(s *session, ctx context.Context, q query) ([]item, error) {
 			groups, err := s.targetGroups(ctx, q.named())
 			if err != nil {
 				return nil, err
 			}
 			return s.withBalancerTags(ctx, each(groups, targetGroupItem))
 		},
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &id})
 			return err
 		},
@@ -47,7 +47,7 @@ func (s *session) targetGroups(ctx context.Context, wanted string) ([]types.Targ
 }
 
 func targetGroupItem(group types.TargetGroup) item {
-	return item{Found: engine.Found{ID: text(group.TargetGroupArn)}, name: text(group.TargetGroupName)}
+	return item{Found: engine.Found{ID: text(group.TargetGroupArn)}, Name: text(group.TargetGroupName)}
 }
 
 var targetAttributes = []types.TargetGroupAttribute{

@@ -14,11 +14,11 @@ const volumeType = "volume"
 
 func volumeKind() kind {
 	return kind{
-		name: volumeType, uniqueIDs: true,
-		list: listing(func(s *session, ctx context.Context, q query) ([]types.Volume, error) {
+		Name: volumeType, UniqueIDs: true,
+		List: listing(func(s *session, ctx context.Context, q query) ([]types.Volume, error) {
 			return s.volumes(ctx, q.filters("volume-id")...)
 		}, volumeItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id})
 			return err
 		},

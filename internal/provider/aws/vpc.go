@@ -18,10 +18,10 @@ const (
 
 func vpcKind() kind {
 	return kind{
-		name: vpcType, uniqueIDs: true,
-		actions: []string{"ec2:CreateVpc", "ec2:CreateTags", "ec2:DescribeVpcs", "ec2:DescribeVpcAttribute", "ec2:ModifyVpcAttribute", "ec2:DeleteVpc"},
-		list:    listing((*session).vpcs, vpcItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Name: vpcType, UniqueIDs: true,
+		Requires: []string{"ec2:CreateVpc", "ec2:CreateTags", "ec2:DescribeVpcs", "ec2:DescribeVpcAttribute", "ec2:ModifyVpcAttribute", "ec2:DeleteVpc"},
+		List:     listing((*session).vpcs, vpcItem),
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: &id})
 			return err
 		},

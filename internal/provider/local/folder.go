@@ -44,7 +44,7 @@ func (d folderDriver) Delete(ctx context.Context, ref engine.Ref, dir string) er
 	return nil
 }
 
-// starter makes a resource run from its folder. It is called on every pass, and
+// starter makes a resource run from its folder. It is called on every reconcile, and
 // so also finishes a create that was cut short, and recovers from a reboot.
 type starter func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error)
 

@@ -80,10 +80,10 @@ func (p *Provider) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource
 		p.service(balancerType, cluster.Name+"-api", service.Balancer, func(own string) string { return own }))
 }
 
-// Site implements provider.Provider.
-func (*Provider) Site(cluster *v1alpha1.Cluster) provider.Site {
+// ClusterInfo implements provider.Provider.
+func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	subnet := subnetIn(&cluster.Status.Ledger)
-	return provider.Site{
+	return provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: subnet.Gateway().String(), Port: provider.APIPort},
 		Platform: bootstrap.Platform{
 			SharedKernel: true, OwnPodRanges: routedPods(cluster).IsValid(),

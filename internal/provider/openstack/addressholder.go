@@ -22,17 +22,17 @@ func holderTag(cluster string) string { return "slipway-api-" + cluster }
 
 func addressHolderKind() kind {
 	return kind{
-		name: addressHolderType, service: neutron, unlisted: true,
-		list: func(s *session, ctx context.Context, q query) (items []item, _ error) {
-			holders, err := s.holders(ctx, q.ref.Cluster)
+		Name: addressHolderType, Requires: neutron, Untagged: true,
+		List: func(s *session, ctx context.Context, q query) (items []item, _ error) {
+			holders, err := s.holders(ctx, q.Ref.Cluster)
 			for _, port := range holders {
-				if markIn(port.Description).owner == q.ref.Owner {
+				if markIn(port.Description).owner == q.Ref.Owner {
 					items = append(items, item{Found: engine.Found{ID: port.ID}})
 				}
 			}
 			return items, err
 		},
-		remove: (*session).handOver,
+		Remove: (*session).handOver,
 	}
 }
 

@@ -41,9 +41,9 @@ func (p project) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	}
 	plan.addEndpoint(cluster, routed)
 	plan.addSecurityGroups(spec, routed)
-	plan.addServerGroup(plan.resources[0].Key)
-	plan.resources = append(plan.resources, provider.Search(append(routed, nodesGroupKey)...))
-	return plan.resources
+	plan.addServerGroup(plan.Resources[0].Key)
+	plan.Resources = append(plan.Resources, provider.Search(append(routed, nodesGroupKey)...))
+	return plan.Resources
 }
 
 // hasBalancer settles Auto by what the ledger has learned: that there is no Octavia shows at the first look for the balancer.
@@ -101,7 +101,7 @@ func (p *plan) addSecurityGroups(spec *v1alpha1.OpenStackCluster, routed []strin
 	clients := []string{subnetKey}
 	if spec.Endpoint.AllowedCIDRs != nil {
 		clients = slices.Clone(routed)
-		if slices.ContainsFunc(p.resources, func(r engine.Resource) bool { return r.Key == machineAddressKey }) {
+		if slices.ContainsFunc(p.Resources, func(r engine.Resource) bool { return r.Key == machineAddressKey }) {
 			clients = append(clients, machineAddressKey)
 		}
 	}
@@ -126,7 +126,7 @@ func (p *plan) addSecurityGroups(spec *v1alpha1.OpenStackCluster, routed []strin
 }
 
 func (p *plan) addBastion(spec *v1alpha1.OpenStackBastion, routed []string) {
-	first, name := len(p.resources), p.name+"-bastion"
+	first, name := len(p.Resources), p.name+"-bastion"
 	p.addSecurityGroup(bastionGroupKey, func(string, *ledger) []rule {
 		if spec.AllowedCIDRs == nil {
 			return tcpFrom(sshPort, sshPort, anywhere)
@@ -140,16 +140,16 @@ func (p *plan) addBastion(spec *v1alpha1.OpenStackBastion, routed []string) {
 	p.addServer(prefix+"server", name, launch{OpenStackServer: spec.OpenStackServer, portKey: port}).DependsOn = []string{port}
 	p.addFloatingIP(address, name)
 	p.addAttachment(prefix+"attachment", name, address, func(l *ledger) string { return l.ID(port) }, port)
-	for i := first; i < len(p.resources); i++ {
-		p.resources[i].Removable = true
+	for i := first; i < len(p.Resources); i++ {
+		p.Resources[i].Removable = true
 	}
 }
 
-// Site implements provider.Provider.
-func (p project) Site(cluster *v1alpha1.Cluster) provider.Site {
+// ClusterInfo implements provider.Provider.
+func (p project) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	l := &cluster.Status.Ledger
 	address := cmp.Or(l.Output(machineAddressKey, provider.PublicAddressOutput), l.Output(balancerAddressKey, provider.PublicAddressOutput), l.Output(balancerKey, provider.AddressOutput))
-	site := provider.Site{
+	site := provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: address, Port: provider.APIPort}, FailureDomains: cluster.Spec.Provider.OpenStack.Zones,
 		Platform:    bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(subnetKey, cidrOutput), "169.254.169.254"}},
 		MaxSnapshot: userDataLimit / 2,

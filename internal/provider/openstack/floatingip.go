@@ -19,15 +19,15 @@ const (
 // floatingIPKind has its address as its name.
 func floatingIPKind() kind {
 	return kind{
-		name: floatingIPType, service: neutron, list: listing((*session).floatingIPs, floatingIPItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Name: floatingIPType, Requires: neutron, List: listing((*session).floatingIPs, floatingIPItem),
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return floatingips.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}
 }
 
 func (s *session) floatingIPs(ctx context.Context, q query) ([]floatingips.FloatingIP, error) {
-	options := floatingips.ListOpts{ID: q.id, FloatingIP: q.name, Description: q.description(), ProjectID: s.project(q)}
+	options := floatingips.ListOpts{ID: q.ID, FloatingIP: q.Name, Description: q.description(), ProjectID: s.project(q)}
 	return collect(ctx, floatingips.List(s.client(neutron), options), floatingips.ExtractFloatingIPs)
 }
 
@@ -51,20 +51,20 @@ func (p *plan) addFloatingIP(key, name string) *engine.Resource {
 // reply was lost is never found, which leaks nothing: it ends when the port is deleted.
 func attachmentKind() kind {
 	return kind{
-		name: attachmentType, service: neutron, unlisted: true,
-		list: func(s *session, ctx context.Context, q query) (items []item, _ error) {
-			if q.ref.ID == "" {
+		Name: attachmentType, Requires: neutron, Untagged: true,
+		List: func(s *session, ctx context.Context, q query) (items []item, _ error) {
+			if q.Ref.ID == "" {
 				return nil, nil
 			}
-			ips, err := s.floatingIPs(ctx, query{id: q.ref.ID})
+			ips, err := s.floatingIPs(ctx, query{ID: q.Ref.ID})
 			for _, ip := range ips {
-				if ip.ID == q.ref.ID && ip.PortID != "" && ip.PortID == q.ref.Outputs[portOutput] {
-					items = append(items, item{Found: engine.Found{ID: ip.ID, Outputs: q.ref.Outputs}})
+				if ip.ID == q.Ref.ID && ip.PortID != "" && ip.PortID == q.Ref.Outputs[portOutput] {
+					items = append(items, item{Found: engine.Found{ID: ip.ID, Outputs: q.Ref.Outputs}})
 				}
 			}
 			return items, err
 		},
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return s.moveFloatingIP(ctx, id, "")
 		},
 	}

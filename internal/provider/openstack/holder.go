@@ -20,8 +20,8 @@ const holderPrefix = "slipway.dev:holder:"
 func isHolderTag(tag string) bool { return strings.HasPrefix(tag, holderPrefix) }
 
 func (it item) holder() string {
-	if i := slices.IndexFunc(it.tags, isHolderTag); i >= 0 {
-		return strings.ReplaceAll(it.tags[i][len(holderPrefix):], ":", "/")
+	if i := slices.IndexFunc(it.Labels, isHolderTag); i >= 0 {
+		return strings.ReplaceAll(it.Labels[i][len(holderPrefix):], ":", "/")
 	}
 	return ""
 }
@@ -50,9 +50,9 @@ func (s *session) findCarrier(ctx context.Context, c carrier, l *ledger) (item, 
 	if err := engine.VerifyAccount(ctx, s.identify, l); err != nil {
 		return item{}, err
 	}
-	items, err := c.list(s, ctx, query{ref: engine.Ref{Owner: l.Owner, Key: c.key, Cluster: l.Owner}})
+	items, err := c.List(s, ctx, query{Ref: engine.Ref{Owner: l.Owner, Key: c.key, Cluster: l.Owner}})
 	if err != nil {
-		return item{}, s.explain(neutron, "list "+c.name+"s", err)
+		return item{}, s.explain(neutron, "list "+c.Name+"s", err)
 	}
 	if items = slices.DeleteFunc(items, func(it item) bool { return it.mark.owner != l.Owner || it.mark.key != c.key }); len(items) > 0 {
 		// Of twins, the engine keeps the one that the ledger knows.
@@ -86,8 +86,8 @@ func (s *session) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text
 	if err != nil {
 		return err
 	}
-	tags := append(slices.DeleteFunc(found.tags, isHolderTag), holderPrefix+strings.ReplaceAll(text, "/", ":"))
-	err = attributestags.ReplaceAll(ctx, s.client(neutron), c.name+"s", found.ID, attributestags.ReplaceAllOpts{Tags: tags}).Err
+	tags := append(slices.DeleteFunc(found.Labels, isHolderTag), holderPrefix+strings.ReplaceAll(text, "/", ":"))
+	err = attributestags.ReplaceAll(ctx, s.client(neutron), c.Name+"s", found.ID, attributestags.ReplaceAllOpts{Tags: tags}).Err
 	if err == nil {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (s *session) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text
 	if _, lookErr := s.findCarrier(ctx, c, &cluster.Status.Ledger); errors.Is(lookErr, provider.ErrNothingToMark) {
 		return lookErr
 	}
-	return s.explain(neutron, "tag the "+c.name, err)
+	return s.explain(neutron, "tag the "+c.Name, err)
 }
 
 // Marks implements provider.Marker.
@@ -107,8 +107,8 @@ func (s *session) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[stri
 	marks := map[string]string{}
 	own, onBorrowedSubnet := carriers()
 	for _, c := range []carrier{own, onBorrowedSubnet} {
-		items, err := c.list(s, ctx, query{})
-		errs = append(errs, s.explain(neutron, "list "+c.name+"s", err))
+		items, err := c.List(s, ctx, query{})
+		errs = append(errs, s.explain(neutron, "list "+c.Name+"s", err))
 		for _, it := range items {
 			if text := it.holder(); text != "" && it.mark.key == c.key {
 				marks[it.mark.owner] = text

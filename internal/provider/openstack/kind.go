@@ -16,17 +16,17 @@ import (
 
 // kind is a type of resource.
 type kind struct {
-	name    string
-	service service
+	Name     string
+	Requires service
 	// needs are the types that must outlive it. They order a delete that has no ledger.
-	needs []string
+	Needs []string
 	// list may return more than the query asks for: servers ignore some filters, and Octavia drops all after a page.
-	list   func(*session, context.Context, query) ([]item, error)
-	remove func(*session, context.Context, engine.Ref, string) error
+	List   func(*session, context.Context, query) ([]item, error)
+	Remove func(*session, context.Context, engine.Ref, string) error
 	// unlisted resources are part of another, and have no mark. Their list returns just what is asked for.
-	unlisted bool
+	Untagged bool
 	// byID kinds go by their ID once it is known: a user's copy has the same mark, or a listing hides some states.
-	byID bool
+	ByID bool
 }
 
 func kinds() []kind {
@@ -56,35 +56,35 @@ func markIn(text string) mark {
 // item is a resource as OpenStack lists it.
 type item struct {
 	engine.Found
-	name    string
+	Name    string
 	mark    mark
-	created time.Time
+	Created time.Time
 	// tags are read only of what can carry a provider.Mark, and placement only of a server.
-	tags      []string
+	Labels    []string
 	placement string
 }
 
 func newItem(id, name, marked string, created time.Time) item {
-	return item{Found: engine.Found{ID: id}, name: name, mark: markIn(marked), created: created}
+	return item{Found: engine.Found{ID: id}, Name: name, mark: markIn(marked), Created: created}
 }
 
 // query selects resources: by ID, else by name, else by a ref's mark, else all of the project's.
 type query struct {
-	id, name string
-	ref      engine.Ref
+	ID, Name string
+	Ref      engine.Ref
 }
 
 // description is the filter for a mark. With no cluster known, the mark is not known whole.
 func (q query) description() string {
-	if q.id != "" || q.name != "" || q.ref.Cluster == "" {
+	if q.ID != "" || q.Name != "" || q.Ref.Cluster == "" {
 		return ""
 	}
-	return markOf(q.ref).String()
+	return markOf(q.Ref).String()
 }
 
 // project keeps an admin's listing to its own project. What is borrowed may be shared from another.
 func (s *session) project(q query) string {
-	if q.id != "" || q.name != "" {
+	if q.ID != "" || q.Name != "" {
 		return ""
 	}
 	return s.projectID()
@@ -124,45 +124,45 @@ type driver struct {
 func (d driver) Observe(ctx context.Context, ref engine.Ref) (found []engine.Found, err error) {
 	byID := func(it item) bool { return it.ID == ref.ID }
 	switch {
-	case d.unlisted:
-		return d.matching(ctx, query{ref: ref}, func(item) bool { return true })
+	case d.Untagged:
+		return d.matching(ctx, query{Ref: ref}, func(item) bool { return true })
 	case ref.Borrowed:
 		only, err := d.resolve(ctx, ref.ID)
 		return []engine.Found{only.Found}, err
-	case ref.Inside || d.byID && ref.ID != "":
-		found, err = d.matching(ctx, query{id: ref.ID}, byID)
+	case ref.Inside || d.ByID && ref.ID != "":
+		found, err = d.matching(ctx, query{ID: ref.ID}, byID)
 	default:
-		found, err = d.matching(ctx, query{ref: ref}, func(it item) bool { return it.mark.owner == ref.Owner && it.mark.key == ref.Key })
+		found, err = d.matching(ctx, query{Ref: ref}, func(it item) bool { return it.mark.owner == ref.Owner && it.mark.key == ref.Key })
 		if err == nil && found == nil && ref.ID != "" && !ref.Deleted {
-			found, err = d.matching(ctx, query{id: ref.ID}, byID) // Its mark may have been changed.
+			found, err = d.matching(ctx, query{ID: ref.ID}, byID) // Its mark may have been changed.
 		}
 	}
-	if err == nil && found == nil && ref.ID != "" && !ref.Deleted && d.service == neutron {
+	if err == nil && found == nil && ref.ID != "" && !ref.Deleted && d.Requires == neutron {
 		err = d.session.checkSight(ctx)
 	}
 	return found, err
 }
 
 func (d driver) matching(ctx context.Context, q query, matches func(item) bool) (found []engine.Found, _ error) {
-	items, err := d.list(d.session, ctx, q)
+	items, err := d.List(d.session, ctx, q)
 	for _, it := range items {
 		if matches(it) && !slices.ContainsFunc(found, func(other engine.Found) bool { return other.ID == it.ID }) {
 			found = append(found, it.Found)
 		}
 	}
-	return found, d.session.explain(d.service, "list "+d.name+"s", err)
+	return found, d.session.explain(d.Requires, "list "+d.Name+"s", err)
 }
 
 func (d driver) Delete(ctx context.Context, ref engine.Ref, id string) error {
-	err := d.remove(d.session, ctx, ref, id)
-	if isNotFound(err) && d.service == neutron {
+	err := d.Remove(d.session, ctx, ref, id)
+	if isNotFound(err) && d.Requires == neutron {
 		// Neutron hides what it forbids, so what cannot be deleted is "not found" too.
 		if there, lookErr := d.Observe(ctx, ref); lookErr == nil && slices.ContainsFunc(there, func(found engine.Found) bool { return found.ID == id }) {
-			return d.session.denial(neutron, "delete the "+d.name, "it lists it, and answers the delete with 404")
+			return d.session.denial(neutron, "delete the "+d.Name, "it lists it, and answers the delete with 404")
 		}
 	}
-	if err = d.session.explain(d.service, "delete the "+d.name, err); engine.ClassOf(err) == v1alpha1.InUse && d.service == neutron {
-		return d.session.nameBlockers(ctx, d.name, ref, id, err)
+	if err = d.session.explain(d.Requires, "delete the "+d.Name, err); engine.ClassOf(err) == v1alpha1.InUse && d.Requires == neutron {
+		return d.session.nameBlockers(ctx, d.Name, ref, id, err)
 	}
 	return err
 }
@@ -171,22 +171,22 @@ var uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}
 
 // resolve returns the one resource that a name or an ID of the user's stands for.
 func (d driver) resolve(ctx context.Context, nameOrID string) (item, error) {
-	q := query{name: nameOrID}
+	q := query{Name: nameOrID}
 	if uuidPattern.MatchString(nameOrID) {
-		q = query{id: nameOrID}
+		q = query{ID: nameOrID}
 	}
-	candidates, err := d.list(d.session, ctx, q)
+	candidates, err := d.List(d.session, ctx, q)
 	if err == nil && !slices.ContainsFunc(candidates, goesBy(nameOrID)) {
-		candidates, err = d.list(d.session, ctx, query{})
+		candidates, err = d.List(d.session, ctx, query{})
 	}
 	if err != nil {
-		return item{}, d.session.explain(d.service, "list "+d.name+"s", err)
+		return item{}, d.session.explain(d.Requires, "list "+d.Name+"s", err)
 	}
-	return choose(d.name, nameOrID, candidates)
+	return choose(d.Name, nameOrID, candidates)
 }
 
 func goesBy(nameOrID string) func(item) bool {
-	return func(it item) bool { return it.ID == nameOrID || it.name == nameOrID }
+	return func(it item) bool { return it.ID == nameOrID || it.Name == nameOrID }
 }
 
 // choose returns the one candidate with a name or an ID, or an error that lists those to choose from.
@@ -205,7 +205,7 @@ func choose(resourceType, nameOrID string, candidates []item) (item, error) {
 
 func choices(candidates []item) string {
 	const shown = 12
-	names := each(candidates, func(it item) string { return fmt.Sprintf("%s (%s)", it.name, it.ID) })
+	names := each(candidates, func(it item) string { return fmt.Sprintf("%s (%s)", it.Name, it.ID) })
 	switch slices.Sort(names); {
 	case len(names) == 0:
 		return "is none at all"

@@ -24,17 +24,17 @@ const (
 
 func loadBalancerKind() kind {
 	return kind{
-		name: loadBalancerType, service: octavia, needs: []string{subnetType, routerInterfaceType},
-		list: listing((*session).loadBalancers, loadBalancerItem),
+		Name: loadBalancerType, Requires: octavia, Needs: []string{subnetType, routerInterfaceType},
+		List: listing((*session).loadBalancers, loadBalancerItem),
 		// Its listeners, pools, members and monitors go with it. No other delete works on one in ERROR.
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return loadbalancers.Delete(ctx, s.client(octavia), id, loadbalancers.DeleteOpts{Cascade: true}).ExtractErr()
 		},
 	}
 }
 
 func (s *session) loadBalancers(ctx context.Context, q query) ([]loadbalancers.LoadBalancer, error) {
-	options := loadbalancers.ListOpts{ID: q.id, Description: q.description(), ProjectID: s.project(q)}
+	options := loadbalancers.ListOpts{ID: q.ID, Description: q.description(), ProjectID: s.project(q)}
 	all, err := collect(ctx, loadbalancers.List(s.client(octavia), options), loadbalancers.ExtractLoadBalancers)
 	return slices.DeleteFunc(all, func(balancer loadbalancers.LoadBalancer) bool {
 		return balancer.ProvisioningStatus == "DELETED" || balancer.ProjectID != s.projectID()

@@ -57,7 +57,7 @@ func (p project) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.M
 	default:
 		plan.addAddressHolder(cluster.Status.Ledger.ID(machineAddressKey))
 	}
-	return plan.resources
+	return plan.Resources
 }
 
 // ProviderID implements provider.Provider.

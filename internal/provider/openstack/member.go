@@ -17,8 +17,8 @@ const memberType = "member"
 
 func memberKind() kind {
 	return kind{
-		name: memberType, service: octavia, unlisted: true, list: (*session).members,
-		remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
+		Name: memberType, Requires: octavia, Untagged: true, List: (*session).members,
+		Remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
 			pool, err := s.apiPool(ctx, ref.Cluster)
 			if pool == nil {
 				return err
@@ -39,7 +39,7 @@ func (s *session) apiPool(ctx context.Context, cluster string) (*pools.Pool, err
 
 // members returns none of a balancer in ERROR. That takes no change, so no machine is made to wait for one.
 func (s *session) members(ctx context.Context, q query) (items []item, _ error) {
-	pool, err := s.apiPool(ctx, q.ref.Cluster)
+	pool, err := s.apiPool(ctx, q.Ref.Cluster)
 	if pool == nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *session) members(ctx context.Context, q query) (items []item, _ error) 
 	}
 	all, err := collect(ctx, pools.ListMembers(s.client(octavia), pool.ID, nil), pools.ExtractMembers)
 	for _, member := range all {
-		if it := memberItem(member); it.mark.owner == q.ref.Owner {
+		if it := memberItem(member); it.mark.owner == q.Ref.Owner {
 			items = append(items, it)
 		}
 	}

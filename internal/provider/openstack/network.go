@@ -21,12 +21,12 @@ const (
 
 func networkKind() kind {
 	return kind{
-		name: networkType, service: neutron,
-		list: listing(func(s *session, ctx context.Context, q query) ([]networks.Network, error) {
-			options := networks.ListOpts{ID: q.id, Name: q.name, Description: q.description(), ProjectID: s.project(q)}
+		Name: networkType, Requires: neutron,
+		List: listing(func(s *session, ctx context.Context, q query) ([]networks.Network, error) {
+			options := networks.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
 			return collect(ctx, networks.List(s.client(neutron), options), networks.ExtractNetworks)
 		}, networkItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return networks.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}
@@ -34,22 +34,22 @@ func networkKind() kind {
 
 func networkItem(network networks.Network) item {
 	it := newItem(network.ID, network.Name, network.Description, network.CreatedAt)
-	it.tags = network.Tags
+	it.Labels = network.Tags
 	return it
 }
 
 // externalNetworkKind is only ever borrowed.
 func externalNetworkKind() kind {
-	return kind{name: "external-network", service: neutron, unlisted: true, list: func(s *session, ctx context.Context, q query) ([]item, error) {
+	return kind{Name: "external-network", Requires: neutron, Untagged: true, List: func(s *session, ctx context.Context, q query) ([]item, error) {
 		all, err := collect(ctx, networks.List(s.client(neutron), external.ListOptsExt{ListOptsBuilder: networks.ListOpts{}, External: new(true)}), networks.ExtractNetworks)
 		candidates := each(all, networkItem)
 		switch {
-		case err != nil || q.ref.ID == theOnlyOne && len(all) == 1:
+		case err != nil || q.Ref.ID == theOnlyOne && len(all) == 1:
 			return candidates, err
-		case q.ref.ID == theOnlyOne:
+		case q.Ref.ID == theOnlyOne:
 			return nil, engine.Errorf(v1alpha1.Invalid, "no external network is named, and there %s", choices(candidates)).WithFix("set provider.openstack.externalNetwork.")
 		}
-		only, err := choose("external network", q.ref.ID, candidates)
+		only, err := choose("external network", q.Ref.ID, candidates)
 		return []item{only}, err
 	}}
 }

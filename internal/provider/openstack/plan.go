@@ -15,26 +15,26 @@ type plan struct {
 	// name starts the resources' names.
 	name      string
 	ledger    *ledger
-	resources []engine.Resource
+	Resources []engine.Resource
 }
 
 // add declares a resource, and returns it for the caller to adjust before the next is added.
 func (p *plan) add(k kind, resource engine.Resource) *engine.Resource {
-	resource.Type = k.name
+	resource.Type = k.Name
 	if create := resource.Create; create != nil {
 		resource.Create = func(ctx context.Context, ref engine.Ref, l *ledger) (engine.Found, error) {
 			found, err := create(ctx, ref, l)
-			return found, p.explain(k.service, "create the "+k.name, err)
+			return found, p.explain(k.Requires, "create the "+k.Name, err)
 		}
 	}
 	if update := resource.Update; update != nil {
 		resource.Update = func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
 			found, err := update(ctx, found, l)
-			return found, p.explain(k.service, "set up the "+k.name, err)
+			return found, p.explain(k.Requires, "set up the "+k.Name, err)
 		}
 	}
-	p.resources = append(p.resources, resource)
-	return &p.resources[len(p.resources)-1]
+	p.Resources = append(p.Resources, resource)
+	return &p.Resources[len(p.Resources)-1]
 }
 
 // borrow declares a resource of the user's own. Once it is found it goes by its ID, so it may be renamed.

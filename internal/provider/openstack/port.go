@@ -18,19 +18,19 @@ const (
 
 func portKind() kind {
 	return kind{
-		name: portType, service: neutron, needs: []string{subnetType, securityGroupType, routerInterfaceType},
-		list: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
+		Name: portType, Requires: neutron, Needs: []string{subnetType, securityGroupType, routerInterfaceType},
+		List: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
 			all, err := s.ports(ctx, q)
 			return slices.DeleteFunc(all, func(port ports.Port) bool { return markIn(port.Description).key == routerInterfaceKey }), err
 		}, portItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return ports.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}
 }
 
 func (s *session) ports(ctx context.Context, q query) ([]ports.Port, error) {
-	return s.portsWith(ctx, ports.ListOpts{ID: q.id, Description: q.description(), ProjectID: s.project(q)})
+	return s.portsWith(ctx, ports.ListOpts{ID: q.ID, Description: q.description(), ProjectID: s.project(q)})
 }
 
 func (s *session) portsWith(ctx context.Context, options ports.ListOpts) ([]ports.Port, error) {

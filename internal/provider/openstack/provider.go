@@ -41,7 +41,7 @@ const callTimeout = 30 * time.Second
 func (p project) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
 	for _, k := range kinds() {
-		drivers[k.name] = driver{p.session, k}
+		drivers[k.Name] = driver{p.session, k}
 	}
 	return engine.Cloud{
 		Drivers: drivers, Account: p.identify, Search: p.search, GoWithCluster: []string{memberType, addressHolderType},
@@ -66,15 +66,15 @@ func (s *session) Inventory(ctx context.Context) (all []provider.Tagged, _ error
 	var errs []error
 	needs := map[string][]string{}
 	for _, k := range kinds() {
-		if needs[k.name] = k.needs; k.unlisted || !s.has(k.service) {
+		if needs[k.Name] = k.Needs; k.Untagged || !s.has(k.Requires) {
 			continue
 		}
-		items, err := k.list(s, ctx, query{})
-		errs = append(errs, s.explain(k.service, "list "+k.name+"s", err))
+		items, err := k.List(s, ctx, query{})
+		errs = append(errs, s.explain(k.Requires, "list "+k.Name+"s", err))
 		for _, it := range items {
 			if it.mark.owner != "" {
-				ref := engine.Ref{Owner: it.mark.owner, Key: it.mark.key, Cluster: it.mark.cluster, ID: it.ID, Name: it.name, Outputs: it.Outputs}
-				all = append(all, provider.Tagged{Ref: ref, Type: k.name, Created: it.created, Placement: it.placement})
+				ref := engine.Ref{Owner: it.mark.owner, Key: it.mark.key, Cluster: it.mark.cluster, ID: it.ID, Name: it.Name, Outputs: it.Outputs}
+				all = append(all, provider.Tagged{Ref: ref, Type: k.Name, Created: it.Created, Placement: it.placement})
 			}
 		}
 	}
@@ -108,9 +108,9 @@ func Examine(ctx context.Context, credentials provider.Credentials) (report Repo
 	report.Who = s.login.Load().String()
 	for _, each := range []service{neutron, nova, glance, octavia, cinder} {
 		looked := ServiceReport{Name: each.name, Missing: !s.has(each), Optional: each == octavia || each == cinder}
-		if i := slices.IndexFunc(kinds(), func(k kind) bool { return k.service == each && !k.unlisted }); i >= 0 && !looked.Missing {
-			_, err := kinds()[i].list(s, ctx, query{})
-			looked.Err = s.explain(each, "list "+kinds()[i].name+"s", err)
+		if i := slices.IndexFunc(kinds(), func(k kind) bool { return k.Requires == each && !k.Untagged }); i >= 0 && !looked.Missing {
+			_, err := kinds()[i].List(s, ctx, query{})
+			looked.Err = s.explain(each, "list "+kinds()[i].Name+"s", err)
 		}
 		report.Services = append(report.Services, looked)
 	}

@@ -20,12 +20,12 @@ const (
 
 func routerKind() kind {
 	return kind{
-		name: routerType, service: neutron,
-		list: listing(func(s *session, ctx context.Context, q query) ([]routers.Router, error) {
-			options := routers.ListOpts{ID: q.id, Name: q.name, Description: q.description(), ProjectID: s.project(q)}
+		Name: routerType, Requires: neutron,
+		List: listing(func(s *session, ctx context.Context, q query) ([]routers.Router, error) {
+			options := routers.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
 			return collect(ctx, routers.List(s.client(neutron), options), routers.ExtractRouters)
 		}, routerItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return routers.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}
@@ -53,12 +53,12 @@ func (p *plan) addRouter() {
 // routerInterfaceKind is a port that Slipway makes and then adds to the router. One that Neutron made could have no mark.
 func routerInterfaceKind() kind {
 	return kind{
-		name: routerInterfaceType, service: neutron, needs: []string{routerType, subnetType},
-		list: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
+		Name: routerInterfaceType, Requires: neutron, Needs: []string{routerType, subnetType},
+		List: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
 			all, err := s.ports(ctx, q)
-			return slices.DeleteFunc(all, func(port ports.Port) bool { return q.id == "" && markIn(port.Description).key != routerInterfaceKey }), err
+			return slices.DeleteFunc(all, func(port ports.Port) bool { return q.ID == "" && markIn(port.Description).key != routerInterfaceKey }), err
 		}, portItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			port, err := ports.Get(ctx, s.client(neutron), id).Extract()
 			if err != nil {
 				return err

@@ -43,13 +43,13 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 	}
 	balancers, balancersErr := look.addBalancers(ctx, onNetwork)
 	err := errors.Join(
-		look.Excuse(portType, s.explain(neutron, "list ports", portsErr), hasServices),
-		look.Excuse(loadBalancerType, s.explain(octavia, "list load-balancers", balancersErr), hasServices || look.showBalancer(onNetwork)),
-		look.Excuse(securityGroupType, s.explain(neutron, "list security-groups", look.addGroups(ctx)), hasServices),
-		look.Excuse(volumeType, s.explain(cinder, "list volumes", look.addVolumes(ctx)), look.ExpectsVolumes()),
+		look.SkipIfDenied(portType, s.explain(neutron, "list ports", portsErr), hasServices),
+		look.SkipIfDenied(loadBalancerType, s.explain(octavia, "list load-balancers", balancersErr), hasServices || look.showBalancer(onNetwork)),
+		look.SkipIfDenied(securityGroupType, s.explain(neutron, "list security-groups", look.addGroups(ctx)), hasServices),
+		look.SkipIfDenied(volumeType, s.explain(cinder, "list volumes", look.addVolumes(ctx)), look.ExpectsVolumes()),
 	)
 	if err == nil { // Until the balancers are known, an address cannot be told from one to keep.
-		err = look.Excuse(floatingIPType, s.explain(neutron, "list floating-ips", look.addAddresses(ctx, balancers)), hasServices)
+		err = look.SkipIfDenied(floatingIPType, s.explain(neutron, "list floating-ips", look.addAddresses(ctx, balancers)), hasServices)
 	}
 	return look.Entries, err
 }

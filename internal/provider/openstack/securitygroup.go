@@ -17,22 +17,22 @@ const securityGroupType = "security-group"
 
 func securityGroupKind() kind {
 	return kind{
-		name: securityGroupType, service: neutron, list: listing((*session).securityGroups, securityGroupItem),
+		Name: securityGroupType, Requires: neutron, List: listing((*session).securityGroups, securityGroupItem),
 		// Its rules go with it, and so do those that name it.
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return groups.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}
 }
 
 func (s *session) securityGroups(ctx context.Context, q query) ([]groups.SecGroup, error) {
-	options := groups.ListOpts{ID: q.id, Name: q.name, Description: q.description(), ProjectID: s.project(q)}
+	options := groups.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
 	return collect(ctx, groups.List(s.client(neutron), options), groups.ExtractGroups)
 }
 
 func securityGroupItem(group groups.SecGroup) item {
 	it := newItem(group.ID, group.Name, group.Description, group.CreatedAt)
-	it.tags = group.Tags
+	it.Labels = group.Tags
 	return it
 }
 

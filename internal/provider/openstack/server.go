@@ -27,8 +27,8 @@ const (
 
 func serverKind() kind {
 	return kind{
-		name: serverType, service: nova, byID: true, needs: []string{portType, volumeType, serverGroupType}, list: listing((*session).servers, serverItem),
-		remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
+		Name: serverType, Requires: nova, ByID: true, Needs: []string{portType, volumeType, serverGroupType}, List: listing((*session).servers, serverItem),
+		Remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
 			if ref.Deleted {
 				// A cloud that keeps deleted servers for a while keeps their volumes attached too.
 				if server, err := servers.Get(ctx, s.client(nova), id).Extract(); err == nil && server.Status == "SOFT_DELETED" {
@@ -45,12 +45,12 @@ func ownerTag(owner string) string { return "slipway-" + owner }
 
 func (s *session) servers(ctx context.Context, q query) (all []servers.Server, err error) {
 	var options servers.ListOpts
-	if q.ref.Owner != "" {
-		options.Tags = ownerTag(q.ref.Owner)
+	if q.Ref.Owner != "" {
+		options.Tags = ownerTag(q.Ref.Owner)
 	}
-	if q.id == "" {
+	if q.ID == "" {
 		all, err = collect(ctx, servers.List(s.client(nova), options), servers.ExtractServers)
-	} else if server, getErr := servers.Get(ctx, s.client(nova), q.id).Extract(); getErr == nil {
+	} else if server, getErr := servers.Get(ctx, s.client(nova), q.ID).Extract(); getErr == nil {
 		all = []servers.Server{*server}
 	} else {
 		err = ignoreNotFound(getErr)
@@ -90,7 +90,7 @@ type launch struct {
 
 func (p *plan) addServer(key, name string, l launch) *engine.Resource {
 	return p.add(serverKind(), engine.Resource{
-		Key: key, Name: name, Restless: l.lock && p.ledger.Output(key, lockedOutput) != "",
+		Key: key, Name: name, AlwaysObserve: l.lock && p.ledger.Output(key, lockedOutput) != "",
 		Create: func(ctx context.Context, ref engine.Ref, own *ledger) (engine.Found, error) {
 			options, err := p.serverOptions(ctx, ref, own, l)
 			if err != nil {
@@ -149,9 +149,9 @@ func (s *session) findImage(ctx context.Context, nameOrID v1alpha1.NameOrID) (st
 		}
 	}
 	list := listing(func(s *session, ctx context.Context, q query) ([]images.Image, error) {
-		return collect(ctx, images.List(s.client(glance), images.ListOpts{ID: q.id, Name: q.name}), images.ExtractImages)
+		return collect(ctx, images.List(s.client(glance), images.ListOpts{ID: q.ID, Name: q.Name}), images.ExtractImages)
 	}, func(image images.Image) item { return newItem(image.ID, image.Name, "", image.CreatedAt) })
-	image, err := driver{s, kind{name: "image", service: glance, list: list}}.resolve(ctx, string(nameOrID))
+	image, err := driver{s, kind{Name: "image", Requires: glance, List: list}}.resolve(ctx, string(nameOrID))
 	return image.ID, err
 }
 
@@ -160,6 +160,6 @@ func (s *session) findFlavor(ctx context.Context, nameOrID v1alpha1.NameOrID) (s
 	if err != nil {
 		return "", s.explain(nova, "list flavors", err)
 	}
-	flavor, err := choose("flavor", string(nameOrID), each(all, func(flavor flavors.Flavor) item { return item{Found: engine.Found{ID: flavor.ID}, name: flavor.Name} }))
+	flavor, err := choose("flavor", string(nameOrID), each(all, func(flavor flavors.Flavor) item { return item{Found: engine.Found{ID: flavor.ID}, Name: flavor.Name} }))
 	return flavor.ID, err
 }

@@ -18,8 +18,8 @@ const (
 
 func serverGroupKind() kind {
 	return kind{
-		name: serverGroupType, service: nova, byID: true, list: listing((*session).serverGroups, serverGroupItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Name: serverGroupType, Requires: nova, ByID: true, List: listing((*session).serverGroups, serverGroupItem),
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return servergroups.Delete(ctx, s.client(nova), id).ExtractErr()
 		},
 	}
@@ -27,8 +27,8 @@ func serverGroupKind() kind {
 
 // serverGroups pages by offset, since Nova cuts this listing short with no link to the rest.
 func (s *session) serverGroups(ctx context.Context, q query) (all []servergroups.ServerGroup, _ error) {
-	if q.id != "" { // An offset could skip it while another group is deleted.
-		group, err := servergroups.Get(ctx, s.client(nova), q.id).Extract()
+	if q.ID != "" { // An offset could skip it while another group is deleted.
+		group, err := servergroups.Get(ctx, s.client(nova), q.ID).Extract()
 		if err != nil {
 			return nil, ignoreNotFound(err)
 		}
@@ -45,7 +45,7 @@ func (s *session) serverGroups(ctx context.Context, q query) (all []servergroups
 
 func serverGroupItem(group servergroups.ServerGroup) item {
 	name, _, _ := strings.Cut(group.Name, " ")
-	return item{Found: engine.Found{ID: group.ID}, name: name, mark: markIn(group.Name)}
+	return item{Found: engine.Found{ID: group.ID}, Name: name, mark: markIn(group.Name)}
 }
 
 // addServerGroup keeps the control plane on different hosts where there are enough. Workers have none: the usual quota is ten members.

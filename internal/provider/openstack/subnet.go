@@ -21,12 +21,12 @@ const (
 
 func subnetKind() kind {
 	return kind{
-		name: subnetType, service: neutron, needs: []string{networkType},
-		list: listing(func(s *session, ctx context.Context, q query) ([]subnets.Subnet, error) {
-			options := subnets.ListOpts{ID: q.id, Name: q.name, Description: q.description(), ProjectID: s.project(q)}
+		Name: subnetType, Requires: neutron, Needs: []string{networkType},
+		List: listing(func(s *session, ctx context.Context, q query) ([]subnets.Subnet, error) {
+			options := subnets.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
 			return collect(ctx, subnets.List(s.client(neutron), options), subnets.ExtractSubnets)
 		}, subnetItem),
-		remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
+		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return subnets.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
 	}

@@ -17,12 +17,12 @@ const (
 )
 
 func volumeKind() kind {
-	return kind{name: volumeType, service: cinder, byID: true, list: listing((*session).volumes, volumeItem), remove: (*session).deleteVolume}
+	return kind{Name: volumeType, Requires: cinder, ByID: true, List: listing((*session).volumes, volumeItem), Remove: (*session).deleteVolume}
 }
 
 func (s *session) volumes(ctx context.Context, q query) ([]volumes.Volume, error) {
-	if q.id != "" {
-		volume, err := volumes.Get(ctx, s.client(cinder), q.id).Extract()
+	if q.ID != "" {
+		volume, err := volumes.Get(ctx, s.client(cinder), q.ID).Extract()
 		if err != nil {
 			return nil, ignoreNotFound(err)
 		}

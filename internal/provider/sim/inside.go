@@ -100,8 +100,8 @@ func (p *Provider) search(ctx context.Context, ref engine.Ref, ledger *v1alpha1.
 		findings.AddVolume(Volume, volume.Name, volume.ID)
 	}
 	err := errors.Join(
-		findings.Excuse(LoadBalancer, balancersErr, len(findings.LastSeen().Services) > 0),
-		findings.Excuse(Volume, volumesErr, findings.ExpectsVolumes()),
+		findings.SkipIfDenied(LoadBalancer, balancersErr, len(findings.LastSeen().Services) > 0),
+		findings.SkipIfDenied(Volume, volumesErr, findings.ExpectsVolumes()),
 	)
 	return findings.Entries, err
 }

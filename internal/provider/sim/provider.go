@@ -80,9 +80,9 @@ func (p *Provider) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource
 	return resources
 }
 
-// Site implements provider.Provider.
-func (*Provider) Site(cluster *v1alpha1.Cluster) provider.Site {
-	return provider.Site{
+// ClusterInfo implements provider.Provider.
+func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
+	return provider.ClusterInfo{
 		Endpoint:       v1alpha1.APIEndpoint{Host: cluster.Status.Ledger.Output(LoadBalancer, provider.AddressOutput), Port: provider.APIPort},
 		FailureDomains: []string{"sim-a", "sim-b", "sim-c"},
 	}

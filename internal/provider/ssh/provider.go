@@ -60,10 +60,10 @@ func (*Provider) Prepare(v1alpha1.Version) *v1alpha1.Wait { return nil }
 // ClusterResources implements provider.Provider. All is on the hosts, the virtual IP too.
 func (*Provider) ClusterResources(*v1alpha1.Cluster) []engine.Resource { return nil }
 
-// Site implements provider.Provider.
-func (*Provider) Site(cluster *v1alpha1.Cluster) provider.Site {
+// ClusterInfo implements provider.Provider.
+func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	spec := cluster.Spec.Provider.SSH
-	site := provider.Site{
+	site := provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: cmp.Or(spec.Endpoint.VirtualIP, string(spec.Endpoint.Host)), Port: cmp.Or(spec.Endpoint.Port, provider.APIPort)},
 		Platform: bootstrap.Platform{
 			NamedAddress: true, ImageArchives: "/var/lib/slipway-claim/images",
