@@ -50,8 +50,9 @@ func presume(ledger *v1alpha1.Ledger, resources []engine.Resource, now time.Time
 		return err
 	}
 	for _, resource := range resources {
-		if entry := ledger.Entry(resource.Key); resource.Borrow == "" && !entry.State.MayExist() && !entry.State.Stays() {
-			entry.State, entry.Deadline = v1alpha1.Intended, new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
+		entry := ledger.Entry(resource.Key)
+		if resource.Borrow == "" && engine.Suspected.Apply(entry) {
+			entry.Deadline = new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
 		}
 	}
 	return nil
@@ -70,7 +71,7 @@ func Existed(ledger *v1alpha1.Ledger, resources []engine.Resource) {
 	}
 	for _, resource := range resources {
 		if unrecorded(resource) {
-			ledger.Entry(resource.Key).State = v1alpha1.Created
+			engine.Observed.Apply(ledger.Entry(resource.Key))
 		}
 	}
 }

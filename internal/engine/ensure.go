@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -38,9 +39,12 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 			continue
 		}
 		view := e.Ledger.DeepCopy()
-		missing := make([]bool, len(wave))
+		missing, listedAt := make([]bool, len(wave)), make([]time.Time, len(wave))
 		e.inParallel(wave, func(en *entry) {
-			missing[slices.Index(wave, en)] = e.due(en) && e.inspect(ctx, declared[en.Key], en, view)
+			i := slices.Index(wave, en)
+			if listedAt[i] = e.inspectListing(ctx, declared[en.Key], en, view); listedAt[i].IsZero() {
+				missing[i] = e.due(en) && e.inspect(ctx, declared[en.Key], en, view)
+			}
 		})
 		var toCreate []*entry
 		for i, en := range wave {
@@ -52,10 +56,10 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 			return Result{}, err
 		}
 		e.inParallel(toCreate, func(en *entry) { e.create(ctx, declared[en.Key], en, view) })
-		for _, en := range wave {
+		for i, en := range wave {
 			if observed[en.Key] = true; en.Problem == nil {
 				ready[en.Key] = true
-				e.noteObserved(en)
+				e.noteObserved(en, cmp.Or(listedAt[i], e.Clock.Now()))
 			}
 		}
 	}
@@ -68,9 +72,9 @@ func (e *Engine) fresh(en *entry, observed map[string]bool) bool {
 		!slices.ContainsFunc(en.DependsOn, func(key string) bool { return observed[key] })
 }
 
-func (e *Engine) noteObserved(en *entry) {
+func (e *Engine) noteObserved(en *entry, at time.Time) {
 	if e.LastObserved != nil {
-		e.LastObserved[en.Key] = e.Clock.Now()
+		e.LastObserved[en.Key] = at
 	}
 }
 
@@ -144,6 +148,25 @@ func withMissing(recorded, declared []string) []string {
 	return recorded
 }
 
+// inspectListing confirms a machine's resource that was ready from a listing that other machines share, and returns when that
+// was made. A listing proves no absence and no trouble: for those it returns the zero time, and the resource is observed alone.
+func (e *Engine) inspectListing(ctx context.Context, resource *Resource, en *entry, view *v1alpha1.Ledger) (listedAt time.Time) {
+	lister, lists := e.Cloud.Drivers[en.Type].(Lister)
+	last, known := e.LastObserved[en.Key]
+	atRest := known && en.State == v1alpha1.Created && en.Problem == nil && !resource.AlwaysObserve
+	if !lists || !atRest || e.Ledger.Cluster == "" || e.Ledger.Cluster == e.Ledger.Owner || e.CheckAccount(ctx) != nil {
+		return time.Time{}
+	}
+	listing, cancel := context.WithTimeout(ctx, e.Cloud.CallTimeout)
+	defer cancel()
+	matches, listedAt := lister.Listed(listing, e.ref(en), e.Clock.Now(), e.Cloud.Recheck)
+	if len(matches) != 1 || matches[0].ID != en.ID || matches[0].Status != Ready || !listedAt.After(last) {
+		return time.Time{}
+	}
+	e.keepOne(ctx, resource, en, matches, view)
+	return listedAt
+}
+
 // inspect looks for a resource, and reports whether it has to be created.
 func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, view *v1alpha1.Ledger) (missing bool) {
 	if resource.Borrow != "" && !en.State.MayExist() {
@@ -179,7 +202,7 @@ func (e *Engine) borrow(ctx context.Context, resource *Resource, en *entry) {
 		e.failed(en, err)
 		return
 	}
-	e.accept(resource, en, v1alpha1.Borrowed, matches[0])
+	e.accept(resource, en, ObservedBorrowed, matches[0])
 }
 
 // keepOne adopts the match that the ledger knows, or else the first, and deletes any others.
@@ -201,11 +224,12 @@ func (e *Engine) keepOne(ctx context.Context, resource *Resource, en *entry, mat
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		en.State, en.ID, en.Outputs = v1alpha1.Created, kept.ID, kept.Outputs
+		Observed.Apply(en)
+		en.ID, en.Outputs = kept.ID, kept.Outputs
 		e.failed(en, err)
 		return
 	}
-	e.accept(resource, en, v1alpha1.Created, kept)
+	e.accept(resource, en, Observed, kept)
 }
 
 // intend writes ahead that the resources may come to exist before a deadline.
@@ -217,7 +241,8 @@ func (e *Engine) intend(ctx context.Context, wave []*entry) error {
 	deadline := microTime(e.Clock.Now().Add(e.Cloud.CallTimeout))
 	for i, en := range wave {
 		before[i] = *en
-		en.State, en.Deadline, en.ID, en.Outputs = v1alpha1.Intended, deadline, "", nil
+		CreateIntended.Apply(en)
+		en.Deadline, en.ID, en.Outputs = deadline, "", nil
 	}
 	if err := e.WriteAhead(ctx); err != nil {
 		for i, en := range wave {
@@ -244,13 +269,15 @@ func (e *Engine) create(parent context.Context, resource *Resource, en *entry, v
 		return
 	}
 	if IsRefusal(err) {
-		en.State, en.Deadline = v1alpha1.Refused, nil
+		CreateRefused.Apply(en)
+		en.Deadline = nil
 	}
 	e.failed(en, err)
 }
 
-func (e *Engine) accept(resource *Resource, en *entry, state v1alpha1.EntryState, found Found) {
-	en.State, en.ID, en.Outputs = state, found.ID, found.Outputs
+func (e *Engine) accept(resource *Resource, en *entry, event Event, found Found) {
+	event.Apply(en)
+	en.ID, en.Outputs = found.ID, found.Outputs
 	switch found.Status {
 	case Ready:
 		en.Problem = nil
@@ -259,7 +286,7 @@ func (e *Engine) accept(resource *Resource, en *entry, state v1alpha1.EntryState
 	case Broken:
 		e.report(en, v1alpha1.Lost, found.Detail)
 	case Deleting:
-		if resource.Irreplaceable || state == v1alpha1.Borrowed {
+		if resource.Irreplaceable || event == ObservedBorrowed {
 			e.report(en, v1alpha1.Lost, found.Detail)
 		} else {
 			e.report(en, v1alpha1.Pending, "it is being deleted, and will be made again")

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -38,8 +39,14 @@ func ClassOf(err error) v1alpha1.ProblemClass {
 	return v1alpha1.Unknown
 }
 
+// refusals are the classes that a provider gives only to a call which has left nothing behind.
+var refusals = []v1alpha1.ProblemClass{
+	v1alpha1.Denied, v1alpha1.CredentialsInvalid, v1alpha1.Quota, v1alpha1.Throttled,
+	v1alpha1.Invalid, v1alpha1.NotFound, v1alpha1.InUse, v1alpha1.Pending, v1alpha1.Lost,
+}
+
 // IsRefusal reports whether err proves that a call had no effect.
-func IsRefusal(err error) bool { return ClassOf(err) != v1alpha1.Unknown }
+func IsRefusal(err error) bool { return slices.Contains(refusals, ClassOf(err)) }
 
 // FixFor returns what the user can do about err.
 func FixFor(err error) string {

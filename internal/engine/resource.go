@@ -57,6 +57,13 @@ type Driver interface {
 	Delete(ctx context.Context, ref Ref, id string) error
 }
 
+// Lister is a Driver that can answer for many machines with one paged listing.
+type Lister interface {
+	// Listed is Observe, from a listing that is younger than maxAge. It returns when
+	// that listing began, on the caller's clock, and no match if there is none to be had.
+	Listed(ctx context.Context, ref Ref, now time.Time, maxAge time.Duration) ([]Found, time.Time)
+}
+
 // Ref identifies a resource to its Driver.
 type Ref struct {
 	// Owner and Key are the resource's identity. Cluster is the ID of the cluster that it serves.

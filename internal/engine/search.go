@@ -23,7 +23,7 @@ func Searches(ledger *v1alpha1.Ledger) bool {
 func ArmSearch(ledger *v1alpha1.Ledger) {
 	for i := range ledger.Entries {
 		if en := &ledger.Entries[i]; en.Type == SearchType && en.State == v1alpha1.Planned {
-			en.State = v1alpha1.Intended
+			Suspected.Apply(en)
 		}
 	}
 }
@@ -40,7 +40,7 @@ func (e *Engine) searchAgain() {
 	}
 	for i := range e.Ledger.Entries {
 		if en := &e.Ledger.Entries[i]; en.Type == SearchType && en.State == v1alpha1.Gone && slices.ContainsFunc(e.Ledger.Entries, inUse) {
-			en.State = v1alpha1.Intended
+			Suspected.Apply(en)
 		}
 	}
 }
@@ -65,7 +65,7 @@ func (e *Engine) search(ctx context.Context, en *entry, view *v1alpha1.Ledger) (
 	if err != nil {
 		e.failed(en, err)
 	} else {
-		en.State, en.Problem = v1alpha1.Gone, nil
+		markGone(en)
 	}
 	return found
 }
@@ -89,13 +89,14 @@ func (e *Engine) adopt(ctx context.Context, search *removal) (more bool) {
 	before := e.Ledger.DeepCopy().Entries
 	waiting, unlisted := e.takeBatch(found)
 	if err := e.WriteAhead(ctx); err != nil {
-		e.Ledger.Entries, search.State = before, v1alpha1.Intended
+		e.Ledger.Entries = before
+		Suspected.Apply(&search.entry)
 		e.failed(&search.entry, fmt.Errorf("writing what was found to the ledger: %w", err))
 		return false
 	}
 	e.logUnlisted(ctx, unlisted)
 	if waiting > 0 && search.State == v1alpha1.Gone {
-		search.State = v1alpha1.Intended
+		Suspected.Apply(&search.entry)
 		e.report(&search.entry, v1alpha1.Pending, fmt.Sprintf("%d more of what it found wait their turn, since %d are deleted at a time", waiting, maxBatch))
 	}
 	return waiting > 0

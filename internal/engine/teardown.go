@@ -26,7 +26,7 @@ func (e *Engine) Teardown(ctx context.Context, options TeardownOptions) Result {
 	e.searchAgain()
 	for i := range e.Ledger.Entries {
 		if en := &e.Ledger.Entries[i]; options.WithCluster && en.State.MayExist() && slices.Contains(e.Cloud.GoWithCluster, en.Type) {
-			en.State, en.Problem = v1alpha1.Gone, nil
+			markGone(en)
 		}
 	}
 	chosen := func(en *entry) bool {
@@ -106,7 +106,8 @@ func (e *Engine) record(ctx context.Context, r removal, abandon bool) {
 	}
 	en := e.Ledger.Entry(r.Key)
 	if *en = r.entry; abandon && e.abandonable(en) {
-		en.State, en.Problem.NextTry = v1alpha1.Abandoned, nil
+		AbandonedByUser.Apply(en)
+		en.Problem.NextTry = nil
 	}
 }
 
@@ -134,8 +135,13 @@ func (e *Engine) remove(ctx context.Context, en *entry) {
 	case en.State != v1alpha1.Deleting && !e.settledBy(en, observed):
 		e.awaitSettling(en)
 	default:
-		en.State, en.Problem = v1alpha1.Gone, nil
+		markGone(en)
 	}
+}
+
+func markGone(en *entry) {
+	ConfirmedGone.Apply(en)
+	en.Problem = nil
 }
 
 func (e *Engine) deleteAll(ctx context.Context, en *entry, matches []Found) error {
@@ -145,7 +151,7 @@ func (e *Engine) deleteAll(ctx context.Context, en *entry, matches []Found) erro
 		if err := e.delete(ctx, en, found); err != nil && ClassOf(err) != v1alpha1.NotFound {
 			errs = append(errs, err)
 		} else if err == nil && found.ID == en.ID {
-			en.State = v1alpha1.Deleting
+			DeleteAccepted.Apply(en)
 		}
 	}
 	return errors.Join(errs...)

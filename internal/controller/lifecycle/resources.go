@@ -109,8 +109,9 @@ func (s *Scope[T]) TeardownLeftovers(ctx context.Context, leftovers []*v1alpha1.
 		case result.Done:
 		case wait.Reason == ResourcesBlocked && Abandoning(s.Object):
 			for _, entry := range ledger.Entries {
-				if entry.Key = ledger.Owner + "/" + entry.Key; entry.State.MayExist() && own.Entry(entry.Key) == nil {
-					entry.State, entry.Problem = v1alpha1.Abandoned, &v1alpha1.Problem{Class: v1alpha1.Unknown, Message: wait.Message, Since: s.Now()}
+				entry.Key = ledger.Owner + "/" + entry.Key
+				if own.Entry(entry.Key) == nil && engine.AbandonedByUser.Apply(&entry) {
+					entry.Problem = &v1alpha1.Problem{Class: v1alpha1.Unknown, Message: wait.Message, Since: s.Now()}
 					own.Entries = append(own.Entries, entry)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const addressType = "elastic-ip"
@@ -17,7 +18,7 @@ func addressKind() kind {
 	return kind{
 		Name: addressType, UniqueIDs: true,
 		Requires: []string{"ec2:AllocateAddress", "ec2:DescribeAddresses", "ec2:ReleaseAddress"},
-		List: listing((*session).addresses, func(address types.Address) item {
+		List: resource.Listing((*session).addresses, func(address types.Address) item {
 			it := ec2Item(address.AllocationId, address.Tags)
 			it.Outputs = map[string]string{provider.AddressOutput: text(address.PublicIp)}
 			return it
@@ -33,7 +34,7 @@ func addressKind() kind {
 }
 
 func (s *session) addresses(ctx context.Context, q query) ([]types.Address, error) {
-	answer, err := s.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: q.filters("allocation-id")})
+	answer, err := s.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filtersOf(q, "allocation-id")})
 	if err != nil {
 		return nil, err
 	}

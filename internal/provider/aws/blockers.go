@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // nameBlockers says what keeps a resource in use, which AWS does not. If that cannot be found out, the refusal stands.
@@ -27,7 +28,7 @@ func (s *session) nameBlockers(ctx context.Context, resourceType string, ref eng
 	case securityGroupType:
 		interfaces, _ = s.interfaces(ctx, filter("group-id", id))
 		groups, _ := s.groupsNaming(ctx, ref, id)
-		others = each(groups, func(group types.SecurityGroup) string { return "a rule of " + describeGroup(group) })
+		others = resource.Map(groups, func(group types.SecurityGroup) string { return "a rule of " + describeGroup(group) })
 	case internetGatewayType:
 		interfaces = s.publicInterfaces(ctx, id)
 	}
@@ -36,7 +37,7 @@ func (s *session) nameBlockers(ctx context.Context, resourceType string, ref eng
 	lingering := func(eni types.NetworkInterface) bool {
 		return aws.ToBool(eni.RequesterManaged) && ref.Cluster != "" && strings.Contains(text(eni.Description), provider.ShortID(ref.Cluster))
 	}
-	blockers := append(each(slices.DeleteFunc(slices.Clone(interfaces), lingering), describeInterface), others...)
+	blockers := append(resource.Map(slices.DeleteFunc(slices.Clone(interfaces), lingering), describeInterface), others...)
 	const shown = 5
 	switch {
 	case len(blockers) > shown:

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // classicBalancerType is what a Service gets unless it asks for another kind. Slipway makes none.
@@ -15,8 +16,8 @@ const classicBalancerType = "classic-load-balancer"
 func classicBalancerKind() kind {
 	return kind{
 		Name: classicBalancerType,
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.LoadBalancerDescription, error) {
-			return s.classicBalancers(ctx, q.named())
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.LoadBalancerDescription, error) {
+			return s.classicBalancers(ctx, nameIn(q))
 		}, classicBalancerItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: &name})

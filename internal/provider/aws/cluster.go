@@ -10,6 +10,7 @@ import (
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/addons"
+	"slipway.dev/slipway/internal/provider/resource"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -71,8 +72,8 @@ func (p *plan) addSecurityGroups(n network, spec *v1alpha1.AWSCluster) {
 			return tcpFrom(provider.APIPort, anywhere)
 		}
 		// The machines come from inside the VPC, or to a public balancer by way of its NAT gateways.
-		own := each(natAddresses, func(key string) string { return l.Output(key, provider.AddressOutput) + "/32" })
-		return tcpFrom(provider.APIPort, slices.Concat(texts(spec.LoadBalancer.AllowedCIDRs), own, []string{l.Output(vpcKey, cidrOutput)})...)
+		own := resource.Map(natAddresses, func(key string) string { return l.Output(key, provider.AddressOutput) + "/32" })
+		return tcpFrom(provider.APIPort, slices.Concat(resource.Strings(spec.LoadBalancer.AllowedCIDRs), own, []string{l.Output(vpcKey, cidrOutput)})...)
 	}, natAddresses...)
 	p.addSecurityGroup(controlPlaneGroupKey, string(spec.SecurityGroups.ControlPlane), func(self string, l *ledger) []rule {
 		return append(tcpFrom(provider.APIPort, l.ID(balancerGroupKey)), rule{"tcp", etcdClientPort, etcdPeerPort, self})
@@ -89,7 +90,7 @@ func (p *plan) addBastion(n network, spec *v1alpha1.AWSBastion) {
 		if spec.AllowedCIDRs == nil {
 			return tcpFrom(sshPort, anywhere)
 		}
-		return tcpFrom(sshPort, texts(spec.AllowedCIDRs)...)
+		return tcpFrom(sshPort, resource.Strings(spec.AllowedCIDRs)...)
 	})
 	settings := v1alpha1.AWSMachine{InstanceType: cmp.Or(spec.InstanceType, "t3.micro"), SSHKey: spec.SSHKey, RootVolume: v1alpha1.AWSVolume{SizeGiB: 8}}
 	bastion := p.addInstance("bastion-"+digest(6, string(settings.InstanceType), settings.SSHKey), p.name+"-bastion", func(l *ledger) launch {

@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -72,7 +73,7 @@ func (p *plan) addServiceRole(key, name string, borrow v1alpha1.IAMName, service
 		p.borrow(roleType, key, string(borrow))
 		return
 	}
-	arns := each(policies, func(policy string) string { return "arn:" + p.partition() + ":iam::aws:policy/" + policy })
+	arns := resource.Map(policies, func(policy string) string { return "arn:" + p.partition() + ":iam::aws:policy/" + policy })
 	p.addRole(key, name, role{trust: trustService(service), managed: arns})
 }
 

@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // accessEntryType has its principal as its name and ID, and its cluster's name as its location.
@@ -20,7 +21,7 @@ func accessEntryKind() kind {
 	return kind{
 		Name: accessEntryType, Contained: true,
 		Requires: actions("eks", "CreateAccessEntry DescribeAccessEntry UpdateAccessEntry DeleteAccessEntry AssociateAccessPolicy DisassociateAccessPolicy ListAssociatedAccessPolicies"),
-		List: listing((*session).accessEntries, func(entry *types.AccessEntry) item {
+		List: resource.Listing((*session).accessEntries, func(entry *types.AccessEntry) item {
 			return item{Found: engine.Found{ID: text(entry.PrincipalArn)}, Tags: entry.Tags}
 		}),
 		Remove: func(s *session, ctx context.Context, ref engine.Ref, principal string) error {
@@ -31,7 +32,7 @@ func accessEntryKind() kind {
 }
 
 func (s *session) accessEntries(ctx context.Context, q query) ([]*types.AccessEntry, error) {
-	answer, err := s.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &q.Ref.Location, PrincipalArn: new(q.named())})
+	answer, err := s.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &q.Ref.Location, PrincipalArn: new(nameIn(q))})
 	if err != nil {
 		return nil, ignoreNotFound(err)
 	}

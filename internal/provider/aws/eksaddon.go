@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // addonType has its cluster's name as its location.
@@ -23,7 +24,7 @@ func addonKind() kind {
 	return kind{
 		Name: addonType, Contained: true, Untagged: true,
 		Requires: actions("eks", "CreateAddon DescribeAddon DescribeAddonVersions UpdateAddon DeleteAddon"),
-		List:     listing((*session).addons, addonItem),
+		List:     resource.Listing((*session).addons, addonItem),
 		Remove: func(s *session, ctx context.Context, ref engine.Ref, name string) error {
 			_, err := s.eks.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &ref.Location, AddonName: &name})
 			return err
@@ -32,7 +33,7 @@ func addonKind() kind {
 }
 
 func (s *session) addons(ctx context.Context, q query) ([]*types.Addon, error) {
-	answer, err := s.eks.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &q.Ref.Location, AddonName: new(q.named())})
+	answer, err := s.eks.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &q.Ref.Location, AddonName: new(nameIn(q))})
 	if err != nil {
 		return nil, ignoreNotFound(err)
 	}
@@ -42,7 +43,7 @@ func (s *session) addons(ctx context.Context, q query) ([]*types.Addon, error) {
 func addonItem(addon *types.Addon) item {
 	it := item{Found: engine.Found{ID: text(addon.AddonName), Detail: "its status is " + string(addon.Status)}}
 	if addon.Health != nil && len(addon.Health.Issues) > 0 {
-		it.Detail += ": " + strings.Join(each(addon.Health.Issues, func(issue types.AddonIssue) string { return text(issue.Message) }), "; ")
+		it.Detail += ": " + strings.Join(resource.Map(addon.Health.Issues, func(issue types.AddonIssue) string { return text(issue.Message) }), "; ")
 	}
 	switch addon.Status {
 	case types.AddonStatusActive:
@@ -60,9 +61,9 @@ func (p *plan) addAddon(addon v1alpha1.EKSAddon, hasNodes bool) {
 	dependsOn, roleKey := []string{provider.ControlPlaneKey}, ""
 	if addon.ServiceAccount != "" {
 		// Another account or other policies make another role, so that none keeps a right that the spec has taken back.
-		suffix := digest(6, slices.Concat([]string{addon.Name, addon.ServiceAccount}, texts(addon.PolicyARNs))...)
+		suffix := digest(6, slices.Concat([]string{addon.Name, addon.ServiceAccount}, resource.Strings(addon.PolicyARNs))...)
 		roleKey = "addon-role-" + suffix
-		p.addRole(roleKey, "addon-"+suffix, role{trust: p.trustServiceAccount(addon.ServiceAccount), managed: texts(addon.PolicyARNs)}, provider.ControlPlaneKey).Removable = true
+		p.addRole(roleKey, "addon-"+suffix, role{trust: p.trustServiceAccount(addon.ServiceAccount), managed: resource.Strings(addon.PolicyARNs)}, provider.ControlPlaneKey).Removable = true
 		dependsOn = append(dependsOn, roleKey)
 	}
 	p.add(engine.Resource{

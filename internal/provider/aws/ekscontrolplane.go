@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -25,7 +26,7 @@ func controlPlaneKind() kind {
 	return kind{
 		Name: controlPlaneType, Needs: []string{subnetType, roleType},
 		Requires: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"), "iam:CreateServiceLinkedRole"),
-		List:     listing((*session).controlPlanes, controlPlaneItem),
+		List:     resource.Listing((*session).controlPlanes, controlPlaneItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &name})
 			return err
@@ -34,10 +35,10 @@ func controlPlaneKind() kind {
 }
 
 func (s *session) controlPlanes(ctx context.Context, q query) (clusters []*types.Cluster, err error) {
-	names := []string{q.named()}
-	if q.named() == "" {
+	names := []string{nameIn(q)}
+	if nameIn(q) == "" {
 		names, err = collect(ctx, eks.NewListClustersPaginator(s.eks, nil), func(page *eks.ListClustersOutput) []string { return page.Clusters })
-		names = slices.DeleteFunc(names, q.excludes)
+		names = slices.DeleteFunc(names, func(name string) bool { return excludes(q, name) })
 	}
 	for _, name := range names {
 		answer, err := s.eks.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
@@ -75,7 +76,7 @@ func controlPlaneItem(cluster *types.Cluster) item {
 
 func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
 	endpoint, version := cluster.Spec.Provider.EKS.Endpoint, minorOf(cluster.Spec.Version)
-	reach := types.VpcConfigRequest{EndpointPrivateAccess: new(true), EndpointPublicAccess: new(!endpoint.Private), PublicAccessCidrs: texts(endpoint.AllowedCIDRs)}
+	reach := types.VpcConfigRequest{EndpointPrivateAccess: new(true), EndpointPublicAccess: new(!endpoint.Private), PublicAccessCidrs: resource.Strings(endpoint.AllowedCIDRs)}
 	if !endpoint.Private && endpoint.AllowedCIDRs == nil {
 		reach.PublicAccessCidrs = []string{anywhere}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // nodeGroupType has its cluster's name as its location.
@@ -29,13 +30,13 @@ func nodeGroupKind() kind {
 	return kind{
 		Name: nodeGroupType, Needs: []string{controlPlaneType, roleType, routeTableType, natGatewayType},
 		Requires: append(actions("eks", "CreateNodegroup DescribeNodegroup ListNodegroups UpdateNodegroupConfig UpdateNodegroupVersion DeleteNodegroup"), "ec2:DescribeInstanceTypes"),
-		List:     listing((*session).nodeGroups, nodeGroupItem), Remove: (*session).deleteNodeGroup,
+		List:     resource.Listing((*session).nodeGroups, nodeGroupItem), Remove: (*session).deleteNodeGroup,
 	}
 }
 
 func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Nodegroup, err error) {
-	places := [][2]string{{q.Ref.Location, q.named()}}
-	if q.named() == "" {
+	places := [][2]string{{q.Ref.Location, nameIn(q)}}
+	if nameIn(q) == "" {
 		places, err = s.allNodeGroups(ctx, q.Cluster)
 	}
 	for _, place := range places {
@@ -52,13 +53,13 @@ func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Node
 // allNodeGroups returns the cluster and the name of each node group in Slipway's clusters, or in the one with an ID.
 func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]string, _ error) {
 	clusters, err := s.controlPlanes(ctx, query{Cluster: id})
-	for _, cluster := range slices.DeleteFunc(clusters, func(cluster *types.Cluster) bool { return cluster.Tags[ownerTag] == "" }) {
+	for _, cluster := range slices.DeleteFunc(clusters, func(cluster *types.Cluster) bool { return cluster.Tags[resource.OwnerTag] == "" }) {
 		names, err := collect(ctx, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: cluster.Name}),
 			func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
 		if ignoreNotFound(err) != nil {
 			return nil, err
 		}
-		places = append(places, each(names, func(name string) [2]string { return [2]string{text(cluster.Name), name} })...)
+		places = append(places, resource.Map(names, func(name string) [2]string { return [2]string{text(cluster.Name), name} })...)
 	}
 	return places, err
 }
@@ -70,7 +71,7 @@ func nodeGroupItem(group *types.Nodegroup) item {
 		it.Outputs = map[string]string{sizeOutput: fmt.Sprint(aws.ToInt32(group.ScalingConfig.DesiredSize))}
 	}
 	if group.Health != nil && len(group.Health.Issues) > 0 {
-		it.Detail += ": " + strings.Join(each(group.Health.Issues, func(issue types.Issue) string { return text(issue.Message) }), "; ")
+		it.Detail += ": " + strings.Join(resource.Map(group.Health.Issues, func(issue types.Issue) string { return text(issue.Message) }), "; ")
 	}
 	switch group.Status {
 	case types.NodegroupStatusActive:
@@ -193,7 +194,7 @@ func changesTo(group *types.Nodegroup, pool v1alpha1.WorkerPool) *eks.UpdateNode
 	describe := func(taint types.Taint) string {
 		return text(taint.Key) + "=" + text(taint.Value) + ":" + string(taint.Effect)
 	}
-	if !sameSet(each(taints, describe), each(group.Taints, describe)) {
+	if !sameSet(resource.Map(taints, describe), resource.Map(group.Taints, describe)) {
 		change.Taints = &types.UpdateTaintsPayload{AddOrUpdateTaints: taints, RemoveTaints: slices.DeleteFunc(slices.Clone(group.Taints), func(old types.Taint) bool {
 			return slices.ContainsFunc(taints, func(taint types.Taint) bool { return text(taint.Key) == text(old.Key) && taint.Effect == old.Effect })
 		})}
@@ -222,7 +223,7 @@ var taintEffects = map[corev1.TaintEffect]types.TaintEffect{
 }
 
 func taintsOf(pool v1alpha1.WorkerPool) []types.Taint {
-	return each(pool.Taints, func(taint v1alpha1.Taint) types.Taint {
+	return resource.Map(pool.Taints, func(taint v1alpha1.Taint) types.Taint {
 		return types.Taint{Key: &taint.Key, Value: optional(string(taint.Value)), Effect: taintEffects[taint.Effect]}
 	})
 }

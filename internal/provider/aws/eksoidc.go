@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -38,7 +39,7 @@ func (s *session) oidcProviders(ctx context.Context, q query) (items []item, _ e
 		if err != nil {
 			return nil, err
 		}
-		arns = each(listed.OpenIDConnectProviderList, func(entry types.OpenIDConnectProviderListEntry) string { return text(entry.Arn) })
+		arns = resource.Map(listed.OpenIDConnectProviderList, func(entry types.OpenIDConnectProviderListEntry) string { return text(entry.Arn) })
 	}
 	for _, arn := range arns {
 		answer, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})

@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const updating = "EKS is updating it"
@@ -48,7 +49,7 @@ func (p *plan) upgrade(ctx context.Context, found engine.Found, nodeGroup *strin
 	case last.Status == types.UpdateStatusInProgress:
 		return afterUpdate(found, nil)
 	case last.Status == types.UpdateStatusFailed && time.Now().Before(again):
-		reasons := each(last.Errors, func(detail types.ErrorDetail) string { return text(detail.ErrorMessage) })
+		reasons := resource.Map(last.Errors, func(detail types.ErrorDetail) string { return text(detail.ErrorMessage) })
 		return found, engine.Errorf(v1alpha1.Invalid, "its upgrade failed: %s", strings.Join(reasons, "; ")).
 			WithFix("mend that. It is tried again at %s.", again.UTC().Format(time.RFC3339))
 	}

@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -25,12 +26,12 @@ const (
 
 func instanceKind() kind {
 	return kind{
-		Name: instanceType, UniqueIDs: true, ByID: true, Needs: []string{subnetType, securityGroupType, internetGatewayType, secretType},
+		Name: instanceType, UniqueIDs: true, ByID: true, PerMachine: true, Needs: []string{subnetType, securityGroupType, internetGatewayType, secretType},
 		Requires: []string{"ec2:RunInstances", "ec2:DescribeImages", "ec2:DescribeInstanceTypes", "ec2:DescribeInstances", "ec2:GetConsoleOutput", "ec2:TerminateInstances"},
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.Instance, error) {
-			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, &ec2.DescribeInstancesInput{Filters: q.filters("instance-id")}),
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.Instance, error) {
+			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, &ec2.DescribeInstancesInput{Filters: filtersOf(q, "instance-id")}),
 				func(page *ec2.DescribeInstancesOutput) []types.Instance {
-					return slices.Concat(each(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
+					return slices.Concat(resource.Map(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
 				})
 		}, instanceItem),
 		// Its volumes and its interface go with it.
@@ -117,9 +118,9 @@ func (s *session) run(ctx context.Context, input ec2.RunInstancesInput, placemen
 		return s.ec2.RunInstances(ctx, &input)
 	}
 	placed := input
-	placed.TagSpecifications = each(input.TagSpecifications, func(on types.TagSpecification) types.TagSpecification {
+	placed.TagSpecifications = resource.Map(input.TagSpecifications, func(on types.TagSpecification) types.TagSpecification {
 		if on.ResourceType == types.ResourceTypeInstance {
-			on.Tags = ec2Tags(on.Tags).with(placementTag, placement).forEC2()
+			on.Tags = ec2Tags(on.Tags).with(resource.PlacementTag, placement).forEC2()
 		}
 		return on
 	})
@@ -159,7 +160,7 @@ func (p *plan) runInput(ctx context.Context, ref engine.Ref, l launch) (*ec2.Run
 		MinCount: aws.Int32(1), MaxCount: aws.Int32(1), ImageId: image.ImageId, InstanceType: size, KeyName: optional(l.SSHKey),
 		UserData: optional(base64.StdEncoding.EncodeToString(l.userData)),
 		NetworkInterfaces: []types.InstanceNetworkInterfaceSpecification{{
-			DeviceIndex: aws.Int32(0), SubnetId: &l.subnet, Groups: slices.Concat(l.groups, texts(l.SecurityGroups)),
+			DeviceIndex: aws.Int32(0), SubnetId: &l.subnet, Groups: slices.Concat(l.groups, resource.Strings(l.SecurityGroups)),
 			AssociatePublicIpAddress: optional(l.public), DeleteOnTermination: new(true),
 		}},
 		BlockDeviceMappings: []types.BlockDeviceMapping{blockDevice(text(image.RootDeviceName), l.RootVolume)},

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // interfaceType is a network interface that a pod network made. Slipway makes none but its instances' own.
@@ -18,8 +19,8 @@ const interfaceType = "network-interface"
 func interfaceKind() kind {
 	return kind{
 		Name: interfaceType, UniqueIDs: true,
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.NetworkInterface, error) {
-			return s.interfaces(ctx, q.filters("network-interface-id")...)
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.NetworkInterface, error) {
+			return s.interfaces(ctx, filtersOf(q, "network-interface-id")...)
 		}, func(eni types.NetworkInterface) item { return ec2Item(eni.NetworkInterfaceId, eni.TagSet) }),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id})
@@ -36,7 +37,7 @@ func (s *session) interfaces(ctx context.Context, filters ...types.Filter) ([]ty
 }
 
 func groupsOf(eni types.NetworkInterface) []string {
-	return each(eni.Groups, func(group types.GroupIdentifier) string { return text(group.GroupId) })
+	return resource.Map(eni.Groups, func(group types.GroupIdentifier) string { return text(group.GroupId) })
 }
 
 // leftByPodNetwork reports whether an interface is detached, and has the cluster's
@@ -60,12 +61,12 @@ func (s *session) deleteStrayInterfaces(ctx context.Context, cluster string) err
 	groups = slices.DeleteFunc(groups, func(group types.SecurityGroup) bool { return !madeByCluster(ec2Tags(group.Tags), cluster) })
 	detached, err := s.interfaces(ctx, filter("status", string(types.NetworkInterfaceStatusAvailable)))
 	for _, eni := range detached {
-		if !leftByPodNetwork(eni, cluster, each(groups, func(group types.SecurityGroup) string { return text(group.GroupId) })) {
+		if !leftByPodNetwork(eni, cluster, resource.Map(groups, func(group types.SecurityGroup) string { return text(group.GroupId) })) {
 			continue
 		}
 		// A living node's new interface is detached too, for a moment.
 		if instance, named := strings.CutPrefix(text(eni.Description), "aws-K8S-"); named {
-			alive, err := driver{s, instanceKind()}.Observe(ctx, engine.Ref{ID: instance, Inside: true})
+			alive, err := s.driver(instanceKind()).Observe(ctx, engine.Ref{ID: instance, Inside: true})
 			if err != nil {
 				return err
 			}

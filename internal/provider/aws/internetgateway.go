@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const internetGatewayType = "internet-gateway"
@@ -15,7 +16,7 @@ func internetGatewayKind() kind {
 	return kind{
 		Name: internetGatewayType, UniqueIDs: true, Needs: []string{vpcType},
 		Requires: []string{"ec2:CreateInternetGateway", "ec2:AttachInternetGateway", "ec2:DescribeInternetGateways", "ec2:DetachInternetGateway", "ec2:DeleteInternetGateway"},
-		List: listing((*session).internetGateways, func(gateway types.InternetGateway) item {
+		List: resource.Listing((*session).internetGateways, func(gateway types.InternetGateway) item {
 			return ec2Item(gateway.InternetGatewayId, gateway.Tags)
 		}),
 		Remove: (*session).deleteInternetGateway,
@@ -23,7 +24,7 @@ func internetGatewayKind() kind {
 }
 
 func (s *session) internetGateways(ctx context.Context, q query) ([]types.InternetGateway, error) {
-	return collect(ctx, ec2.NewDescribeInternetGatewaysPaginator(s.ec2, &ec2.DescribeInternetGatewaysInput{Filters: q.filters("internet-gateway-id")}),
+	return collect(ctx, ec2.NewDescribeInternetGatewaysPaginator(s.ec2, &ec2.DescribeInternetGatewaysInput{Filters: filtersOf(q, "internet-gateway-id")}),
 		func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways })
 }
 

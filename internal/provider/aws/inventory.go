@@ -10,6 +10,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // Inventory implements provider.Provider. It has the resources of both providers, since a network does not tell which it was for.
@@ -19,17 +20,13 @@ func (a account) Inventory(ctx context.Context) ([]provider.Tagged, error) {
 
 // InventoryOf implements provider.Scoped. Other clusters' resources are not read where each would cost a call.
 func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
-	needs := map[string][]string{}
 	err := a.eachOwned(ctx, around, query{Cluster: around.Status.Ledger.Owner}, func(k kind) bool { return !k.Contained }, func(k kind, it item) {
-		needs[k.Name] = k.Needs
 		if dated, err := time.Parse(time.RFC3339, it.Tags[createdTag]); err == nil {
 			it.Created = dated
 		}
-		all = append(all, provider.Tagged{Type: k.Name, Created: it.Created, Placement: it.Tags[placementTag], Ref: engine.Ref{
-			Owner: it.Tags[ownerTag], Key: it.Tags[keyTag], Cluster: it.Tags[clusterTag], ID: it.ID, Name: it.Name, Location: it.Location, Outputs: it.Outputs,
-		}})
+		all = append(all, it.Tagged(k.Name))
 	})
-	provider.Order(all, func(resourceType string) []string { return needs[resourceType] })
+	resource.Order(all, kinds())
 	return all, err
 }
 
@@ -53,7 +50,7 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q quer
 			errs = append(errs, err)
 		}
 		for _, it := range items {
-			if it.ID != "" && !it.Ended && it.Tags[ownerTag] != "" && cmp.Or(it.Tags[regionTag], a.access.Region) == a.access.Region {
+			if it.ID != "" && !it.Ended && it.Tags[resource.OwnerTag] != "" && cmp.Or(it.Tags[regionTag], a.access.Region) == a.access.Region {
 				visit(k, it)
 			}
 		}

@@ -11,25 +11,15 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
-// kind is a type of resource.
-type kind struct {
-	Name string
-	// actions are all that making, finding and deleting one takes.
-	Requires []string
-	// needs are the types that must outlive it. They order a delete that has no ledger.
-	Needs []string
-	// list may return more than the query asks for.
-	List   func(*session, context.Context, query) ([]item, error)
-	Remove func(*session, context.Context, engine.Ref, string) error
-	// uniqueIDs are never used again, so one in the ledger is proof enough.
-	UniqueIDs bool
-	// contained resources are part of another, and go with it. Those that are untagged too are Slipway's if that is.
-	Contained, Untagged bool
-	// copied resources may have twins that users made, tags and all. Once its ID is known, such a one goes by that.
-	ByID bool
-}
+// A kind requires the IAM actions that making, finding and deleting one takes.
+type (
+	kind  = resource.Kind[*session, []string]
+	item  = resource.Item
+	query = resource.Query
+)
 
 func kinds() []kind {
 	return []kind{
@@ -40,34 +30,13 @@ func kinds() []kind {
 	}
 }
 
-// item is a resource as AWS lists it.
-type item struct {
-	engine.Found
-	Name, Location string
-	// arn is set for a control plane, which is tagged by it.
-	Handle  string
-	Tags    tags
-	Created time.Time
-	// undying is true for what stays listed after its delete, in a state that holds nothing back.
-	Undying bool
-	// ended is true for an instance that is terminated, which AWS lists for another hour.
-	Ended bool
-}
-
-// query selects resources: by ID, else by owner and key, else those of a cluster and its machines, else all that have an owner.
-type query struct {
-	ID      string
-	Ref     engine.Ref
-	Cluster string
-}
-
 // excludes reports whether a name that ends in its cluster's ID is not worth a call, for a service that lists no tags.
-func (q query) excludes(name string) bool {
+func excludes(q query, name string) bool {
 	return q.Cluster != "" && !provider.IsCloudName(name, q.Cluster)
 }
 
-// named returns the name to look up, for a service that cannot filter by tag. It is empty for a listing of all.
-func (q query) named() string {
+// nameIn returns the name to look up, for a service that cannot filter by tag. It is empty for a listing of all.
+func nameIn(q query) string {
 	if q.ID != "" {
 		return q.ID
 	}
@@ -78,24 +47,16 @@ func filter(name string, values ...string) ec2types.Filter {
 	return ec2types.Filter{Name: &name, Values: values}
 }
 
-func (q query) filters(idFilter string) []ec2types.Filter {
+func filtersOf(q query, idFilter string) []ec2types.Filter {
 	switch {
 	case q.ID != "":
 		return []ec2types.Filter{filter(idFilter, q.ID)}
 	case q.Ref.Owner != "":
-		return []ec2types.Filter{filter("tag:"+ownerTag, q.Ref.Owner), filter("tag:"+keyTag, q.Ref.Key)}
+		return []ec2types.Filter{filter("tag:"+resource.OwnerTag, q.Ref.Owner), filter("tag:"+resource.KeyTag, q.Ref.Key)}
 	case q.Cluster != "":
-		return []ec2types.Filter{filter("tag:"+clusterTag, q.Cluster)}
+		return []ec2types.Filter{filter("tag:"+resource.ClusterTag, q.Cluster)}
 	}
-	return []ec2types.Filter{filter("tag-key", ownerTag)}
-}
-
-// listing makes a kind's list of a function that returns the SDK's own type.
-func listing[T any](describe func(*session, context.Context, query) ([]T, error), itemOf func(T) item) func(*session, context.Context, query) ([]item, error) {
-	return func(s *session, ctx context.Context, q query) ([]item, error) {
-		described, err := describe(s, ctx, q)
-		return each(described, itemOf), err
-	}
+	return []ec2types.Filter{filter("tag-key", resource.OwnerTag)}
 }
 
 // errNotVisible is for a resource that one call knows of, and the next does not yet.
@@ -112,57 +73,29 @@ func one[T any](results []T, err error) (only T, _ error) {
 	return results[0], nil
 }
 
-// driver is a kind in a session.
 type driver struct {
-	session *session
-	kind
+	resource.Driver[*session, []string]
 }
 
-func (d driver) Observe(ctx context.Context, ref engine.Ref) ([]engine.Found, error) {
-	byID := func(it item) bool { return it.ID == ref.ID || it.Name == ref.ID && !d.UniqueIDs }
-	if ref.Untagged() || d.ByID && ref.ID != "" {
-		return d.matching(ctx, query{ID: ref.ID, Ref: ref}, byID)
-	}
-	found, err := d.matching(ctx, query{Ref: ref}, func(it item) bool {
-		return d.Untagged || it.Tags[ownerTag] == ref.Owner && it.Tags[keyTag] == ref.Key
-	})
-	if err == nil && found == nil && d.UniqueIDs && ref.ID != "" && !ref.Deleted {
-		return d.matching(ctx, query{ID: ref.ID, Ref: ref}, byID) // Its tags may have been taken off.
-	}
-	return found, err
-}
-
-func (d driver) matching(ctx context.Context, q query, matches func(item) bool) (found []engine.Found, _ error) {
-	items, err := d.List(d.session, ctx, q)
-	for _, it := range items {
-		// A machine's instance that has ended is shown, for the reason that it gives. Any other is made again.
-		gone := it.ID == "" || it.Undying && q.Ref.Deleted || it.Ended && (q.Ref.Key != provider.HostKey || q.Ref.ID != it.ID)
-		if !gone && matches(it) {
-			found = append(found, it.Found)
-		}
-	}
-	return found, d.session.explain(err)
+func (s *session) driver(k kind) driver {
+	return driver{resource.Driver[*session, []string]{Kind: k, Session: s, Explain: s.explain, Listings: &s.listings}}
 }
 
 func (d driver) Delete(ctx context.Context, ref engine.Ref, id string) error {
-	err := d.Remove(d.session, ctx, ref, id)
+	err := d.Remove(d.Session, ctx, ref, id)
 	if isNotFound(err) || err == errNotVisible { //nolint:errorlint // It is never wrapped.
 		return engine.Errorf(v1alpha1.NotFound, "%s is not there", id)
 	}
-	if err = d.session.explain(err); engine.ClassOf(err) == v1alpha1.InUse {
-		return d.session.nameBlockers(ctx, d.Name, ref, id, err)
+	if err = d.Session.explain(err); engine.ClassOf(err) == v1alpha1.InUse {
+		return d.Session.nameBlockers(ctx, d.Name, ref, id, err)
 	}
 	return err
 }
 
-// The tags that Slipway puts on its resources.
+// The tags that Slipway puts on its resources, besides those that all clouds have.
 const (
-	ownerTag   = "slipway.dev/owner"
-	keyTag     = "slipway.dev/key"
-	clusterTag = "slipway.dev/cluster"
-	// holderTag has a cluster's provider.Mark, and placementTag an instance's provider.Placement.
-	holderTag    = "slipway.dev/holder"
-	placementTag = "slipway.dev/placement"
+	// holderTag has a cluster's provider.Mark.
+	holderTag = "slipway.dev/holder"
 	// createdTag is for the types whose age AWS does not tell, and regionTag for those that have no region.
 	createdTag = "slipway.dev/created"
 	regionTag  = "slipway.dev/region"
@@ -182,7 +115,7 @@ func (t tags) dated() tags { return t.with(createdTag, time.Now().UTC().Format(t
 
 // tagsAs returns tags in a service's own type, always in the same order.
 func tagsAs[T any](t tags, tag func(key, value *string) T) []T {
-	return each(slices.Sorted(maps.Keys(t)), func(key string) T { return tag(&key, new(t[key])) })
+	return resource.Map(slices.Sorted(maps.Keys(t)), func(key string) T { return tag(&key, new(t[key])) })
 }
 
 func tagsFrom[T any](list []T, split func(T) (key, value *string)) tags {

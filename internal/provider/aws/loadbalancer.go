@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -29,11 +30,11 @@ func loadBalancerKind() kind {
 			"ec2:DescribeAccountAttributes", "ec2:GetSecurityGroupsForVpc",
 		},
 		List: func(s *session, ctx context.Context, q query) ([]item, error) {
-			balancers, err := s.loadBalancers(ctx, q.named())
+			balancers, err := s.loadBalancers(ctx, nameIn(q))
 			if err != nil {
 				return nil, err
 			}
-			return s.withBalancerTags(ctx, each(balancers, loadBalancerItem))
+			return s.withBalancerTags(ctx, resource.Map(balancers, loadBalancerItem))
 		},
 		// Its listeners go with it.
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
@@ -98,7 +99,7 @@ func withTags(items []item, describe func(ids []string) (map[string]tags, error)
 	batches := slices.Collect(slices.Chunk(items, tagBatch))
 	for ; len(batches) > 0; batches = batches[1:] {
 		batch := batches[0]
-		byID, err := describe(each(batch, func(it item) string { return it.ID }))
+		byID, err := describe(resource.Map(batch, func(it item) string { return it.ID }))
 		switch {
 		case isNotFound(err) && len(batch) > 1:
 			batches = slices.AppendSeq(batches, slices.Chunk(batch, 1))

@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // carrierKeys are the resources that can carry a cluster's mark, those that a delete leaves longest first.
@@ -68,7 +69,9 @@ func (a account) findCarrier(ctx context.Context, cluster *v1alpha1.Cluster) (st
 	if err != nil {
 		return "", item{}, a.explain(err)
 	}
-	items = slices.DeleteFunc(items, func(it item) bool { return it.Tags[ownerTag] != l.Owner || it.Tags[keyTag] != carrier.Key })
+	items = slices.DeleteFunc(items, func(it item) bool {
+		return it.Tags[resource.OwnerTag] != l.Owner || it.Tags[resource.KeyTag] != carrier.Key
+	})
 	if len(items) == 0 {
 		return "", item{}, provider.ErrNothingToMark
 	}
@@ -106,7 +109,7 @@ func (a account) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[strin
 	marks := map[string]string{}
 	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return taggers[k.Name] != nil }, func(_ kind, it item) {
 		if text := it.Tags[holderTag]; text != "" {
-			marks[it.Tags[ownerTag]] = text
+			marks[it.Tags[resource.OwnerTag]] = text
 		}
 	})
 	return marks, err

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const natGatewayType = "nat-gateway"
@@ -17,8 +18,8 @@ func natGatewayKind() kind {
 	return kind{
 		Name: natGatewayType, UniqueIDs: true, Needs: []string{subnetType, addressType, internetGatewayType},
 		Requires: []string{"ec2:CreateNatGateway", "ec2:DescribeNatGateways", "ec2:DeleteNatGateway"},
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.NatGateway, error) {
-			return collect(ctx, ec2.NewDescribeNatGatewaysPaginator(s.ec2, &ec2.DescribeNatGatewaysInput{Filter: q.filters("nat-gateway-id")}),
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.NatGateway, error) {
+			return collect(ctx, ec2.NewDescribeNatGatewaysPaginator(s.ec2, &ec2.DescribeNatGatewaysInput{Filter: filtersOf(q, "nat-gateway-id")}),
 				func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
 		}, natGatewayItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
@@ -52,7 +53,7 @@ func (p *plan) addNATGateway(key, subnet, address string) {
 		Type: natGatewayType, Key: key, Name: p.name + "-" + key, DependsOn: []string{subnet, address, gatewayKey},
 		Create: func(ctx context.Context, ref engine.Ref, l *ledger) (found engine.Found, _ error) {
 			ref.Key += l.ID(subnet) + l.ID(address) // A token is good for one set of parameters only.
-			tagged := p.tags(ref).with(keyTag, key)
+			tagged := p.tags(ref).with(resource.KeyTag, key)
 			err := createAnew(ref, func(token *string) (string, bool, error) {
 				made, err := p.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
 					SubnetId: new(l.ID(subnet)), AllocationId: new(l.ID(address)), ClientToken: token, TagSpecifications: tagged.on(types.ResourceTypeNatgateway),

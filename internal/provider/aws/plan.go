@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 type ledger = v1alpha1.Ledger
@@ -16,33 +16,19 @@ type ledger = v1alpha1.Ledger
 // plan collects the resources of one cluster or machine.
 type plan struct {
 	*session
+	resource.Plan
 	// name starts the resources' names, and cloudName is the cluster's, if there is one.
 	name, cloudName string
 	owner           string
 	userTags        map[string]v1alpha1.AWSTagValue
-	Resources       []engine.Resource
 }
 
 func (s *session) planFor(cluster *v1alpha1.Cluster, site *v1alpha1.AWSSite) *plan {
 	return &plan{session: s, name: cluster.Name, cloudName: provider.CloudName(cluster), owner: cluster.Status.Ledger.Owner, userTags: site.Tags}
 }
 
-// add declares a resource, and returns it for the caller to adjust before the next is added.
-func (p *plan) add(resource engine.Resource) *engine.Resource {
-	if create := resource.Create; create != nil {
-		resource.Create = func(ctx context.Context, ref engine.Ref, l *ledger) (engine.Found, error) {
-			found, err := create(ctx, ref, l)
-			return found, p.explain(err)
-		}
-	}
-	if update := resource.Update; update != nil {
-		resource.Update = func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
-			found, err := update(ctx, found, l)
-			return found, p.explain(err)
-		}
-	}
-	p.Resources = append(p.Resources, resource)
-	return &p.Resources[len(p.Resources)-1]
+func (p *plan) add(declared engine.Resource) *engine.Resource {
+	return p.Add(declared, func(_ string, err error) error { return p.explain(err) })
 }
 
 // borrow declares a resource of the user's own.
@@ -51,9 +37,9 @@ func (p *plan) borrow(resourceType, key, id string) {
 }
 
 func (p *plan) tags(ref engine.Ref) tags {
-	t := tags{ownerTag: ref.Owner, keyTag: ref.Key, "Name": ref.Name}
+	t := tags{resource.OwnerTag: ref.Owner, resource.KeyTag: ref.Key, "Name": ref.Name}
 	if ref.Cluster != "" {
-		t[clusterTag] = ref.Cluster
+		t[resource.ClusterTag] = ref.Cluster
 	}
 	for key, value := range p.userTags {
 		t[key] = string(value)
@@ -100,4 +86,4 @@ func createAnew(ref engine.Ref, create func(token *string) (id string, gone bool
 	return engine.Errorf(v1alpha1.Invalid, "it has been made and lost %d times", limit).WithFix("find out what deletes it.")
 }
 
-func ids(l *ledger, keys []string) []string { return each(keys, l.ID) }
+func ids(l *ledger, keys []string) []string { return resource.Map(keys, l.ID) }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // policy is an IAM policy document.
@@ -45,7 +47,7 @@ func trustService(service string) func(*ledger) policy {
 }
 
 func actions(service, names string) []string {
-	return each(strings.Fields(names), func(name string) string { return service + ":" + name })
+	return resource.Map(strings.Fields(names), func(name string) string { return service + ":" + name })
 }
 
 var everything = []string{"*"}

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const profileType = "instance-profile"
@@ -19,7 +20,7 @@ func profileKind() kind {
 			"iam:CreateInstanceProfile", "iam:TagInstanceProfile", "iam:GetInstanceProfile", "iam:ListInstanceProfiles",
 			"iam:AddRoleToInstanceProfile", "iam:RemoveRoleFromInstanceProfile", "iam:DeleteInstanceProfile",
 		},
-		List: listing((*session).profiles, func(profile *types.InstanceProfile) item {
+		List: resource.Listing((*session).profiles, func(profile *types.InstanceProfile) item {
 			name := text(profile.InstanceProfileName)
 			return item{Found: engine.Found{ID: name}, Name: name, Tags: iamTags(profile.Tags), Created: aws.ToTime(profile.CreateDate)}
 		}),
@@ -30,7 +31,7 @@ func profileKind() kind {
 func (s *session) profiles(ctx context.Context, q query) (profiles []*types.InstanceProfile, _ error) {
 	names, err := iamNames(q, func() ([]string, error) {
 		return collect(ctx, iam.NewListInstanceProfilesPaginator(s.iam, nil), func(page *iam.ListInstanceProfilesOutput) []string {
-			return each(page.InstanceProfiles, func(profile types.InstanceProfile) string { return text(profile.InstanceProfileName) })
+			return resource.Map(page.InstanceProfiles, func(profile types.InstanceProfile) string { return text(profile.InstanceProfileName) })
 		})
 	})
 	for _, name := range names {

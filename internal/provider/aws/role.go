@@ -12,6 +12,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -40,17 +41,17 @@ func (p *plan) iamName(role string) string {
 
 // iamNames returns the name that a query is for, or else all that could be Slipway's. IAM lists no tags.
 func iamNames(q query, all func() ([]string, error)) ([]string, error) {
-	if name := q.named(); name != "" {
+	if name := nameIn(q); name != "" {
 		return []string{name}, nil
 	}
 	names, err := all()
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, iamPrefix) || q.excludes(name) }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, iamPrefix) || excludes(q, name) }), err
 }
 
 func (s *session) roles(ctx context.Context, q query) (items []item, _ error) {
 	names, err := iamNames(q, func() ([]string, error) {
 		return collect(ctx, iam.NewListRolesPaginator(s.iam, nil), func(page *iam.ListRolesOutput) []string {
-			return each(page.Roles, func(role types.Role) string { return text(role.RoleName) })
+			return resource.Map(page.Roles, func(role types.Role) string { return text(role.RoleName) })
 		})
 	})
 	for _, name := range names {
@@ -124,7 +125,7 @@ func (s *session) putPolicy(ctx context.Context, role string, wanted policy) err
 func (s *session) attachedPolicies(ctx context.Context, role string) ([]string, error) {
 	return collect(ctx, iam.NewListAttachedRolePoliciesPaginator(s.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &role}),
 		func(page *iam.ListAttachedRolePoliciesOutput) []string {
-			return each(page.AttachedPolicies, func(attached types.AttachedPolicy) string { return text(attached.PolicyArn) })
+			return resource.Map(page.AttachedPolicies, func(attached types.AttachedPolicy) string { return text(attached.PolicyArn) })
 		})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -22,8 +23,8 @@ func routeTableKind() kind {
 			"ec2:CreateRouteTable", "ec2:CreateRoute", "ec2:ReplaceRoute", "ec2:AssociateRouteTable",
 			"ec2:DescribeRouteTables", "ec2:DisassociateRouteTable", "ec2:DeleteRouteTable",
 		},
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.RouteTable, error) {
-			return s.routeTables(ctx, q.filters("route-table-id")...)
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.RouteTable, error) {
+			return s.routeTables(ctx, filtersOf(q, "route-table-id")...)
 		}, func(table types.RouteTable) item { return ec2Item(table.RouteTableId, table.Tags) }),
 		Remove: (*session).deleteRouteTable,
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // rule lets traffic in from a range or from a group.
@@ -22,7 +24,7 @@ type rule struct {
 const ruleMark = "slipway"
 
 func tcpFrom(port int32, sources ...string) []rule {
-	return each(sources, func(source string) rule { return rule{"tcp", port, port, source} })
+	return resource.Map(sources, func(source string) rule { return rule{"tcp", port, port, source} })
 }
 
 func (r rule) permission() types.IpPermission {
@@ -71,7 +73,7 @@ func (s *session) syncRules(ctx context.Context, group types.SecurityGroup, want
 		}
 	}
 	if missing != nil {
-		_, err := s.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: each(missing, rule.permission)})
+		_, err := s.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: resource.Map(missing, rule.permission)})
 		if codeOf(err) == "InvalidPermission.Duplicate" {
 			return errNotVisible
 		} else if err != nil {
@@ -81,7 +83,7 @@ func (s *session) syncRules(ctx context.Context, group types.SecurityGroup, want
 	if extra == nil {
 		return nil
 	}
-	_, err := s.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: each(extra, rule.permission)})
+	_, err := s.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: resource.Map(extra, rule.permission)})
 	return err
 }
 

@@ -24,17 +24,6 @@ func optional[T comparable](value T) *T {
 	return &value
 }
 
-func texts[S ~string](values []S) (plain []string) {
-	return each(values, func(value S) string { return string(value) })
-}
-
-func each[T, R any](values []T, convert func(T) R) (converted []R) {
-	for _, value := range values {
-		converted = append(converted, convert(value))
-	}
-	return converted
-}
-
 type paginator[Page, Options any] interface {
 	HasMorePages() bool
 	NextPage(context.Context, ...func(*Options)) (*Page, error)

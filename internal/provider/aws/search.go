@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // searchActions find and delete what a cluster made for itself, and name what else is in the way.
@@ -25,7 +26,7 @@ var clusterNameTags = []string{"elbv2.k8s.aws/cluster", "cluster.k8s.amazonaws.c
 
 // madeByCluster reports whether tags prove that a cluster's own controllers made a resource. Only its cloud name does, which has its ID.
 func madeByCluster(t tags, cluster string) bool {
-	if t[ownerTag] != "" {
+	if t[resource.OwnerTag] != "" {
 		return false
 	}
 	for key, value := range t {
@@ -139,7 +140,7 @@ func (s *search) clusterVolumes(ctx context.Context) (found []item, _ error) {
 		tagFilter.Values = append(tagFilter.Values, volumeNameTag)
 	}
 	volumes, err := s.volumes(ctx, tagFilter)
-	for _, volume := range each(volumes, volumeItem) {
+	for _, volume := range resource.Map(volumes, volumeItem) {
 		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.Tags, s.cluster) || s.Claims(volume.Tags[volumeNameTag], volume.ID)) {
 			found = append(found, volume)
 		}

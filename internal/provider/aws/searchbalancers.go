@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // balancer is a load balancer of either kind, or a target group, with the IDs of what it uses.
@@ -100,7 +101,7 @@ func (s *search) modernInVPC(ctx context.Context) ([]balancer, error) {
 	}
 	byVPC := map[string][]balancer{}
 	for _, b := range all {
-		subnets := each(b.AvailabilityZones, func(zone types.AvailabilityZone) string { return text(zone.SubnetId) })
+		subnets := resource.Map(b.AvailabilityZones, func(zone types.AvailabilityZone) string { return text(zone.SubnetId) })
 		byVPC[text(b.VpcId)] = append(byVPC[text(b.VpcId)], balancer{loadBalancerItem(b), loadBalancerType, text(b.DNSName), slices.Concat(subnets, b.SecurityGroups)})
 	}
 	return s.tagged(ctx, byVPC, s.withBalancerTags)

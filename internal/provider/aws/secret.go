@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // secretType is a part of what a machine gets besides its user data.
@@ -40,7 +41,7 @@ func secretKind() kind {
 func (s *session) listSecrets(ctx context.Context, q query) ([]item, error) {
 	var entries []types.SecretListEntry
 	var err error
-	if name := q.named(); name == "" {
+	if name := nameIn(q); name == "" {
 		input := &secretsmanager.ListSecretsInput{IncludePlannedDeletion: new(true), Filters: []types.Filter{{Key: types.FilterNameStringTypeName, Values: []string{secretRoot}}}}
 		entries, err = collect(ctx, secretsmanager.NewListSecretsPaginator(s.secrets, input), func(page *secretsmanager.ListSecretsOutput) []types.SecretListEntry { return page.SecretList })
 	} else if secret, describeErr := s.secrets.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &name}); describeErr != nil {
@@ -48,7 +49,7 @@ func (s *session) listSecrets(ctx context.Context, q query) ([]item, error) {
 	} else {
 		entries = []types.SecretListEntry{{Name: secret.Name, Tags: secret.Tags, CreatedDate: secret.CreatedDate, DeletedDate: secret.DeletedDate}}
 	}
-	return each(entries, func(secret types.SecretListEntry) item {
+	return resource.Map(entries, func(secret types.SecretListEntry) item {
 		it := item{Found: engine.Found{ID: text(secret.Name)}, Name: text(secret.Name), Created: aws.ToTime(secret.CreatedDate)}
 		it.Tags = tagsFrom(secret.Tags, func(tag types.Tag) (*string, *string) { return tag.Key, tag.Value })
 		// One that somebody else deleted would stay for its recovery window, so it still needs the forced delete.

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const securityGroupType = "security-group"
@@ -20,8 +21,8 @@ func securityGroupKind() kind {
 			"ec2:CreateSecurityGroup", "ec2:DescribeSecurityGroups", "ec2:AuthorizeSecurityGroupIngress",
 			"ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress", "ec2:DeleteSecurityGroup",
 		},
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.SecurityGroup, error) {
-			return s.securityGroups(ctx, q.filters("group-id")...)
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.SecurityGroup, error) {
+			return s.securityGroups(ctx, filtersOf(q, "group-id")...)
 		}, func(group types.SecurityGroup) item {
 			it := ec2Item(group.GroupId, group.Tags)
 			it.Outputs = map[string]string{vpcKey: text(group.VpcId)}
@@ -85,7 +86,7 @@ func (s *session) deleteSecurityGroup(ctx context.Context, ref engine.Ref, id st
 	}
 	for _, group := range naming {
 		tagged := ec2Tags(group.Tags)
-		if tagged[clusterTag] != ref.Cluster && !madeByCluster(tagged, ref.Cluster) && !hasWord(ref.Outputs[borrowedOutput], text(group.GroupId)) {
+		if tagged[resource.ClusterTag] != ref.Cluster && !madeByCluster(tagged, ref.Cluster) && !hasWord(ref.Outputs[borrowedOutput], text(group.GroupId)) {
 			continue
 		}
 		if ingress := rulesNaming(group.IpPermissions, id); ingress != nil {

@@ -27,6 +27,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // session is AWS in one region, as one principal.
@@ -47,6 +48,7 @@ type session struct {
 	caller   atomic.Pointer[caller]
 	stale    atomic.Bool
 	consoles provider.Consoles
+	listings resource.Listings
 }
 
 type caller struct{ accessKey, account, arn string }

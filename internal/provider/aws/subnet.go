@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -21,8 +22,8 @@ func subnetKind() kind {
 	return kind{
 		Name: subnetType, UniqueIDs: true, Needs: []string{vpcType},
 		Requires: []string{"ec2:CreateSubnet", "ec2:DescribeAvailabilityZones", "ec2:DescribeSubnets", "ec2:DeleteSubnet"},
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.Subnet, error) {
-			return s.subnets(ctx, q.filters("subnet-id")...)
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.Subnet, error) {
+			return s.subnets(ctx, filtersOf(q, "subnet-id")...)
 		}, subnetItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &id})

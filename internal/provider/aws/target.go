@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // targetType is an instance's place in a target group. Its ID is the instance's, and its location the group's name.
@@ -38,11 +39,11 @@ func (s *session) targets(ctx context.Context, q query) (items []item, _ error) 
 	}
 	instances := []string{q.Ref.ID}
 	if q.Ref.ID == "" {
-		hosts, err := driver{s, instanceKind()}.Observe(ctx, engine.Ref{Owner: q.Ref.Owner, Key: provider.HostKey})
+		hosts, err := s.driver(instanceKind()).Observe(ctx, engine.Ref{Owner: q.Ref.Owner, Key: provider.HostKey})
 		if err != nil {
 			return nil, err
 		}
-		instances = each(hosts, func(host engine.Found) string { return host.ID })
+		instances = resource.Map(hosts, func(host engine.Found) string { return host.ID })
 	}
 	groups, err := s.targetGroups(ctx, q.Ref.Location)
 	if len(groups) == 0 {

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -25,11 +26,11 @@ func targetGroupKind() kind {
 			"elasticloadbalancing:ModifyTargetGroupAttributes", "elasticloadbalancing:DeleteTargetGroup",
 		},
 		List: func(s *session, ctx context.Context, q query) ([]item, error) {
-			groups, err := s.targetGroups(ctx, q.named())
+			groups, err := s.targetGroups(ctx, nameIn(q))
 			if err != nil {
 				return nil, err
 			}
-			return s.withBalancerTags(ctx, each(groups, targetGroupItem))
+			return s.withBalancerTags(ctx, resource.Map(groups, targetGroupItem))
 		},
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &id})

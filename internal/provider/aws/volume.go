@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // volumeType is the volume of a PersistentVolume. An instance's own go with it.
@@ -15,8 +16,8 @@ const volumeType = "volume"
 func volumeKind() kind {
 	return kind{
 		Name: volumeType, UniqueIDs: true,
-		List: listing(func(s *session, ctx context.Context, q query) ([]types.Volume, error) {
-			return s.volumes(ctx, q.filters("volume-id")...)
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.Volume, error) {
+			return s.volumes(ctx, filtersOf(q, "volume-id")...)
 		}, volumeItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id})

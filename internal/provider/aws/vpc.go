@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -20,7 +21,7 @@ func vpcKind() kind {
 	return kind{
 		Name: vpcType, UniqueIDs: true,
 		Requires: []string{"ec2:CreateVpc", "ec2:CreateTags", "ec2:DescribeVpcs", "ec2:DescribeVpcAttribute", "ec2:ModifyVpcAttribute", "ec2:DeleteVpc"},
-		List:     listing((*session).vpcs, vpcItem),
+		List:     resource.Listing((*session).vpcs, vpcItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: &id})
 			return err
@@ -29,7 +30,7 @@ func vpcKind() kind {
 }
 
 func (s *session) vpcs(ctx context.Context, q query) ([]types.Vpc, error) {
-	return collect(ctx, ec2.NewDescribeVpcsPaginator(s.ec2, &ec2.DescribeVpcsInput{Filters: q.filters("vpc-id")}),
+	return collect(ctx, ec2.NewDescribeVpcsPaginator(s.ec2, &ec2.DescribeVpcsInput{Filters: filtersOf(q, "vpc-id")}),
 		func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs })
 }
 

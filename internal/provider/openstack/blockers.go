@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // nameBlockers says which ports keep a resource of Neutron in use. If that cannot be found out, the refusal stands.
@@ -34,7 +35,7 @@ func (s *session) nameBlockers(ctx context.Context, resourceType string, ref eng
 		return refusal
 	}
 	const shown = 5
-	names := each(blockers[:min(len(blockers), shown)], describePort)
+	names := resource.Map(blockers[:min(len(blockers), shown)], describePort)
 	if len(blockers) > shown {
 		names = append(names, fmt.Sprintf("%d more", len(blockers)-shown))
 	}

@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/addons"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -88,7 +89,7 @@ func apiClients(endpoint v1alpha1.OpenStackEndpoint, l *ledger) []string {
 	if endpoint.AllowedCIDRs == nil {
 		return []string{anywhere}
 	}
-	clients := append(texts(endpoint.AllowedCIDRs), l.Output(subnetKey, cidrOutput))
+	clients := append(resource.Strings(endpoint.AllowedCIDRs), l.Output(subnetKey, cidrOutput))
 	for _, address := range []string{l.Output(routerKey, provider.AddressOutput), l.Output(machineAddressKey, provider.PublicAddressOutput)} {
 		if address != "" && !strings.Contains(address, ":") {
 			clients = append(clients, address+"/32")
@@ -131,7 +132,7 @@ func (p *plan) addBastion(spec *v1alpha1.OpenStackBastion, routed []string) {
 		if spec.AllowedCIDRs == nil {
 			return tcpFrom(sshPort, sshPort, anywhere)
 		}
-		return tcpFrom(sshPort, sshPort, texts(spec.AllowedCIDRs)...)
+		return tcpFrom(sshPort, sshPort, resource.Strings(spec.AllowedCIDRs)...)
 	}, externalKey)
 	// Other settings make other keys, so the old bastion goes when the new one is up.
 	prefix := fmt.Sprintf("bastion-%.3x-", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", spec.Flavor, spec.Image, spec.SSHKey)))

@@ -8,6 +8,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // floatingIPKind has its address as its name.
 func floatingIPKind() kind {
 	return kind{
-		Name: floatingIPType, Requires: neutron, List: listing((*session).floatingIPs, floatingIPItem),
+		Name: floatingIPType, Requires: neutron, List: resource.Listing((*session).floatingIPs, floatingIPItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return floatingips.Delete(ctx, s.client(neutron), id).ExtractErr()
 		},
@@ -27,7 +28,7 @@ func floatingIPKind() kind {
 }
 
 func (s *session) floatingIPs(ctx context.Context, q query) ([]floatingips.FloatingIP, error) {
-	options := floatingips.ListOpts{ID: q.ID, FloatingIP: q.Name, Description: q.description(), ProjectID: s.project(q)}
+	options := floatingips.ListOpts{ID: q.ID, FloatingIP: q.Name, Description: descriptionOf(q), ProjectID: s.project(q)}
 	return collect(ctx, floatingips.List(s.client(neutron), options), floatingips.ExtractFloatingIPs)
 }
 

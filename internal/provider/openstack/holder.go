@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // holderPrefix starts the Neutron tag that has a cluster's provider.Mark. The description is taken, and is searched for as
@@ -19,7 +20,7 @@ const holderPrefix = "slipway.dev:holder:"
 
 func isHolderTag(tag string) bool { return strings.HasPrefix(tag, holderPrefix) }
 
-func (it item) holder() string {
+func holderOf(it item) string {
 	if i := slices.IndexFunc(it.Labels, isHolderTag); i >= 0 {
 		return strings.ReplaceAll(it.Labels[i][len(holderPrefix):], ":", "/")
 	}
@@ -54,7 +55,7 @@ func (s *session) findCarrier(ctx context.Context, c carrier, l *ledger) (item, 
 	if err != nil {
 		return item{}, s.explain(neutron, "list "+c.Name+"s", err)
 	}
-	if items = slices.DeleteFunc(items, func(it item) bool { return it.mark.owner != l.Owner || it.mark.key != c.key }); len(items) > 0 {
+	if items = slices.DeleteFunc(items, func(it item) bool { return !it.Is(l.Owner, c.key) }); len(items) > 0 {
 		// Of twins, the engine keeps the one that the ledger knows.
 		return items[max(0, slices.IndexFunc(items, func(it item) bool { return it.ID == l.ID(c.key) }))], nil
 	}
@@ -74,7 +75,7 @@ func (s *session) ReadMark(ctx context.Context, cluster *v1alpha1.Cluster) (stri
 	if errors.Is(err, provider.ErrNothingToMark) {
 		return "", nil
 	}
-	return found.holder(), err
+	return holderOf(found), err
 }
 
 // WriteMark implements provider.Marker. One call swaps the tag, so there is never none or two, and the user's tags stay.
@@ -110,8 +111,8 @@ func (s *session) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[stri
 		items, err := c.List(s, ctx, query{})
 		errs = append(errs, s.explain(neutron, "list "+c.Name+"s", err))
 		for _, it := range items {
-			if text := it.holder(); text != "" && it.mark.key == c.key {
-				marks[it.mark.owner] = text
+			if text := holderOf(it); text != "" && it.Tags[resource.KeyTag] == c.key {
+				marks[it.Tags[resource.OwnerTag]] = text
 			}
 		}
 	}

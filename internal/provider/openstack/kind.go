@@ -12,22 +12,15 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
-// kind is a type of resource.
-type kind struct {
-	Name     string
-	Requires service
-	// needs are the types that must outlive it. They order a delete that has no ledger.
-	Needs []string
-	// list may return more than the query asks for: servers ignore some filters, and Octavia drops all after a page.
-	List   func(*session, context.Context, query) ([]item, error)
-	Remove func(*session, context.Context, engine.Ref, string) error
-	// unlisted resources are part of another, and have no mark. Their list returns just what is asked for.
-	Untagged bool
-	// byID kinds go by their ID once it is known: a user's copy has the same mark, or a listing hides some states.
-	ByID bool
-}
+// A kind requires a service of the catalog. Servers ignore some of a query's filters, and Octavia drops all after a page.
+type (
+	kind  = resource.Kind[*session, service]
+	item  = resource.Item
+	query = resource.Query
+)
 
 func kinds() []kind {
 	return []kind{
@@ -53,29 +46,14 @@ func markIn(text string) mark {
 	return mark{}
 }
 
-// item is a resource as OpenStack lists it.
-type item struct {
-	engine.Found
-	Name    string
-	mark    mark
-	Created time.Time
-	// tags are read only of what can carry a provider.Mark, and placement only of a server.
-	Labels    []string
-	placement string
-}
-
 func newItem(id, name, marked string, created time.Time) item {
-	return item{Found: engine.Found{ID: id}, Name: name, mark: markIn(marked), Created: created}
+	m := markIn(marked)
+	tags := map[string]string{resource.OwnerTag: m.owner, resource.KeyTag: m.key, resource.ClusterTag: m.cluster}
+	return item{Found: engine.Found{ID: id}, Name: name, Tags: tags, Created: created}
 }
 
-// query selects resources: by ID, else by name, else by a ref's mark, else all of the project's.
-type query struct {
-	ID, Name string
-	Ref      engine.Ref
-}
-
-// description is the filter for a mark. With no cluster known, the mark is not known whole.
-func (q query) description() string {
+// descriptionOf returns the filter for a mark. With no cluster known, the mark is not known whole.
+func descriptionOf(q query) string {
 	if q.ID != "" || q.Name != "" || q.Ref.Cluster == "" {
 		return ""
 	}
@@ -100,69 +78,41 @@ func collect[T any](ctx context.Context, pager pagination.Pager, extract func(pa
 	return all, err
 }
 
-func each[T, R any](values []T, convert func(T) R) (converted []R) {
-	for _, value := range values {
-		converted = append(converted, convert(value))
-	}
-	return converted
-}
-
-// listing makes a kind's list of a function that returns gophercloud's own type.
-func listing[T any](list func(*session, context.Context, query) ([]T, error), itemOf func(T) item) func(*session, context.Context, query) ([]item, error) {
-	return func(s *session, ctx context.Context, q query) ([]item, error) {
-		listed, err := list(s, ctx, q)
-		return each(listed, itemOf), err
-	}
-}
-
-// driver is a kind in a session.
 type driver struct {
-	session *session
-	kind
+	resource.Driver[*session, service]
 }
 
-func (d driver) Observe(ctx context.Context, ref engine.Ref) (found []engine.Found, err error) {
-	byID := func(it item) bool { return it.ID == ref.ID }
+func (s *session) driver(k kind) driver {
+	k.UniqueIDs = true
+	explain := func(err error) error { return s.explain(k.Requires, "list "+k.Name+"s", err) }
+	return driver{resource.Driver[*session, service]{Kind: k, Session: s, Explain: explain, Listings: &s.listings}}
+}
+
+func (d driver) Observe(ctx context.Context, ref engine.Ref) ([]engine.Found, error) {
 	switch {
 	case d.Untagged:
-		return d.matching(ctx, query{Ref: ref}, func(item) bool { return true })
+		return d.Find(ctx, query{Ref: ref})
 	case ref.Borrowed:
 		only, err := d.resolve(ctx, ref.ID)
 		return []engine.Found{only.Found}, err
-	case ref.Inside || d.ByID && ref.ID != "":
-		found, err = d.matching(ctx, query{ID: ref.ID}, byID)
-	default:
-		found, err = d.matching(ctx, query{Ref: ref}, func(it item) bool { return it.mark.owner == ref.Owner && it.mark.key == ref.Key })
-		if err == nil && found == nil && ref.ID != "" && !ref.Deleted {
-			found, err = d.matching(ctx, query{ID: ref.ID}, byID) // Its mark may have been changed.
-		}
 	}
+	found, err := d.Driver.Observe(ctx, ref)
 	if err == nil && found == nil && ref.ID != "" && !ref.Deleted && d.Requires == neutron {
-		err = d.session.checkSight(ctx)
+		err = d.Session.checkSight(ctx)
 	}
 	return found, err
 }
 
-func (d driver) matching(ctx context.Context, q query, matches func(item) bool) (found []engine.Found, _ error) {
-	items, err := d.List(d.session, ctx, q)
-	for _, it := range items {
-		if matches(it) && !slices.ContainsFunc(found, func(other engine.Found) bool { return other.ID == it.ID }) {
-			found = append(found, it.Found)
-		}
-	}
-	return found, d.session.explain(d.Requires, "list "+d.Name+"s", err)
-}
-
 func (d driver) Delete(ctx context.Context, ref engine.Ref, id string) error {
-	err := d.Remove(d.session, ctx, ref, id)
+	err := d.Remove(d.Session, ctx, ref, id)
 	if isNotFound(err) && d.Requires == neutron {
 		// Neutron hides what it forbids, so what cannot be deleted is "not found" too.
 		if there, lookErr := d.Observe(ctx, ref); lookErr == nil && slices.ContainsFunc(there, func(found engine.Found) bool { return found.ID == id }) {
-			return d.session.denial(neutron, "delete the "+d.Name, "it lists it, and answers the delete with 404")
+			return d.Session.denial(neutron, "delete the "+d.Name, "it lists it, and answers the delete with 404")
 		}
 	}
-	if err = d.session.explain(d.Requires, "delete the "+d.Name, err); engine.ClassOf(err) == v1alpha1.InUse && d.Requires == neutron {
-		return d.session.nameBlockers(ctx, d.Name, ref, id, err)
+	if err = d.Session.explain(d.Requires, "delete the "+d.Name, err); engine.ClassOf(err) == v1alpha1.InUse && d.Requires == neutron {
+		return d.Session.nameBlockers(ctx, d.Name, ref, id, err)
 	}
 	return err
 }
@@ -175,12 +125,12 @@ func (d driver) resolve(ctx context.Context, nameOrID string) (item, error) {
 	if uuidPattern.MatchString(nameOrID) {
 		q = query{ID: nameOrID}
 	}
-	candidates, err := d.List(d.session, ctx, q)
+	candidates, err := d.List(d.Session, ctx, q)
 	if err == nil && !slices.ContainsFunc(candidates, goesBy(nameOrID)) {
-		candidates, err = d.List(d.session, ctx, query{})
+		candidates, err = d.List(d.Session, ctx, query{})
 	}
 	if err != nil {
-		return item{}, d.session.explain(d.Requires, "list "+d.Name+"s", err)
+		return item{}, d.Explain(err)
 	}
 	return choose(d.Name, nameOrID, candidates)
 }
@@ -205,7 +155,7 @@ func choose(resourceType, nameOrID string, candidates []item) (item, error) {
 
 func choices(candidates []item) string {
 	const shown = 12
-	names := each(candidates, func(it item) string { return fmt.Sprintf("%s (%s)", it.Name, it.ID) })
+	names := resource.Map(candidates, func(it item) string { return fmt.Sprintf("%s (%s)", it.Name, it.ID) })
 	switch slices.Sort(names); {
 	case len(names) == 0:
 		return "is none at all"

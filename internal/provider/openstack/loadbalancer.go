@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 func loadBalancerKind() kind {
 	return kind{
 		Name: loadBalancerType, Requires: octavia, Needs: []string{subnetType, routerInterfaceType},
-		List: listing((*session).loadBalancers, loadBalancerItem),
+		List: resource.Listing((*session).loadBalancers, loadBalancerItem),
 		// Its listeners, pools, members and monitors go with it. No other delete works on one in ERROR.
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return loadbalancers.Delete(ctx, s.client(octavia), id, loadbalancers.DeleteOpts{Cascade: true}).ExtractErr()
@@ -34,7 +35,7 @@ func loadBalancerKind() kind {
 }
 
 func (s *session) loadBalancers(ctx context.Context, q query) ([]loadbalancers.LoadBalancer, error) {
-	options := loadbalancers.ListOpts{ID: q.ID, Description: q.description(), ProjectID: s.project(q)}
+	options := loadbalancers.ListOpts{ID: q.ID, Description: descriptionOf(q), ProjectID: s.project(q)}
 	all, err := collect(ctx, loadbalancers.List(s.client(octavia), options), loadbalancers.ExtractLoadBalancers)
 	return slices.DeleteFunc(all, func(balancer loadbalancers.LoadBalancer) bool {
 		return balancer.ProvisioningStatus == "DELETED" || balancer.ProjectID != s.projectID()

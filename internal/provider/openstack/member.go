@@ -10,6 +10,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // memberType is a control-plane machine's place in the API's pool. Its name is its mark.
@@ -49,7 +50,7 @@ func (s *session) members(ctx context.Context, q query) (items []item, _ error) 
 	}
 	all, err := collect(ctx, pools.ListMembers(s.client(octavia), pool.ID, nil), pools.ExtractMembers)
 	for _, member := range all {
-		if it := memberItem(member); it.mark.owner == q.Ref.Owner {
+		if it := memberItem(member); it.Tags[resource.OwnerTag] == q.Ref.Owner {
 			items = append(items, it)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -22,8 +23,8 @@ const (
 func networkKind() kind {
 	return kind{
 		Name: networkType, Requires: neutron,
-		List: listing(func(s *session, ctx context.Context, q query) ([]networks.Network, error) {
-			options := networks.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]networks.Network, error) {
+			options := networks.ListOpts{ID: q.ID, Name: q.Name, Description: descriptionOf(q), ProjectID: s.project(q)}
 			return collect(ctx, networks.List(s.client(neutron), options), networks.ExtractNetworks)
 		}, networkItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
@@ -42,7 +43,7 @@ func networkItem(network networks.Network) item {
 func externalNetworkKind() kind {
 	return kind{Name: "external-network", Requires: neutron, Untagged: true, List: func(s *session, ctx context.Context, q query) ([]item, error) {
 		all, err := collect(ctx, networks.List(s.client(neutron), external.ListOptsExt{ListOptsBuilder: networks.ListOpts{}, External: new(true)}), networks.ExtractNetworks)
-		candidates := each(all, networkItem)
+		candidates := resource.Map(all, networkItem)
 		switch {
 		case err != nil || q.Ref.ID == theOnlyOne && len(all) == 1:
 			return candidates, err

@@ -9,6 +9,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 
 func portKind() kind {
 	return kind{
-		Name: portType, Requires: neutron, Needs: []string{subnetType, securityGroupType, routerInterfaceType},
-		List: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
+		Name: portType, Requires: neutron, PerMachine: true, Needs: []string{subnetType, securityGroupType, routerInterfaceType},
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
 			all, err := s.ports(ctx, q)
 			return slices.DeleteFunc(all, func(port ports.Port) bool { return markIn(port.Description).key == routerInterfaceKey }), err
 		}, portItem),
@@ -30,7 +31,7 @@ func portKind() kind {
 }
 
 func (s *session) ports(ctx context.Context, q query) ([]ports.Port, error) {
-	return s.portsWith(ctx, ports.ListOpts{ID: q.ID, Description: q.description(), ProjectID: s.project(q)})
+	return s.portsWith(ctx, ports.ListOpts{ID: q.ID, Description: descriptionOf(q), ProjectID: s.project(q)})
 }
 
 func (s *session) portsWith(ctx context.Context, options ports.ListOpts) ([]ports.Port, error) {
@@ -42,7 +43,7 @@ func portItem(port ports.Port) item {
 	if it.Outputs = map[string]string{networkOutput: port.NetworkID}; len(port.FixedIPs) > 0 {
 		it.Outputs[provider.AddressOutput] = port.FixedIPs[0].IPAddress
 	}
-	if it.mark.key == routerInterfaceKey {
+	if it.Tags[resource.KeyTag] == routerInterfaceKey {
 		it.Outputs[deviceOutput] = port.DeviceID
 	}
 	return it
@@ -58,7 +59,7 @@ type place struct {
 }
 
 func placeIn(l *ledger, groupKeys ...string) place {
-	return place{subnet: l.ID(subnetKey), network: l.Output(subnetKey, networkOutput), groups: each(groupKeys, l.ID)}
+	return place{subnet: l.ID(subnetKey), network: l.Output(subnetKey, networkOutput), groups: resource.Map(groupKeys, l.ID)}
 }
 
 func (p *plan) addPort(key, name string, placeOf func(*ledger) place) *engine.Resource {
@@ -81,7 +82,7 @@ func (p *plan) addPort(key, name string, placeOf func(*ledger) place) *engine.Re
 // settle looks up what the user has named of a place.
 func (s *session) settle(ctx context.Context, at place) (place, error) {
 	if at.usersSubnet != "" {
-		subnet, err := driver{s, subnetKind()}.resolve(ctx, string(at.usersSubnet))
+		subnet, err := s.driver(subnetKind()).resolve(ctx, string(at.usersSubnet))
 		if err != nil {
 			return at, err
 		}
@@ -91,7 +92,7 @@ func (s *session) settle(ctx context.Context, at place) (place, error) {
 		return at, engine.Errorf(v1alpha1.Pending, "the cluster's network is not in place")
 	}
 	for _, name := range at.usersGroups {
-		group, err := driver{s, securityGroupKind()}.resolve(ctx, string(name))
+		group, err := s.driver(securityGroupKind()).resolve(ctx, string(name))
 		if err != nil {
 			return at, err
 		}

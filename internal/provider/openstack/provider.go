@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -41,7 +42,7 @@ const callTimeout = 30 * time.Second
 func (p project) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
 	for _, k := range kinds() {
-		drivers[k.Name] = driver{p.session, k}
+		drivers[k.Name] = p.session.driver(k)
 	}
 	return engine.Cloud{
 		Drivers: drivers, Account: p.identify, Search: p.search, GoWithCluster: []string{memberType, addressHolderType},
@@ -64,21 +65,19 @@ func (s *session) Inventory(ctx context.Context) (all []provider.Tagged, _ error
 		return nil, err
 	}
 	var errs []error
-	needs := map[string][]string{}
 	for _, k := range kinds() {
-		if needs[k.Name] = k.Needs; k.Untagged || !s.has(k.Requires) {
+		if k.Untagged || !s.has(k.Requires) {
 			continue
 		}
 		items, err := k.List(s, ctx, query{})
 		errs = append(errs, s.explain(k.Requires, "list "+k.Name+"s", err))
 		for _, it := range items {
-			if it.mark.owner != "" {
-				ref := engine.Ref{Owner: it.mark.owner, Key: it.mark.key, Cluster: it.mark.cluster, ID: it.ID, Name: it.Name, Outputs: it.Outputs}
-				all = append(all, provider.Tagged{Ref: ref, Type: k.Name, Created: it.Created, Placement: it.placement})
+			if it.Tags[resource.OwnerTag] != "" {
+				all = append(all, it.Tagged(k.Name))
 			}
 		}
 	}
-	provider.Order(all, func(resourceType string) []string { return needs[resourceType] })
+	resource.Order(all, kinds())
 	return all, errors.Join(errs...)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -21,8 +22,8 @@ const (
 func routerKind() kind {
 	return kind{
 		Name: routerType, Requires: neutron,
-		List: listing(func(s *session, ctx context.Context, q query) ([]routers.Router, error) {
-			options := routers.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]routers.Router, error) {
+			options := routers.ListOpts{ID: q.ID, Name: q.Name, Description: descriptionOf(q), ProjectID: s.project(q)}
 			return collect(ctx, routers.List(s.client(neutron), options), routers.ExtractRouters)
 		}, routerItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
@@ -54,7 +55,7 @@ func (p *plan) addRouter() {
 func routerInterfaceKind() kind {
 	return kind{
 		Name: routerInterfaceType, Requires: neutron, Needs: []string{routerType, subnetType},
-		List: listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]ports.Port, error) {
 			all, err := s.ports(ctx, q)
 			return slices.DeleteFunc(all, func(port ports.Port) bool { return q.ID == "" && markIn(port.Description).key != routerInterfaceKey }), err
 		}, portItem),

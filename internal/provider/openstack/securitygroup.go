@@ -11,13 +11,14 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/rules"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const securityGroupType = "security-group"
 
 func securityGroupKind() kind {
 	return kind{
-		Name: securityGroupType, Requires: neutron, List: listing((*session).securityGroups, securityGroupItem),
+		Name: securityGroupType, Requires: neutron, List: resource.Listing((*session).securityGroups, securityGroupItem),
 		// Its rules go with it, and so do those that name it.
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return groups.Delete(ctx, s.client(neutron), id).ExtractErr()
@@ -26,7 +27,7 @@ func securityGroupKind() kind {
 }
 
 func (s *session) securityGroups(ctx context.Context, q query) ([]groups.SecGroup, error) {
-	options := groups.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
+	options := groups.ListOpts{ID: q.ID, Name: q.Name, Description: descriptionOf(q), ProjectID: s.project(q)}
 	return collect(ctx, groups.List(s.client(neutron), options), groups.ExtractGroups)
 }
 
@@ -57,7 +58,7 @@ type rule struct {
 const ruleMark = "slipway"
 
 func tcpFrom(from, to int, cidrs ...string) []rule {
-	return each(cidrs, func(cidr string) rule { return rule{protocol: "tcp", from: from, to: to, cidr: cidr} })
+	return resource.Map(cidrs, func(cidr string) rule { return rule{protocol: "tcp", from: from, to: to, cidr: cidr} })
 }
 
 func ruleOf(has rules.SecGroupRule) rule {
@@ -85,7 +86,7 @@ func (s *session) syncRules(ctx context.Context, id string, wanted []rule) error
 	}
 	present := slices.DeleteFunc(group.Rules, func(has rules.SecGroupRule) bool { return has.Direction != string(rules.DirIngress) })
 	for _, r := range wanted {
-		if slices.Contains(each(present, ruleOf), r) {
+		if slices.Contains(resource.Map(present, ruleOf), r) {
 			continue
 		}
 		err := rules.Create(ctx, s.client(neutron), rules.CreateOpts{

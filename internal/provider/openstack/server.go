@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 
 func serverKind() kind {
 	return kind{
-		Name: serverType, Requires: nova, ByID: true, Needs: []string{portType, volumeType, serverGroupType}, List: listing((*session).servers, serverItem),
+		Name: serverType, Requires: nova, ByID: true, PerMachine: true, Needs: []string{portType, volumeType, serverGroupType}, List: resource.Listing((*session).servers, serverItem),
 		Remove: func(s *session, ctx context.Context, ref engine.Ref, id string) error {
 			if ref.Deleted {
 				// A cloud that keeps deleted servers for a while keeps their volumes attached too.
@@ -60,7 +61,7 @@ func (s *session) servers(ctx context.Context, q query) (all []servers.Server, e
 
 func serverItem(server servers.Server) item {
 	it := newItem(server.ID, server.Name, server.Metadata[markKey], server.Created)
-	it.placement = server.Metadata[placementKey]
+	it.Tags[resource.PlacementTag] = server.Metadata[placementKey]
 	if it.Outputs, it.Detail = map[string]string{}, "it is "+server.Status; server.Metadata[unlockKey] != "" {
 		it.Outputs[lockedOutput] = "true"
 	}
@@ -148,10 +149,10 @@ func (s *session) findImage(ctx context.Context, nameOrID v1alpha1.NameOrID) (st
 			return string(nameOrID), s.explain(glance, "read the image", err)
 		}
 	}
-	list := listing(func(s *session, ctx context.Context, q query) ([]images.Image, error) {
+	list := resource.Listing(func(s *session, ctx context.Context, q query) ([]images.Image, error) {
 		return collect(ctx, images.List(s.client(glance), images.ListOpts{ID: q.ID, Name: q.Name}), images.ExtractImages)
 	}, func(image images.Image) item { return newItem(image.ID, image.Name, "", image.CreatedAt) })
-	image, err := driver{s, kind{Name: "image", Requires: glance, List: list}}.resolve(ctx, string(nameOrID))
+	image, err := s.driver(kind{Name: "image", Requires: glance, List: list}).resolve(ctx, string(nameOrID))
 	return image.ID, err
 }
 
@@ -160,6 +161,6 @@ func (s *session) findFlavor(ctx context.Context, nameOrID v1alpha1.NameOrID) (s
 	if err != nil {
 		return "", s.explain(nova, "list flavors", err)
 	}
-	flavor, err := choose("flavor", string(nameOrID), each(all, func(flavor flavors.Flavor) item { return item{Found: engine.Found{ID: flavor.ID}, Name: flavor.Name} }))
+	flavor, err := choose("flavor", string(nameOrID), resource.Map(all, func(flavor flavors.Flavor) item { return item{Found: engine.Found{ID: flavor.ID}, Name: flavor.Name} }))
 	return flavor.ID, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servergroups"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // serverGroupType has its mark at the end of its name, which is all that it has.
@@ -18,7 +19,7 @@ const (
 
 func serverGroupKind() kind {
 	return kind{
-		Name: serverGroupType, Requires: nova, ByID: true, List: listing((*session).serverGroups, serverGroupItem),
+		Name: serverGroupType, Requires: nova, ByID: true, List: resource.Listing((*session).serverGroups, serverGroupItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			return servergroups.Delete(ctx, s.client(nova), id).ExtractErr()
 		},

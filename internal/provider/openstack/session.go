@@ -21,6 +21,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 // service is one of OpenStack's.
@@ -59,6 +60,7 @@ type session struct {
 	pause     time.Duration
 
 	consoles provider.Consoles
+	listings resource.Listings
 }
 
 // login is what a token gives.
@@ -77,7 +79,7 @@ func (l *login) String() string {
 }
 
 func newSession(given provider.Credentials, wrap func(http.RoundTripper) http.RoundTripper) *session {
-	s := &session{access: given.Access}
+	s := &session{access: given.Access, listings: resource.Listings{Unfiltered: true}}
 	if s.broken = given.CheckSecret("the key " + cloudsKey); s.broken != nil {
 		return s
 	}
@@ -168,7 +170,7 @@ func (s *session) signIn(ctx context.Context) (*login, error) {
 	client.SetToken(token.ID)
 	fresh := &login{
 		client: client, user: user.Name, projectID: scope.ID, projectName: scope.Name, renewAt: time.Now().Add(time.Until(token.ExpiresAt) / 2),
-		roles: slices.Sorted(slices.Values(each(roles, func(role tokens.Role) string { return role.Name }))),
+		roles: slices.Sorted(slices.Values(resource.Map(roles, func(role tokens.Role) string { return role.Name }))),
 	}
 	return fresh, s.locate(fresh, catalog)
 }

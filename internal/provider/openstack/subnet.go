@@ -8,6 +8,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -22,8 +23,8 @@ const (
 func subnetKind() kind {
 	return kind{
 		Name: subnetType, Requires: neutron, Needs: []string{networkType},
-		List: listing(func(s *session, ctx context.Context, q query) ([]subnets.Subnet, error) {
-			options := subnets.ListOpts{ID: q.ID, Name: q.Name, Description: q.description(), ProjectID: s.project(q)}
+		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]subnets.Subnet, error) {
+			options := subnets.ListOpts{ID: q.ID, Name: q.Name, Description: descriptionOf(q), ProjectID: s.project(q)}
 			return collect(ctx, subnets.List(s.client(neutron), options), subnets.ExtractSubnets)
 		}, subnetItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 )
 
 func volumeKind() kind {
-	return kind{Name: volumeType, Requires: cinder, ByID: true, List: listing((*session).volumes, volumeItem), Remove: (*session).deleteVolume}
+	return kind{Name: volumeType, Requires: cinder, ByID: true, PerMachine: true, List: resource.Listing((*session).volumes, volumeItem), Remove: (*session).deleteVolume}
 }
 
 func (s *session) volumes(ctx context.Context, q query) ([]volumes.Volume, error) {
@@ -29,7 +30,7 @@ func (s *session) volumes(ctx context.Context, q query) ([]volumes.Volume, error
 		return []volumes.Volume{*volume}, nil
 	}
 	var options volumes.ListOpts
-	if marked := q.description(); marked != "" {
+	if marked := descriptionOf(q); marked != "" {
 		options.Metadata = map[string]string{markKey: marked}
 	}
 	return collect(ctx, volumes.List(s.client(cinder), options), volumes.ExtractVolumes)
@@ -38,7 +39,7 @@ func (s *session) volumes(ctx context.Context, q query) ([]volumes.Volume, error
 func volumeItem(volume volumes.Volume) item {
 	it := newItem(volume.ID, volume.Name, volume.Metadata[markKey], volume.CreatedAt)
 	if volume.Metadata["src_backup_id"] != "" { // A restore copies the metadata, and is the user's doing.
-		it.mark = mark{}
+		it.Tags = nil
 	}
 	switch it.Detail = "it is " + volume.Status; volume.Status {
 	case "creating", "downloading":
