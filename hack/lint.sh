@@ -16,7 +16,7 @@ fi
 GOLANGCI_LINT_CACHE=${tools}/lint-cache/$(pwd -P | cksum | cut -d ' ' -f 1)
 export GOLANGCI_LINT_CACHE
 
-generated() { cat api/v1alpha1/zz_* internal/manifests/crds/* docs/reference/* docs/schema/* | cksum; }
+generated() { cat api/v1alpha1/zz_* internal/definitions/crds/* docs/reference/* docs/schema/* | cksum; }
 before=$(generated)
 go generate ./...
 [[ $(generated) == "${before}" ]] || fail "Generated files were stale. They are current now: commit them."

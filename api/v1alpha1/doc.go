@@ -5,5 +5,5 @@
 // +groupName=slipway.dev
 package v1alpha1
 
-//go:generate go tool controller-gen object crd:crdVersions=v1 paths=. output:crd:dir=../../internal/manifests/crds
+//go:generate go tool controller-gen object crd:crdVersions=v1 paths=. output:crd:dir=../../internal/definitions/crds
 //go:generate go run ../../hack/reference ../../docs

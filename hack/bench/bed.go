@@ -41,7 +41,7 @@ func newBed(ctx context.Context) (*bed, error) {
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
 	b := &bed{dir: dir, cloud: sim.Open(in("sim"))}
-	b.plane.Folders = folders.Folders{State: in("state"), Sim: in("sim"), Local: in("local"), Cache: in("cache")}
+	b.plane.Folders = folders.Folders{State: in("state"), ByProvider: map[string]string{"sim": in("sim"), "local": in("local")}, Cache: in("cache")}
 	if err := b.start(ctx); err != nil {
 		return nil, errors.Join(err, b.close())
 	}

@@ -7,8 +7,8 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 // model is the CRDs' schemas, cut up by the Go types that they were made from, so that each is told once.
@@ -37,7 +37,7 @@ type field struct {
 func loadAPI() (*model, error) {
 	m := &model{byType: map[reflect.Type]*object{}}
 	for _, kind := range kinds.All {
-		crd, err := manifests.CRD(kind)
+		crd, err := definitions.CRD(kind)
 		if err != nil {
 			return nil, err
 		}

@@ -21,11 +21,11 @@ const (
 func (s *site) convertSize(o *object, pool *v1alpha1.WorkerPool) {
 	annotations, replicas := o.at("metadata.annotations"), o.at("spec.replicas")
 	least, most := annotations.key(sizePrefix+"min-size"), annotations.key(sizePrefix+"max-size")
-	if s.provider == "eks" {
-		least.lose(fixedOnEKS)
-		most.lose(fixedOnEKS)
+	if s.managed != nil {
+		least.lose(s.fixedSize())
+		most.lose(s.fixedSize())
 	}
-	if s.provider == "eks" || !isAutoscaled(o) {
+	if s.managed != nil || !isAutoscaled(o) {
 		pool.Replicas = replicas.optionalNumber()
 		return
 	}
@@ -46,6 +46,8 @@ func (s *site) convertSize(o *object, pool *v1alpha1.WorkerPool) {
 	pool.Autoscaling = bounds
 	s.noteAutoscaler()
 }
+
+func (s *site) fixedSize() string { return "on " + s.managed.title + " a pool has a fixed size" }
 
 const neverGrows = "the autoscaler cannot grow an empty pool unless it knows what a node offers"
 

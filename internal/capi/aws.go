@@ -6,6 +6,21 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
+func init() {
+	importers["aws"] = &importer{
+		clusterKinds: []string{"AWSCluster", "AWSClusterTemplate"},
+		machineKinds: []string{"AWSMachineTemplate", "AWSMachine", "AWSMachinePool"},
+		drivers:      []string{"aws-cloud-controller-manager", "ebs-csi-controller", "ebs-csi-node"},
+		convertProvider: func(s *site, _ *field) bool {
+			s.cluster.Spec.Provider.AWS = s.awsCluster()
+			return true
+		},
+		convertMachine: func(s *site, spec *field, to *v1alpha1.MachineSettings) {
+			to.Provider = &v1alpha1.MachineProvider{AWS: s.awsMachine(s.launchTemplate(spec, to))}
+		},
+	}
+}
+
 func (s *site) awsCluster() *v1alpha1.AWSCluster {
 	spec := s.infrastructure
 	to := &v1alpha1.AWSCluster{AWSSite: s.awsSite(), LoadBalancer: awsLoadBalancer(spec.at("controlPlaneLoadBalancer"))}

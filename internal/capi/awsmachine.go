@@ -75,3 +75,15 @@ func awsVolume(from *field) v1alpha1.AWSVolume {
 	from.at("encrypted").usual("true")
 	return v1alpha1.AWSVolume{SizeGiB: from.at("size").number(), Type: from.at("type").text(), IOPS: from.at("iops").number(), KMSKey: from.at("encryptionKey").text()}
 }
+
+// launchTemplate returns the settings of an instance, which an AWSMachinePool has one level down.
+func (s *site) launchTemplate(spec *field, to *v1alpha1.MachineSettings) *field {
+	if spec.object.kind != "AWSMachinePool" {
+		return spec
+	}
+	s.convertZones(spec.at("availabilityZones"), to)
+	for _, name := range []string{"minSize", "maxSize"} {
+		spec.at(name).lose("the pool is no Auto Scaling group: its size is the MachinePool's")
+	}
+	return spec.at("awsLaunchTemplate")
+}

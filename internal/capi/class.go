@@ -29,7 +29,7 @@ func templateRef(holder *field) *field { return holder.at("templateRef", "ref") 
 func (s *site) convertClass(from *class) {
 	const noPatches = "Slipway runs no patches"
 	patches := from.spec.at("patches").list()
-	if len(patches) > 0 && s.provider != "local" {
+	if len(patches) > 0 && !s.worksUnpatched {
 		// On a cloud they choose the region, the image and the sizes, so the result would be some other cluster.
 		from.spec.at("patches").failf("%s: %s", noPatches, importMadeObjects)
 		return

@@ -15,8 +15,8 @@ type site struct {
 	name, namespace string
 	// cluster is nil for machines whose Cluster is not in the input.
 	cluster *v1alpha1.Cluster
-	// provider is Slipway's name for it.
-	provider string
+	// importer is empty for those machines.
+	importer
 	// infrastructure is the spec of the provider's cluster object.
 	infrastructure *field
 	// zones are those that machines are pinned to.
@@ -39,8 +39,10 @@ func (c *conversion) convertCluster(o *object) {
 		if from = c.findClass(topology); from == nil {
 			return
 		}
-		if infrastructure = templateRef(from.spec.at("infrastructure")); infrastructure.at("kind").peek() == "AWSManagedClusterTemplate" {
-			infrastructure.failf("a class for EKS cannot be filled in: %s", importMadeObjects)
+		infrastructure = templateRef(from.spec.at("infrastructure"))
+		kind := infrastructure.at("kind").peek()
+		if classless := c.importerWith(func(i *importer) bool { return i.managed != nil && i.managed.classKind == kind }); classless != nil {
+			infrastructure.failf("a class for %s cannot be filled in: %s", classless.managed.title, importMadeObjects)
 			return
 		}
 	}
@@ -56,10 +58,10 @@ func (c *conversion) convertCluster(o *object) {
 	s.convertNetwork(spec.at("clusterNetwork"))
 	if from != nil {
 		s.convertClass(from)
-	} else if s.provider != "eks" {
+	} else if s.managed == nil {
 		s.convertControlPlane(spec.at("controlPlaneRef"))
 	}
-	if s.provider != "eks" {
+	if s.managed == nil {
 		c.notef("Slipway installs a pod network. To bring your own, set spec.clusterNetwork.cni to none.")
 		c.notef("Slipway replaces unhealthy machines, with or without a MachineHealthCheck.")
 	}
@@ -68,8 +70,8 @@ func (c *conversion) convertCluster(o *object) {
 			s.convertWorkers(member)
 		}
 	}
-	if s.provider == "openstack" {
-		s.declareOpenStackZones()
+	if s.finish != nil {
+		s.finish(s)
 	}
 	s.explainResourceSets()
 }
@@ -79,30 +81,16 @@ func (s *site) members() []*object {
 }
 
 func (s *site) convertInfrastructure(ref, controlPlaneRef *field) (ok bool) {
-	infrastructure := s.follow(ref, "AWSCluster", "AWSManagedCluster", "AWSManagedControlPlane", "OpenStackCluster", "DockerCluster", "DevCluster",
-		"AWSClusterTemplate", "OpenStackClusterTemplate", "DockerClusterTemplate", "DevClusterTemplate")
+	var kinds []string
+	for _, each := range s.available() {
+		kinds = append(kinds, each.clusterKinds...)
+	}
+	infrastructure := s.follow(ref, kinds...)
 	if infrastructure == nil {
 		return false
 	}
-	provider := &s.cluster.Spec.Provider
-	switch s.infrastructure = infrastructure.use(); strings.TrimSuffix(infrastructure.kind, "Template") {
-	case "AWSCluster":
-		provider.AWS = s.awsCluster()
-	case "AWSManagedCluster", "AWSManagedControlPlane":
-		controlPlane := s.follow(controlPlaneRef, "AWSManagedControlPlane")
-		if controlPlane == nil {
-			return false
-		}
-		s.convertEndpoint(s.infrastructure.at("controlPlaneEndpoint"))
-		s.infrastructure = controlPlane.use()
-		provider.EKS = s.eksCluster()
-	case "OpenStackCluster":
-		provider.OpenStack = s.openStackCluster()
-	default:
-		provider.Local = s.localCluster()
-	}
-	s.provider = provider.Name()
-	return true
+	s.infrastructure, s.importer = infrastructure.use(), *s.importerWith(func(i *importer) bool { return slices.Contains(i.clusterKinds, infrastructure.kind) })
+	return s.convertProvider(s, controlPlaneRef)
 }
 
 // convertEndpoint tells an endpoint that a controller has recorded from one that the user chose.
@@ -118,11 +106,11 @@ func (s *site) convertNetwork(from *field) {
 	to := &s.cluster.Spec.ClusterNetwork
 	from.at("apiServerPort").usual("6443")
 	to.Services.CIDRBlocks = ipv4Ranges(from.at("services.cidrBlocks"))
-	if domain := from.at("serviceDomain"); !domain.is("cluster.local") && s.provider != "eks" {
+	if domain := from.at("serviceDomain"); !domain.is("cluster.local") && s.managed == nil {
 		to.ServiceDomain = domain.text()
 	}
-	if s.provider == "eks" {
-		from.at("pods").needless("the pods' range, since on EKS they get their addresses from the VPC")
+	if s.managed != nil {
+		from.at("pods").needless("the pods' range, since on " + s.managed.title + " they get their addresses from the VPC")
 	} else {
 		to.Pods.CIDRBlocks = ipv4Ranges(from.at("pods.cidrBlocks"))
 	}
@@ -187,7 +175,7 @@ func (s *site) convertControlPlaneMachines(ref *field) {
 	}
 }
 
-// version adds what may be left out: the v, and on EKS the patch release.
+// version adds what may be left out: the v, and for a managed cluster the patch release.
 func (s *site) version(f *field) v1alpha1.Version {
 	if !f.present() {
 		return ""

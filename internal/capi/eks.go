@@ -7,10 +7,29 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-const (
-	noEKSKeys  = "Slipway's node groups take no SSH key"
-	fixedOnEKS = "on EKS a pool has a fixed size"
-)
+func init() {
+	importers["eks"] = &importer{
+		clusterKinds: []string{"AWSManagedCluster", "AWSManagedControlPlane"},
+		machineKinds: []string{"AWSManagedMachinePool", "AWSMachineTemplate", "AWSMachinePool"},
+		leftOut:      map[string]string{"AWSFargateProfile": "Slipway has no Fargate profiles"},
+		managed:      &managedService{title: "EKS", classKind: "AWSManagedClusterTemplate", poolKind: "AWSManagedMachinePool", bootstrap: (*site).useEKSConfig},
+		convertProvider: func(s *site, controlPlaneRef *field) bool {
+			controlPlane := s.follow(controlPlaneRef, "AWSManagedControlPlane")
+			if controlPlane == nil {
+				return false
+			}
+			s.convertEndpoint(s.infrastructure.at("controlPlaneEndpoint"))
+			s.infrastructure = controlPlane.use()
+			s.cluster.Spec.Provider.EKS = s.eksCluster()
+			return true
+		},
+		convertMachine: func(s *site, spec *field, to *v1alpha1.MachineSettings) {
+			to.Provider = &v1alpha1.MachineProvider{EKS: s.eksNodes(s.launchTemplate(spec, to), to)}
+		},
+	}
+}
+
+const noEKSKeys = "Slipway's node groups take no SSH key"
 
 func (s *site) eksCluster() *v1alpha1.EKSCluster {
 	spec := s.infrastructure
@@ -104,7 +123,7 @@ func (s *site) eksNodes(spec *field, settings *v1alpha1.MachineSettings) *v1alph
 	settings.Taints = merge(settings.Taints, taints(spec.at("taints"), false))
 	s.convertZones(spec.at("availabilityZones"), settings)
 	spec.at("eksNodegroupName").lose("Slipway names the group after its pool")
-	spec.at("scaling").lose(fixedOnEKS)
+	spec.at("scaling").lose(s.fixedSize())
 	spec.at("remoteAccess").lose(noEKSKeys)
 	if role := spec.at("roleName"); !isStockIAM(role) {
 		role.lose("all groups share one role: name it in spec.provider.eks.roles.nodes")

@@ -11,11 +11,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // Options are the settings of an import.
 type Options struct {
+	Providers provider.Catalog
 	// Namespace is for the objects that name none. It may be empty.
 	Namespace string
 	// LookupEnv gives the variables. If it is nil, each ${...} stays as it is.
@@ -33,7 +35,7 @@ type Result struct {
 // Import converts files, folders' manifests, and "-". Every error is a fault of the input.
 func Import(paths []string, stdin io.Reader, options Options) (Result, error) {
 	variables := newVariables(options)
-	documents, err := input.ReadUnchecked(paths, stdin, variables)
+	documents, err := manifest.ReadUnchecked(paths, stdin, variables)
 	if err := errors.Join(err, variables.err()); err != nil {
 		return Result{}, err
 	}
@@ -109,7 +111,7 @@ func (c *conversion) notef(format string, args ...any) {
 func (c *conversion) err() error {
 	var errs []error
 	for _, o := range c.objects {
-		slices.SortFunc(o.problems, func(a, b input.Problem) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Error(), b.Error())) })
+		slices.SortFunc(o.problems, func(a, b manifest.Problem) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Error(), b.Error())) })
 		for _, problem := range slices.Compact(o.problems) {
 			errs = append(errs, problem)
 		}

@@ -14,7 +14,8 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 var update = flag.Bool("update", false, "write testdata/*.golden anew")
@@ -29,7 +30,7 @@ var environment = map[string]string{
 }
 
 func importText(text string) (Result, error) {
-	return Import([]string{"-"}, strings.NewReader(text), Options{LookupEnv: func(name string) (string, bool) {
+	return Import([]string{"-"}, strings.NewReader(text), Options{Providers: all.Providers, LookupEnv: func(name string) (string, bool) {
 		value, set := environment[name]
 		return value, set
 	}})
@@ -68,7 +69,7 @@ func TestSamplesGiveTheirManifestsAndReports(t *testing.T) {
 		if diff := cmp.Diff(string(must(os.ReadFile(path))), got); diff != "" {
 			t.Errorf("-want +got; if that is meant, run with -update:\n%s", diff)
 		}
-		if _, err := input.Read([]string{"-"}, strings.NewReader(result.Manifests)); err != nil {
+		if _, err := manifest.Read([]string{"-"}, strings.NewReader(result.Manifests), all.Providers); err != nil {
 			t.Errorf("apply refuses the result: %v", err)
 		}
 		if strings.Contains(result.Report, "hunter2") || strings.Contains(result.Report, environment["OPENSTACK_CLOUD_YAML_B64"]) {
@@ -92,7 +93,7 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 	forEachSample(t, func(t *testing.T, name string, _ Result) {
 		filled := newVariables(Options{LookupEnv: func(name string) (string, bool) { return environment[name], environment[name] != "" }})
 		var objects []*object
-		for _, document := range must(input.ReadUnchecked([]string{"testdata/" + name + ".yaml"}, nil, filled)) {
+		for _, document := range must(manifest.ReadUnchecked([]string{"testdata/" + name + ".yaml"}, nil, filled)) {
 			objects = append(objects, newObject(document))
 		}
 		run := func() (Result, error) {
@@ -100,7 +101,7 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 			for _, o := range objects {
 				text = append(append(text, "---\n"...), must(yaml.Marshal(o.value))...)
 			}
-			return Import([]string{"-"}, strings.NewReader(string(text)), Options{})
+			return Import([]string{"-"}, strings.NewReader(string(text)), Options{Providers: all.Providers})
 		}
 		before := must(run())
 		for _, o := range objects {

@@ -2,6 +2,21 @@ package capi
 
 import "slipway.dev/slipway/api/v1alpha1"
 
+func init() {
+	importers["local"] = &importer{
+		clusterKinds: []string{"DockerCluster", "DevCluster", "DockerClusterTemplate", "DevClusterTemplate"},
+		machineKinds: []string{
+			"DockerMachineTemplate", "DockerMachine", "DockerMachinePool", "DevMachineTemplate", "DevMachine", "DevMachinePool", "DockerMachinePoolTemplate", "DevMachinePoolTemplate",
+		},
+		noZones: noLocalZones, worksUnpatched: true,
+		convertProvider: func(s *site, _ *field) bool {
+			s.cluster.Spec.Provider.Local = s.localCluster()
+			return true
+		},
+		convertMachine: func(_ *site, spec *field, _ *v1alpha1.MachineSettings) { localMachine(spec) },
+	}
+}
+
 const noLocalZones = "local machines have no zones"
 
 // dockerSettings returns those of a Docker kind's spec, or of a Dev kind's.

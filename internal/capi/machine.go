@@ -11,14 +11,6 @@ import (
 	"slipway.dev/slipway/internal/validate"
 )
 
-// machineKinds has the kinds that each provider's machines can come from.
-var machineKinds = map[string][]string{
-	"aws":       {"AWSMachineTemplate", "AWSMachine", "AWSMachinePool"},
-	"eks":       {"AWSManagedMachinePool", "AWSMachineTemplate", "AWSMachinePool"},
-	"openstack": {"OpenStackMachineTemplate", "OpenStackMachine"},
-	"local":     {"DockerMachineTemplate", "DockerMachine", "DockerMachinePool", "DevMachineTemplate", "DevMachine", "DevMachinePool", "DockerMachinePoolTemplate", "DevMachinePoolTemplate"},
-}
-
 // machineSettings converts all but the bootstrap. The implied labels are those that Cluster API would add to the metadata's.
 func (s *site) machineSettings(metadata, spec *field, implied map[string]string) (to v1alpha1.MachineSettings) {
 	dropBookkeeping(metadata)
@@ -36,7 +28,7 @@ func (s *site) machineSettings(metadata, spec *field, implied map[string]string)
 		}
 	}
 	s.convertHost(spec.at("infrastructureRef"), &to)
-	if s.provider != "eks" {
+	if s.managed == nil {
 		timeout := func(name string) *int32 { return spec.at("deletion."+name+"Seconds", name).seconds() }
 		to.Deletion = v1alpha1.MachineDeletion{
 			NodeDrainTimeoutSeconds:        orZero(timeout("nodeDrainTimeout")),
@@ -57,12 +49,20 @@ func (s *site) machineSettings(metadata, spec *field, implied map[string]string)
 }
 
 func (s *site) convertHost(ref *field, to *v1alpha1.MachineSettings) {
-	kinds := machineKinds[s.provider]
-	if s.cluster == nil && ref.at("kind").peek() == "AWSManagedMachinePool" {
-		ref.failf("a managed node group is part of its Cluster, and %s is not in the input: add its file with another -f", s.name)
-		return
-	} else if s.cluster == nil {
-		kinds = slices.Concat(machineKinds["aws"], machineKinds["openstack"], machineKinds["local"])
+	kinds, convert, kind := s.machineKinds, s.convertMachine, ref.at("kind").peek()
+	if s.cluster == nil { // The machine's own kind has to tell its provider.
+		for _, each := range s.available() {
+			if each.managed != nil && each.managed.poolKind == kind {
+				ref.failf("a managed node group is part of its Cluster, and %s is not in the input: add its file with another -f", s.name)
+				return
+			}
+			if each.managed == nil {
+				kinds = append(kinds, each.machineKinds...)
+			}
+			if each.managed == nil && slices.Contains(each.machineKinds, kind) {
+				convert = each.convertMachine
+			}
+		}
 	}
 	host := s.follow(ref, kinds...)
 	if host == nil {
@@ -72,23 +72,7 @@ func (s *site) convertHost(ref *field, to *v1alpha1.MachineSettings) {
 	for _, name := range []string{"providerID", "providerIDList", "instanceID"} {
 		spec.at(name).needless(serverState)
 	}
-	if host.kind == "AWSMachinePool" {
-		s.convertZones(spec.at("availabilityZones"), to)
-		for _, name := range []string{"minSize", "maxSize"} {
-			spec.at(name).lose("the pool is no Auto Scaling group: its size is the MachinePool's")
-		}
-		spec = spec.at("awsLaunchTemplate")
-	}
-	switch {
-	case s.provider == "eks":
-		to.Provider = &v1alpha1.MachineProvider{EKS: s.eksNodes(spec, to)}
-	case slices.Contains(machineKinds["aws"], host.kind):
-		to.Provider = &v1alpha1.MachineProvider{AWS: s.awsMachine(spec)}
-	case slices.Contains(machineKinds["openstack"], host.kind):
-		to.Provider = &v1alpha1.MachineProvider{OpenStack: s.openStackMachine(spec)}
-	default:
-		localMachine(spec)
-	}
+	convert(s, spec, to)
 }
 
 // reachesNode reports whether Cluster API copies a Machine's label to its Node.
@@ -98,8 +82,8 @@ func reachesNode(key string) bool {
 }
 
 func (s *site) setNodeLabel(to *v1alpha1.MachineSettings, key string, value *field) {
-	if s.provider == "eks" && validate.KubeletRefuses(key) {
-		value.lose("EKS gives labels to the kubelet, which does not start with this one")
+	if s.managed != nil && validate.KubeletRefuses(key) {
+		value.lose(s.managed.title + " gives labels to the kubelet, which does not start with this one")
 		return
 	}
 	if to.NodeLabels == nil {
@@ -109,8 +93,8 @@ func (s *site) setNodeLabel(to *v1alpha1.MachineSettings, key string, value *fie
 }
 
 func (s *site) failureDomain(f *field) string {
-	if s.provider == "local" {
-		f.lose(noLocalZones)
+	if s.noZones != "" {
+		f.lose(s.noZones)
 		return ""
 	}
 	if f.present() {
@@ -119,7 +103,7 @@ func (s *site) failureDomain(f *field) string {
 	return f.text()
 }
 
-// effects has the spellings of AWSManagedMachinePool.
+// effects has the spellings of managed node groups.
 var effects = map[string]corev1.TaintEffect{
 	"no-schedule": corev1.TaintEffectNoSchedule, "no-execute": corev1.TaintEffectNoExecute, "prefer-no-schedule": corev1.TaintEffectPreferNoSchedule,
 }

@@ -2,23 +2,24 @@ package capi
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
 )
 
 // object is one document of the input.
 type object struct {
 	*field
-	document   *input.Document
+	document   *manifest.Document
 	kind, name string
-	problems   []input.Problem
+	problems   []manifest.Problem
 }
 
-func newObject(document *input.Document) *object {
+func newObject(document *manifest.Document) *object {
 	o := &object{document: document, kind: document.GetKind(), name: document.GetName()}
 	o.field = newField(o, "", document.Object)
 	return o
@@ -38,7 +39,7 @@ const (
 
 // use accounts for what every object has, and returns the spec: for a template, that of what it stands for.
 func (o *object) use() *field {
-	if version := o.document.GroupVersionKind().Version; o.document.IsClusterAPI() && !slices.Contains([]string{"v1beta1", "v1beta2"}, version) && o.kind != "OpenStackClusterIdentity" {
+	if version := o.document.GroupVersionKind().Version; o.document.IsClusterAPI() && !slices.Contains([]string{"v1beta1", "v1beta2"}, version) && !o.takesAnyVersion() {
 		o.at("apiVersion").failf("only v1beta1 and v1beta2 can be imported")
 	}
 	for _, path := range []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"} {
@@ -54,6 +55,10 @@ func (o *object) use() *field {
 		return o.at("spec.template.spec")
 	}
 	return o.at("spec")
+}
+
+func (o *object) takesAnyVersion() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(importers)), func(i *importer) bool { return slices.Contains(i.anyVersion, o.kind) })
 }
 
 // bookkeeping starts the keys of labels and annotations that only tie Cluster API's objects together.

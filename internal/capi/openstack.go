@@ -7,6 +7,23 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
+func init() {
+	importers["openstack"] = &importer{
+		clusterKinds: []string{"OpenStackCluster", "OpenStackClusterTemplate"},
+		machineKinds: []string{"OpenStackMachineTemplate", "OpenStackMachine"},
+		anyVersion:   []string{"OpenStackClusterIdentity"},
+		drivers:      []string{"openstack-cloud-controller-manager", "csi-cinder-controllerplugin", "csi-cinder-nodeplugin"},
+		finish:       (*site).declareOpenStackZones,
+		convertProvider: func(s *site, _ *field) bool {
+			s.cluster.Spec.Provider.OpenStack = s.openStackCluster()
+			return true
+		},
+		convertMachine: func(s *site, spec *field, to *v1alpha1.MachineSettings) {
+			to.Provider = &v1alpha1.MachineProvider{OpenStack: s.openStackMachine(spec)}
+		},
+	}
+}
+
 // nameOrID reads a parameter that has an ID or a filter. Of a filter, only the name can be carried over.
 func nameOrID(param *field) v1alpha1.NameOrID {
 	return v1alpha1.NameOrID(param.at("id", "filter.name").text())

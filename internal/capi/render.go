@@ -9,7 +9,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/yamljson"
 )
 
@@ -18,15 +18,15 @@ func (c *conversion) render() (string, error) {
 	var manifests []string
 	var problems []error
 	for _, out := range c.outputs {
-		manifest, err := marshal(out)
+		text, err := marshal(out)
 		if err != nil {
 			return "", fmt.Errorf("%s: %s: %w", out.source.place(), out.source, err)
 		}
-		documents, err := input.Parse("the result", []byte(manifest))
+		documents, err := manifest.Parse("the result", []byte(text))
 		if err != nil {
 			return "", err
 		}
-		manifests, problems = append(manifests, manifest), append(problems, c.trace(documents[0].Check(), newObject(documents[0]), out.source))
+		manifests, problems = append(manifests, text), append(problems, c.trace(documents[0].Check(c.Providers), newObject(documents[0]), out.source))
 	}
 	return strings.Join(manifests, "---\n"), errors.Join(problems...)
 }
@@ -43,11 +43,11 @@ func marshal(out output) (string, error) {
 	}
 	top := document.Content[0]
 	top.Content = slices.Concat(top.Content[2:4], top.Content[:2], top.Content[4:]) // apiVersion before kind.
-	var manifest strings.Builder
-	encoder := yaml.NewEncoder(&manifest)
+	var written strings.Builder
+	encoder := yaml.NewEncoder(&written)
 	encoder.SetIndent(2)
 	err = errors.Join(restyle(top), encoder.Encode(top), encoder.Close())
-	return manifest.String(), err
+	return written.String(), err
 }
 
 // restyle takes off JSON's brackets, and the quotes that YAML does not need.
@@ -71,7 +71,7 @@ func (c *conversion) trace(err error, result, source *object) error {
 		}
 		return errors.Join(traced...)
 	}
-	problem, ok := errors.AsType[input.Problem](err)
+	problem, ok := errors.AsType[manifest.Problem](err)
 	if !ok {
 		return err
 	}

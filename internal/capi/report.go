@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/validate"
 )
 
 func (f *field) line() int { return f.object.document.Problemf(f.path, "").Line }
@@ -37,7 +37,7 @@ func (f *field) leftOut() (fields []*field) {
 
 // meant returns a guess at what a slip of the keyboard stands for, or "".
 func meant(word string, known []string) string {
-	if guess := input.Suggest(word, known); len(word) > 5 && !slices.Contains(known, word) && strings.HasSuffix(guess, "?") {
+	if guess := validate.Suggest(word, known); len(word) > 5 && !slices.Contains(known, word) && strings.HasSuffix(guess, "?") {
 		return guess
 	}
 	return ""
@@ -67,7 +67,7 @@ func (c *conversion) report() string {
 func (f *field) describe() string {
 	parts := []string{f.place(), f.object.String(), cmp.Or(f.path, "all of it"), f.why}
 	if f.path == "" && f.why == "" {
-		parts[3] = cmp.Or(leftOutKinds[f.object.kind], meant(f.object.kind, rootKinds), "nothing that was imported uses it")
+		parts[3] = cmp.Or(whyLeftOut(f.object.kind), meant(f.object.kind, rootKinds), "nothing that was imported uses it")
 	}
 	return strings.TrimSuffix(strings.Join(parts, ": "), ": ")
 }
@@ -77,8 +77,15 @@ var rootKinds = []string{"Cluster", "MachineDeployment", "MachinePool", "Machine
 
 var leftOutKinds = map[string]string{
 	"ClusterClass":       "Slipway has no classes",
-	"AWSFargateProfile":  "Slipway has no Fargate profiles",
-	"MachineHealthCheck": "it selects no imported machines, or they are on EKS",
+	"MachineHealthCheck": "it selects no imported machines, or the cloud manages them",
+}
+
+func whyLeftOut(kind string) string {
+	why := leftOutKinds[kind]
+	for _, each := range importers {
+		why = cmp.Or(why, each.leftOut[kind])
+	}
+	return why
 }
 
 // byPath gives each path a line, with all the places that have it.

@@ -7,12 +7,6 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-// cloudDrivers has the workloads of each provider's cloud controller and volume driver, as their projects name them.
-var cloudDrivers = map[string][]string{
-	"aws":       {"aws-cloud-controller-manager", "ebs-csi-controller", "ebs-csi-node"},
-	"openstack": {"openstack-cloud-controller-manager", "csi-cinder-controllerplugin", "csi-cinder-nodeplugin"},
-}
-
 // explainResourceSets converts none, since what they list is often a pod network, which would clash with Slipway's.
 func (s *site) explainResourceSets() {
 	const (
@@ -25,7 +19,7 @@ func (s *site) explainResourceSets() {
 		}
 		for _, ref := range set.at("spec.resources").list() {
 			switch source := s.find(ref.at("kind").peek(), s.namespace, ref.at("name").peek()); {
-			case source != nil && holdsOnly(source, cloudDrivers[s.provider]):
+			case source != nil && holdsOnly(source, s.drivers):
 				source.needless(installed)
 				continue
 			case source != nil:

@@ -13,7 +13,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
 )
 
 // variables fills in a template. It does so after the parse, so that a value cannot reach beyond its own field.
@@ -38,7 +38,7 @@ var (
 	variableStart = regexp.MustCompile(`\$\{ *#?\w`)
 )
 
-// Text implements input.Filter.
+// Text implements manifest.Filter.
 func (v *variables) Text(text []byte) (hidden []byte) {
 	for rest := string(text); ; {
 		at := variableStart.FindStringIndex(rest)
@@ -50,7 +50,7 @@ func (v *variables) Text(text []byte) (hidden []byte) {
 	}
 }
 
-// Object implements input.Filter.
+// Object implements manifest.Filter.
 func (v *variables) Object(file string, object *yaml.Node) {
 	// What a server has stored is no template: a ${...} in it belongs to a script.
 	stored := child(child(object, "metadata"), "uid") != nil
@@ -71,7 +71,7 @@ func (v *variables) fill(file string, node *yaml.Node, literal bool) {
 		bare := inner.Kind == yaml.ScalarNode && inner.Style == 0 && strings.Contains(inner.Value, "$")
 		v.fill(file, inner, literal)
 		if inFlowList := node.Kind == yaml.SequenceNode && node.Style&yaml.FlowStyle != 0; inFlowList && bare && !literal && inner.Style == 0 && strings.Contains(inner.Value, ",") {
-			v.problems = append(v.problems, input.Problem{File: file, Line: inner.Line,
+			v.problems = append(v.problems, manifest.Problem{File: file, Line: inner.Line,
 				Message: `a variable's value has a comma, but stands for one item of a list: move the brackets into the value, or if it is one item write "${NAME}"`})
 		}
 	}
@@ -79,7 +79,7 @@ func (v *variables) fill(file string, node *yaml.Node, literal bool) {
 		return
 	}
 	complain := func(format string, args ...any) {
-		v.problems = append(v.problems, input.Problem{File: file, Line: node.Line, Message: fmt.Sprintf(format, args...)})
+		v.problems = append(v.problems, manifest.Problem{File: file, Line: node.Line, Message: fmt.Sprintf(format, args...)})
 	}
 	isBlock, isBare := node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0, node.Style == 0 && strings.HasPrefix(node.Value, "${")
 	var err error

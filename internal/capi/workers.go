@@ -41,10 +41,10 @@ func (s *site) convertWorkers(o *object) {
 	switch rolls := o.isKind("MachineDeployment", "MachinePool"); {
 	case rolls && s.cluster != nil && len(name) <= maxPoolName:
 		s.convertPool(o, name)
-	case s.provider == "eks" && rolls:
-		o.at("metadata.name").failf("on EKS it becomes a pool, whose name may have %d characters after %s-: shorten it", maxPoolName, s.name)
-	case s.provider == "eks":
-		o.lose("on EKS, Slipway has only managed node groups")
+	case s.managed != nil && rolls:
+		o.at("metadata.name").failf("on %s it becomes a pool, whose name may have %d characters after %s-: shorten it", s.managed.title, maxPoolName, s.name)
+	case s.managed != nil:
+		o.lose("on " + s.managed.title + ", Slipway has only managed node groups")
 	case rolls:
 		deployment := &v1alpha1.MachineDeployment{TypeMeta: typeOf("MachineDeployment"), ObjectMeta: s.memberMetadata(o)}
 		deployment.Spec = v1alpha1.MachineDeploymentSpec{MachineSetSpec: s.setSpec(o), Strategy: strategy(spec), Paused: spec.at("paused").flag()}
@@ -64,7 +64,7 @@ func (s *site) convertPool(o *object, name string) {
 	if machine.Version != s.cluster.Spec.Version {
 		pool.Version = machine.Version
 	}
-	if s.provider != "eks" {
+	if s.managed == nil {
 		pool.Strategy, pool.PoolPolicy = strategy(spec), s.poolPolicy(spec)
 	}
 	const ownSelector = "selectors and their labels, since a pool knows its machines"
@@ -118,9 +118,9 @@ func (s *site) workerSpec(o *object, machine *field) v1alpha1.MachineSpec {
 	}
 
 	switch ref := spec.at("bootstrap.configRef"); {
-	case s.provider == "eks":
+	case s.managed != nil:
 		if ref.present() {
-			s.useEKSConfig(ref)
+			s.managed.bootstrap(s, ref)
 		}
 	case ref.present():
 		spec.at("bootstrap.dataSecretName").needless(serverState)

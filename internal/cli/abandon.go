@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
@@ -77,5 +78,5 @@ func leftoverTable(rows [][]string) string {
 	if len(rows) == 0 {
 		return ""
 	}
-	return "\nThese stay, and may cost money, until you delete them:\n" + view.Table(append([][]string{{"STATE", "TYPE", "NAME", "ID", "WHY"}}, rows...))
+	return "\nThese stay, and may cost money, until you delete them:\n" + console.Table(append([][]string{{"STATE", "TYPE", "NAME", "ID", "WHY"}}, rows...))
 }

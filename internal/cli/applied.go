@@ -8,8 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/manifest"
 )
 
 // outcomeOf says what an apply did, and names the pools that it deletes, since one slip in a name does that.
@@ -24,14 +25,14 @@ func outcomeOf(change view.Change) string {
 }
 
 // noteOtherAppliers warns of the tools that apply the same object, since a field stays until all of them have left it out.
-func (a *app) noteOtherAppliers(d *input.Document, stored *unstructured.Unstructured) {
+func (a *app) noteOtherAppliers(d *manifest.Document, stored *unstructured.Unstructured) {
 	if stored == nil {
 		return
 	}
 	for _, fields := range stored.GetManagedFields() {
 		applies := fields.Operation == metav1.ManagedFieldsOperationApply || fields.Manager == "kubectl-client-side-apply"
 		if applies && fields.Manager != fieldOwner && fields.Subresource == "" {
-			a.sayf("Warning: %s is also applied by %s, so what that has set stays, even if your file leaves it out.", nameOf(d), view.OneLine(fields.Manager))
+			a.Sayf("Warning: %s is also applied by %s, so what that has set stays, even if your file leaves it out.", nameOf(d), console.OneLine(fields.Manager))
 		}
 	}
 }

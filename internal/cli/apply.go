@@ -19,10 +19,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 type applyFlags struct {
@@ -36,7 +38,7 @@ type applyFlags struct {
 func (a *app) applyCommand() *cobra.Command {
 	var f applyFlags
 	command := &cobra.Command{
-		Use: "apply -f FILE|DIR|-", Short: "Create or change what manifests describe, and wait until it is ready", Args: takes(0, 0),
+		Use: "apply -f FILE|DIR|-", Short: "Create or change what manifests describe, and wait until it is ready", Args: console.Takes(0, 0),
 		Long: "Apply creates or changes what manifests describe, and waits until it is ready.\nAll of them are checked first: if one has a mistake, nothing is applied.",
 		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), f) },
 	}
@@ -53,18 +55,18 @@ func (a *app) applyCommand() *cobra.Command {
 var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine"}
 
 // readManifests connects once the files are known to be sound, and returns their documents, each with its namespace.
-func (a *app) readManifests(ctx context.Context, files []string) ([]*input.Document, error) {
+func (a *app) readManifests(ctx context.Context, files []string) ([]*manifest.Document, error) {
 	if files == nil {
-		return nil, badInputf("name the manifests with -f FILE, -f DIR or -f -")
+		return nil, console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
 	}
-	documents, err := input.Read(files, a.stdin)
+	documents, err := manifest.Read(files, a.Stdin, all.Providers)
 	if err != nil {
-		return nil, badInput(err)
+		return nil, console.BadInput(err)
 	}
 	if err := a.connect(ctx); err != nil {
 		return nil, err
 	}
-	seen := map[string]*input.Document{}
+	seen := map[string]*manifest.Document{}
 	for _, d := range documents {
 		if own := d.GetNamespace(); own == "" && d.GetKind() != "Namespace" {
 			d.SetNamespace(a.namespace)
@@ -78,19 +80,19 @@ func (a *app) readManifests(ctx context.Context, files []string) ([]*input.Docum
 		}
 		seen[key] = d
 	}
-	slices.SortStableFunc(documents, func(x, y *input.Document) int {
+	slices.SortStableFunc(documents, func(x, y *manifest.Document) int {
 		return slices.Index(applyOrder, x.GetKind()) - slices.Index(applyOrder, y.GetKind())
 	})
-	return documents, badInput(err)
+	return documents, console.BadInput(err)
 }
 
-func nameOf(d *input.Document) string { return strings.ToLower(d.GetKind()) + "/" + d.GetName() }
+func nameOf(d *manifest.Document) string { return strings.ToLower(d.GetKind()) + "/" + d.GetName() }
 
 func (a *app) apply(ctx context.Context, f applyFlags) error {
 	if !f.dryRun && (f.output != "" || f.detailedExitCode) {
-		return badInputf("-o and --detailed-exitcode are for a dry run: add --dry-run")
+		return console.BadInputf("-o and --detailed-exitcode are for a dry run: add --dry-run")
 	}
-	if err := checkOutput(f.output, "json"); err != nil {
+	if err := console.CheckOutput(f.output, "json"); err != nil {
 		return err
 	}
 	documents, err := a.readManifests(ctx, f.files)
@@ -125,7 +127,7 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 		if err != nil {
 			return fmt.Errorf("applying %s: %w", nameOf(d), err)
 		}
-		if err := a.print(outcomeOf(change) + "\n"); err != nil {
+		if err := a.Print(outcomeOf(change) + "\n"); err != nil {
 			return err
 		}
 		if obj := typed(change.After); obj != nil {
@@ -137,7 +139,7 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 }
 
 // reviewApply starts from the rehearsal that has been made, and makes another if the user was asked.
-func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*input.Document, rehearsed []view.Change) error {
+func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*manifest.Document, rehearsed []view.Change) error {
 	if !slices.ContainsFunc(rehearsed, func(c view.Change) bool { return c.Action() == view.Configured }) {
 		return nil
 	}
@@ -181,7 +183,7 @@ func (a *app) provideFor(ctx context.Context, obj *unstructured.Unstructured, f 
 	return a.fetchImage(ctx, cluster, f)
 }
 
-func (a *app) applyDocument(ctx context.Context, d *input.Document) (change view.Change, _ error) {
+func (a *app) applyDocument(ctx context.Context, d *manifest.Document) (change view.Change, _ error) {
 	if err := a.ensureNamespace(ctx, d.GetNamespace()); err != nil {
 		return change, err
 	}
@@ -207,7 +209,7 @@ func (a *app) applyDocument(ctx context.Context, d *input.Document) (change view
 }
 
 // stored returns the object that a document is about, or nil if there is none yet.
-func (a *app) stored(ctx context.Context, d *input.Document) (*unstructured.Unstructured, error) {
+func (a *app) stored(ctx context.Context, d *manifest.Document) (*unstructured.Unstructured, error) {
 	obj := &unstructured.Unstructured{}
 	obj.SetGroupVersionKind(d.GroupVersionKind())
 	if err := a.api.Get(ctx, client.ObjectKeyFromObject(d), obj); err != nil {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/move"
 )
@@ -26,7 +27,7 @@ type backupFlags struct {
 func (a *app) backupCommand() *cobra.Command {
 	var f backupFlags
 	command := &cobra.Command{
-		Use: "backup FILE", Short: "Save the plane's clusters, with their keys and ledgers, to a file", Args: takes(1, 1),
+		Use: "backup FILE", Short: "Save the plane's clusters, with their keys and ledgers, to a file", Args: console.Takes(1, 1),
 		Example: `  slipway backup all.backup --encrypt
   slipway backup shop.backup --cluster shop`,
 		RunE: func(command *cobra.Command, args []string) error { return a.backup(command.Context(), args[0], f) },
@@ -45,7 +46,7 @@ func (a *app) backup(ctx context.Context, path string, f backupFlags) error {
 	var err error
 	if f.encrypt {
 		if passphrase, err = a.passphrase(ctx, true); err != nil {
-			return badInput(err)
+			return console.BadInput(err)
 		}
 	}
 	bundles, err := a.readBundles(ctx, f.cluster)
@@ -57,13 +58,13 @@ func (a *app) backup(ctx context.Context, path string, f backupFlags) error {
 		return err
 	}
 	if err := renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600)); err != nil {
-		return badInputf("%s cannot be written: %w", path, cmp.Or(errors.Unwrap(err), err))
+		return console.BadInputf("%s cannot be written: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	for _, b := range bundles {
-		fmt.Fprintf(a.stdout, "%s saved to %s\n", bundleName(b), path)
+		fmt.Fprintf(a.Stdout, "%s saved to %s\n", bundleName(b), path)
 	}
 	if !f.encrypt {
-		a.sayf("The file has the clusters' keys and cloud credentials in the clear: keep it safe, or add --encrypt.")
+		a.Sayf("The file has the clusters' keys and cloud credentials in the clear: keep it safe, or add --encrypt.")
 	}
 	return nil
 }
@@ -93,7 +94,7 @@ func (a *app) readBundles(ctx context.Context, cluster string) ([]*move.Bundle, 
 func bundleName(b *move.Bundle) string {
 	first := b.Objects()[0]
 	if b.Cluster == nil {
-		return view.Count(len(b.Objects()), "object") + " with no cluster" + inNamespace(first)
+		return console.Count(len(b.Objects()), "object") + " with no cluster" + inNamespace(first)
 	}
 	return view.KeyOf(first).String() + inNamespace(first)
 }
@@ -110,7 +111,7 @@ func (a *app) passphrase(ctx context.Context, twice bool) (string, error) {
 	if given := os.Getenv("SLIPWAY_PASSPHRASE"); given != "" {
 		return given, nil
 	}
-	if !hasTerminal(a.stdin) {
+	if !hasTerminal(a.Stdin) {
 		return "", errors.New("a passphrase is needed, and there is no terminal to ask on: set SLIPWAY_PASSPHRASE")
 	}
 	first, err := a.askUnseen(ctx, "Passphrase: ")
@@ -126,13 +127,13 @@ func (a *app) passphrase(ctx context.Context, twice bool) (string, error) {
 }
 
 func (a *app) askUnseen(ctx context.Context, prompt string) (string, error) {
-	terminal := int(a.stdin.Fd())
+	terminal := int(a.Stdin.Fd())
 	state, err := term.GetState(terminal)
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprint(a.stderr, prompt)
-	defer a.sayf("")
+	fmt.Fprint(a.Stderr, prompt)
+	defer a.Sayf("")
 	answers := make(chan []byte, 1)
 	go func() {
 		answer, _ := term.ReadPassword(terminal) // No answer is an empty one.
@@ -149,9 +150,9 @@ func (a *app) askUnseen(ctx context.Context, prompt string) (string, error) {
 // checkBackupPath refuses what is no file, and keeps an earlier backup from being replaced unasked.
 func checkBackupPath(path string, overwrite bool) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || path == "-" {
-		return badInputf("%s is not a plain file: name the file to write", path)
+		return console.BadInputf("%s is not a plain file: name the file to write", path)
 	} else if err == nil && info.Size() > 0 && !overwrite {
-		return badInputf("%s exists, and may be your only backup: choose another name, or add --overwrite", path)
+		return console.BadInputf("%s exists, and may be your only backup: choose another name, or add --overwrite", path)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"slipway.dev/slipway/internal/console"
 )
 
 // confirm asks before something that cannot be undone.
@@ -13,18 +15,18 @@ func (a *app) confirm(ctx context.Context, yes bool, question string) error {
 	if yes {
 		return nil
 	}
-	if !hasTerminal(a.stdin) {
-		return badInputf("%s There is no terminal to ask on: add --yes", question)
+	if !hasTerminal(a.Stdin) {
+		return console.BadInputf("%s There is no terminal to ask on: add --yes", question)
 	}
 	return a.ask(ctx, question+" This cannot be undone.")
 }
 
 // ask takes only a yes for one.
 func (a *app) ask(ctx context.Context, question string) error {
-	fmt.Fprint(a.stderr, question, " [y/N] ")
+	fmt.Fprint(a.Stderr, question, " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
-		answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // No answer is a no.
+		answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // No answer is a no.
 		answers <- strings.ToLower(strings.TrimSpace(answer))
 	}()
 	select {
@@ -33,7 +35,7 @@ func (a *app) ask(ctx context.Context, question string) error {
 			return nil
 		}
 	case <-ctx.Done():
-		a.sayf("")
+		a.Sayf("")
 	}
 	return errors.New("nothing was changed")
 }

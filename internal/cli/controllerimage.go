@@ -16,9 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider"
-	"slipway.dev/slipway/internal/provider/ssh"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 func (a *app) controllerImageCommand() *cobra.Command {
@@ -26,14 +27,14 @@ func (a *app) controllerImageCommand() *cobra.Command {
 	var tagText, output string
 	var push bool
 	command := &cobra.Command{
-		Use: "controller --tag REF [--push] [--output FILE]", Short: "Make the controllers' container image, with no container engine", Args: takes(0, 0),
+		Use: "controller --tag REF [--push] [--output FILE]", Short: "Make the controllers' container image, with no container engine", Args: console.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			tag, err := name.NewTag(tagText)
 			if err != nil {
-				return badInputf("--tag: name the image, as REGISTRY/NAME:TAG")
+				return console.BadInputf("--tag: name the image, as REGISTRY/NAME:TAG")
 			}
 			if !push && output == "" {
-				return badInputf("say where the image goes, with --push or --output FILE")
+				return console.BadInputf("say where the image goes, with --push or --output FILE")
 			}
 			if binaries == nil {
 				own, _ := os.Executable() // With none, the next step fails.
@@ -41,7 +42,7 @@ func (a *app) controllerImageCommand() *cobra.Command {
 			}
 			index, err := image.ControllerIndex(binaries)
 			if err != nil {
-				return badInputf("--binary: %w", err)
+				return console.BadInputf("--binary: %w", err)
 			}
 			if output != "" {
 				err = image.Save(output, tag, index)
@@ -53,7 +54,7 @@ func (a *app) controllerImageCommand() *cobra.Command {
 			if err = errors.Join(err, digestErr); err != nil {
 				return err
 			}
-			return a.print(fmt.Sprintf("%s@%s\n", tag, digest))
+			return a.Print(fmt.Sprintf("%s@%s\n", tag, digest))
 		},
 	}
 	flags := command.Flags()
@@ -73,20 +74,35 @@ func (a *app) sendOwnImage(ctx context.Context, inside client.Reader, itself *v1
 	if err := inside.List(ctx, &nodes); err != nil {
 		return "", err
 	}
-	onHosts := itself != nil && itself.Spec.Provider.SSH != nil
-	if !onHosts && !slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return strings.HasPrefix(node.Spec.ProviderID, "local://") }) {
-		return "", badInput(errNoImage)
+	var onHosts bool
+	if itself != nil {
+		_, onHosts = a.providers()[itself.Spec.Provider.Name()].(imageLoader)
+	}
+	if !onHosts && !slices.ContainsFunc(nodes.Items, runsHere) {
+		return "", console.BadInput(errNoImage)
 	}
 	tag, own, err := image.OwnController()
 	switch {
 	case err != nil:
-		return "", badInputf("%w. Or %w", err, errNoImage)
+		return "", console.BadInputf("%w. Or %w", err, errNoImage)
 	case onHosts:
 		err = a.preload(ctx, itself, tag, own)
 	default:
-		err = image.Cache(a.folders.Cache).Store().Add(tag, own, func(int64, int64) {})
+		err = image.Cache(a.Folders.Cache).Store().Add(tag, own, func(int64, int64) {})
 	}
 	return tag.String(), err
+}
+
+// runsHere reports whether a Node is on this machine, and so pulls from its image store.
+func runsHere(node corev1.Node) bool {
+	scheme, _, _ := strings.Cut(node.Spec.ProviderID, "://")
+	d, _ := all.Providers.Find(scheme)
+	return d.Host != nil
+}
+
+// imageLoader is a provider that can put an image on a machine's host.
+type imageLoader interface {
+	Preload(context.Context, *v1alpha1.Machine, name.Tag, v1.Image) error
 }
 
 func (a *app) preload(ctx context.Context, cluster *v1alpha1.Cluster, tag name.Tag, own v1.Image) error {
@@ -95,8 +111,8 @@ func (a *app) preload(ctx context.Context, cluster *v1alpha1.Cluster, tag name.T
 		return err
 	}
 	opened, _, err := a.providers().Open(ctx, a.api, cluster.Namespace, &cluster.Status.Ledger)
-	hosts, isSSH := opened.(*ssh.Provider)
-	if !isSSH {
+	hosts, loads := opened.(imageLoader)
+	if !loads {
 		return errors.Join(fmt.Errorf("the hosts of cluster %s are not known yet", cluster.Name), err)
 	}
 	var group errgroup.Group
@@ -106,5 +122,5 @@ func (a *app) preload(ctx context.Context, cluster *v1alpha1.Cluster, tag name.T
 			group.Go(func() error { return hosts.Preload(ctx, &machine, tag, own) })
 		}
 	}
-	return withFix(group.Wait())
+	return provider.WithFix(group.Wait())
 }

@@ -7,9 +7,11 @@ import (
 	_ "golang.org/x/crypto/x509roots/fallback" // The controllers' image has no file of root certificates.
 	"k8s.io/client-go/rest"
 
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/install"
-	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 // runControllers readies a real cluster, and runs the controllers against it. Of several copies, one acts.
@@ -17,10 +19,10 @@ func (a *app) runControllers(ctx context.Context, shareIdentity []string) error 
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	if err := manifests.InstallCRDs(ctx, a.api); err != nil {
+	if err := definitions.InstallCRDs(ctx, a.api); err != nil {
 		return err
 	}
-	if err := manifests.InstallGuards(ctx, a.api); err != nil {
+	if err := definitions.InstallGuards(ctx, a.api); err != nil {
 		return err
 	}
 	providers := a.providers()
@@ -33,9 +35,9 @@ func (a *app) runControllers(ctx context.Context, shareIdentity []string) error 
 func (a *app) runInPod(ctx context.Context, shareIdentity []string) error {
 	config, err := rest.InClusterConfig()
 	if err != nil {
-		return badInputf("--in-cluster is for a pod: %w", err)
+		return console.BadInputf("--in-cluster is for a pod: %w", err)
 	}
-	providers := a.remoteProviders()
+	providers := all.Providers.Remote().Registry(a.Folders)
 	providers.Confine(shareIdentity)
 	return runManager(ctx, config, controller.Options{
 		Providers: providers, NodeName: os.Getenv("NODE_NAME"), MetricsAddress: install.MetricsAddress, ProbeAddress: install.ProbeAddress,

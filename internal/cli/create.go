@@ -16,9 +16,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 const (
@@ -27,72 +30,66 @@ const (
 )
 
 type createFlags struct {
-	provider, version      string
+	version                string
 	controlPlanes, workers int32
-	isolated, dryRun       bool
-	cloudFlags
-	machineFlags
-	endpointFlags
+	dryRun                 bool
+	providerFlags
 	selfHostFlags
 	waitFlags
 }
 
 func (a *app) createCommand() *cobra.Command {
 	var f createFlags
+	var examples string
+	for _, d := range slices.Backward(all.Providers) {
+		if d.Example != "" {
+			examples += "  " + d.Example + "\n"
+		}
+	}
 	command := &cobra.Command{
-		Use: "cluster NAME", Short: "Create a cluster, and wait until it is ready", Args: takes(1, 1),
-		Example: `  slipway create cluster demo --workers 2
-  slipway create cluster try --provider sim
-  slipway create cluster shop --provider aws --region eu-west-1 --control-planes 3
-  slipway create cluster rack --provider ssh --hosts 10.0.0.11,10.0.0.12 --virtual-ip 10.0.0.10 --ssh-key ~/.ssh/rack
-  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml`,
+		Use: "cluster NAME", Short: "Create a cluster, and wait until it is ready", Args: console.Takes(1, 1),
+		Example: examples + "  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml",
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := checkFlagsApply(command.Flags(), f.provider); err != nil {
+			if err := f.checkProvider(command.Flags()); err != nil {
 				return err
 			}
 			return a.create(command.Context(), args[0], f)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.provider, "provider", "local", "where it runs: aws, eks, openstack, ssh (hosts that you have), local (this Linux machine) or sim (simulated)")
 	flags.StringVar(&f.version, "version", defaultVersion, "Kubernetes release")
 	flags.Int32Var(&f.controlPlanes, "control-planes", 1, "number of control-plane machines: 1, 3 or 5")
 	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
-	flags.BoolVar(&f.isolated, "isolated", false, "give local machines no way out of this machine")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
-	f.addMachineFlags(flags)
-	f.addCloudFlags(flags)
-	f.addEndpointFlags(flags)
+	f.addProviderFlags(flags, all.Default.Name, true)
 	f.addSelfHostFlags(flags)
 	f.addWaitFlags(flags)
-	return group("create", "Create a cluster", command)
+	return console.Group("create", "Create a cluster", command)
 }
 
 func (a *app) create(ctx context.Context, name string, f createFlags) error {
 	cluster := f.cluster(a.namespaceFlag, name)
-	f.keyFile = f.sshKey
 	if err := f.place(ctx, cluster); err != nil {
 		return err
 	}
-	manifest, err := checkAsFlags(cluster)
+	text, err := checkAsFlags(cluster)
 	if err = cmp.Or(err, f.checkSelfHosting(cluster)); err != nil {
 		return err
 	}
 	secretName := cluster.Spec.Provider.Access().SecretName
 	makesSecret := secretName != f.secret
 	if f.dryRun {
-		if makesSecret && f.provider == "ssh" {
-			defer a.sayf("This needs a Secret %s with the key ssh-privatekey, which you can apply with it. Without --dry-run, that is made from --ssh-key.", secretName)
-		} else if makesSecret {
-			defer a.sayf("This needs a Secret %s with the key clouds.yaml, which you can apply with it. Without --dry-run, that is made from your environment.", secretName)
+		if form := f.descriptor().Secret; makesSecret {
+			defer a.Sayf("This needs a Secret %s with %s, which you can apply with it. Without --dry-run, that is made from %s.", secretName, form.Keys, form.Source)
 		}
-		return a.print(manifest)
+		return a.Print(text)
 	}
 	var secret *corev1.Secret
 	if makesSecret {
-		if secret, err = f.usersSecret(f.provider, secretName); err != nil {
-			return err
+		if secret, err = f.byProvider[f.name].Secret(); err != nil {
+			return console.BadInput(err)
 		}
+		secret.Name = secretName
 	}
 	if err := a.checkMachine(cluster); err != nil {
 		return err
@@ -117,13 +114,13 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 		return err
 	}
 	a.noteSimulated(cluster)
-	if err := a.print(view.KeyOf(cluster).String() + " created\n"); err != nil {
+	if err := a.Print(view.KeyOf(cluster).String() + " created\n"); err != nil {
 		return err
 	}
-	if err := a.awaitCreated(ctx, cluster, f); err != nil || !f.wait || view.Simulated(cluster) {
+	if err := a.awaitCreated(ctx, cluster, f); err != nil || !f.wait || f.descriptor().Simulated {
 		return err
 	}
-	a.sayf("To use it: slipway kubeconfig %s > %s.kubeconfig && kubectl --kubeconfig %[2]s.kubeconfig get nodes", name+lifecycle.NamespaceFlag(cluster), name)
+	a.Sayf("To use it: slipway kubeconfig %s > %s.kubeconfig && kubectl --kubeconfig %[2]s.kubeconfig get nodes", name+lifecycle.NamespaceFlag(cluster), name)
 	return nil
 }
 
@@ -164,42 +161,59 @@ func parseVersion(text string) v1alpha1.Version {
 	return v1alpha1.Version("v" + strings.TrimPrefix(text, "v"))
 }
 
-// flagOf names the flag that sets the fields that have some text in their path.
-var flagOf = [][2]string{
-	{".region", "--region"}, {".roleARN", "--role-arn"}, {".secretName", "--secret"}, {".instanceType", "--instance-type"}, {".image", "--image"},
-	{".flavor", "--flavor"}, {".sshKey", "--ssh-key"}, {".externalNetwork", "--external-network"},
-	{".ssh.hosts", "--hosts"}, {".jumpHost", "--jump-host"}, {".ssh.user", "--ssh-user"}, {".virtualIP", "--virtual-ip"}, {".endpoint", "--endpoint"},
-	{"metadata.name", "NAME"}, {"spec.version", "--version"}, {"spec.controlPlane", "--control-planes"}, {"spec.workers", "--workers"},
+var flagOf = []provider.FieldFlag{
+	{Field: ".secretName", Flag: "--secret"}, {Field: "metadata.name", Flag: "NAME"}, {Field: "spec.version", Flag: "--version"},
+	{Field: "spec.controlPlane", Flag: "--control-planes"}, {Field: "spec.workers", Flag: "--workers"},
 }
 
 // checkAsFlags returns the manifest of a cluster that flags describe, or its problems in their terms.
 func checkAsFlags(cluster *v1alpha1.Cluster) (string, error) {
-	manifest, err := yaml.Marshal(cluster)
+	text, err := yaml.Marshal(cluster)
 	if err != nil {
 		return "", err
 	}
-	documents, err := input.Parse("flags", manifest)
+	documents, err := manifest.Parse("flags", text)
 	if err == nil {
-		err = documents[0].Check()
+		err = documents[0].Check(all.Providers)
 	}
-	if problem, ok := errors.AsType[input.Problem](err); ok {
-		if i := slices.IndexFunc(flagOf, func(pair [2]string) bool { return strings.Contains(problem.Field, pair[0]) }); i >= 0 {
-			return "", badInputf("%s: %s", flagOf[i][1], problem.Message)
+	if problem, ok := errors.AsType[manifest.Problem](err); ok {
+		for _, set := range slices.Concat(all.Providers.Of(cluster).FlagOf, flagOf) {
+			if strings.Contains(problem.Field, set.Field) {
+				return "", console.BadInputf("%s: %s", set.Flag, problem.Message)
+			}
 		}
 	}
-	return string(manifest), badInput(err)
+	return string(text), console.BadInput(err)
 }
 
 // checkValues checks the values of flags against the API's rules, by way of a cluster that has them.
 func checkValues(version string, controlPlanes, workers int32) error {
 	cluster := createFlags{version: version, controlPlanes: controlPlanes, workers: workers}.cluster("", "example")
-	cluster.Spec.Provider.Sim = &v1alpha1.SimCluster{}
-	_, err := checkAsFlags(cluster)
+	settings, err := all.Default.NewFlags().Settings(context.Background(), "")
+	if cluster.Spec.Provider = settings; err == nil {
+		_, err = checkAsFlags(cluster)
+	}
 	return err
 }
 
 func (a *app) noteSimulated(objects ...v1alpha1.Object) {
-	if slices.ContainsFunc(objects, view.Simulated) {
-		a.sayf(view.SimulatedNote)
+	if note := view.SimulatedNote(objects...); note != "" {
+		a.Sayf("%s", note)
 	}
+}
+
+// storeSecret gives a cluster that is about to be created its credentials. It replaces only what an earlier try has left.
+func (a *app) storeSecret(ctx context.Context, cluster *v1alpha1.Cluster, secret *corev1.Secret) error {
+	secret.Namespace, secret.Annotations = cluster.Namespace, map[string]string{v1alpha1.GoesWithAnnotation: cluster.Name}
+	var left corev1.Secret
+	if err := a.api.Get(ctx, client.ObjectKeyFromObject(secret), &left); apierrors.IsNotFound(err) {
+		return a.api.Create(ctx, secret)
+	} else if err != nil {
+		return err
+	}
+	if left.Annotations[v1alpha1.GoesWithAnnotation] != cluster.Name || len(left.Finalizers) > 0 {
+		return fmt.Errorf("there is a Secret %s already: use it with --secret %[1]s, or choose another name for the cluster", secret.Name)
+	}
+	secret.ResourceVersion = left.ResourceVersion
+	return a.api.Update(ctx, secret)
 }

@@ -11,9 +11,9 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/plane"
 )
 
 type deleteFlags struct {
@@ -53,14 +53,14 @@ func (a *app) deleteCommand() *cobra.Command {
 
 func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	if propagation[f.cascade] == "" {
-		return badInputf("--cascade %s: choose background, foreground or orphan", f.cascade)
+		return console.BadInputf("--cascade %s: choose background, foreground or orphan", f.cascade)
 	}
 	d, err := a.findDeletion(ctx, args, f)
 	if err != nil {
 		return err
 	}
 	if len(d.roots)+len(d.others) == 0 {
-		a.sayf("There is nothing to delete.")
+		a.Sayf("There is nothing to delete.")
 		return nil
 	}
 	if d.copy != nil {
@@ -72,7 +72,7 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	if err := a.checkDeletion(ctx, d); err != nil {
 		return err
 	}
-	fmt.Fprint(a.stderr, view.Warnings(d.expected.Warnings))
+	fmt.Fprint(a.Stderr, view.Warnings(d.expected.Warnings))
 	if err := f.checkLimit(d.expected); err != nil {
 		return err
 	}
@@ -89,9 +89,9 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	}
 	for _, root := range d.roots {
 		// A delete goes where its ledger says, so the plane's own variables will do if this shell has none that are better.
-		if cluster, ok := root.Root().Object.(*v1alpha1.Cluster); ok && plane.CloudEnvironment() != "" {
+		if cluster, ok := root.Root().Object.(*v1alpha1.Cluster); ok && a.plane().CloudEnvironment != "" {
 			if err := a.lendEnvironment(ctx, cluster); err != nil {
-				a.sayf("The plane keeps its AWS variables, since %v.", err)
+				a.Sayf("The plane keeps its %s variables, since %v.", environmentOf(cluster).Title, err)
 			}
 		}
 	}
@@ -107,7 +107,7 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 		if err := a.api.Delete(ctx, document.Unstructured); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		fmt.Fprintln(a.stdout, nameOf(document), "deleted")
+		fmt.Fprintln(a.Stdout, nameOf(document), "deleted")
 	}
 	return nil
 }
@@ -160,7 +160,7 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 			return err
 		}
 		if owner := metav1.GetControllerOf(root.Object); owner != nil && root.Parent != nil && root.Parent.GetDeletionTimestamp() == nil && !removedPool(root) {
-			a.sayf("%s belongs to %s %s, which replaces it.", root.Key(), owner.Kind, owner.Name)
+			a.Sayf("%s belongs to %s %s, which replaces it.", root.Key(), owner.Kind, owner.Name)
 		}
 	}
 	outcome := "is being deleted"
@@ -169,11 +169,11 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 	}
 	if err == nil {
 		for _, root := range roots {
-			fmt.Fprintln(a.stdout, root.Key(), outcome)
+			fmt.Fprintln(a.Stdout, root.Key(), outcome)
 		}
 	}
 	if err == nil && f.wait {
 		err = a.forgetDepartures(roots)
 	}
-	return errors.Join(err, a.print(left.report()))
+	return errors.Join(err, a.Print(left.report()))
 }

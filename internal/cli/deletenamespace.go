@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/forecast"
+	"slipway.dev/slipway/internal/manifest"
 )
 
 // namespacesOf returns the Namespaces among some documents. The default one takes nothing with it, since no API deletes it.
-func namespacesOf(documents []*input.Document) (names []string) {
+func namespacesOf(documents []*manifest.Document) (names []string) {
 	for _, d := range documents {
 		if d.GetKind() == "Namespace" && d.GetName() != metav1.NamespaceDefault {
 			names = append(names, d.GetName())
@@ -25,7 +25,7 @@ func namespacesOf(documents []*input.Document) (names []string) {
 }
 
 // bystanders returns the user's Secrets and ConfigMaps that go with a file's Namespaces, though it does not have them.
-func (a *app) bystanders(ctx context.Context, documents []*input.Document) (refs []forecast.Ref, _ error) {
+func (a *app) bystanders(ctx context.Context, documents []*manifest.Document) (refs []forecast.Ref, _ error) {
 	named := map[forecast.Ref]bool{}
 	for _, d := range documents {
 		named[forecast.Ref{Kind: d.GetKind(), Namespace: d.GetNamespace(), Name: d.GetName()}] = true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (a *app) weighHolders(ctx context.Context, d *deletion) (err error) {
 		}
 		// Of a move that was cut short, only a copy that never became the holder's can go.
 		arriving := !d.plane.Holds(cluster) && v1alpha1.ParseHolder(cluster.Annotations[v1alpha1.MovingToAnnotation]).Plane == d.plane.ID
-		followed := a.kubeconfig == a.pointer(client.ObjectKeyFromObject(cluster)).kubeconfig()
+		followed := a.kubeconfig == a.pointer(client.ObjectKeyFromObject(cluster)).Kubeconfig()
 		switch midMove := move.MidMove(cluster); {
 		case root.Parent == nil && d.plane.Is(cluster):
 			d.self = cluster
@@ -50,7 +49,7 @@ func (a *app) weighHolders(ctx context.Context, d *deletion) (err error) {
 func (a *app) dropCopy(ctx context.Context, d deletion, f deleteFlags) error {
 	name, holder := view.KeyOf(d.copy), d.copy.Holder().Plane
 	if f.dryRun {
-		return a.print(fmt.Sprintf("%s is a copy of what plane %s holds. Its objects would be dropped, and no resource deleted.\n", name, holder))
+		return a.Print(fmt.Sprintf("%s is a copy of what plane %s holds. Its objects would be dropped, and no resource deleted.\n", name, holder))
 	}
 	if err := a.confirm(ctx, f.yes, fmt.Sprintf("Plane %s holds %s. Drop this copy of its objects, and leave all its resources?", holder, name)); err != nil {
 		return err
@@ -58,8 +57,8 @@ func (a *app) dropCopy(ctx context.Context, d deletion, f deleteFlags) error {
 	if err := move.Drop(ctx, d.plane, client.ObjectKeyFromObject(d.copy)); err != nil {
 		return err
 	}
-	a.sayf("The cluster itself runs on: plane %s holds it. If that plane is gone, slipway sweep finds its resources.", holder)
-	return a.print(name.String() + " dropped\n")
+	a.Sayf("The cluster itself runs on: plane %s holds it. If that plane is gone, slipway sweep finds its resources.", holder)
+	return a.Print(name.String() + " dropped\n")
 }
 
 // checkManagesNoOthers refuses to delete a plane from under what it holds.
@@ -79,22 +78,17 @@ func (a *app) checkManagesNoOthers(ctx context.Context, d deletion) error {
 	return err
 }
 
-// fetchHome moves a self-hosted cluster to the embedded plane, and connects the command to that. A delete
-// that was held back is called off and then asked for anew, since the cluster must live until it is dropped from itself.
+// fetchHome moves a self-hosted cluster to the embedded plane, and connects the command to that.
 func (a *app) fetchHome(ctx context.Context, d *deletion, f deleteFlags) error {
 	ctx, cancel := withLimit(ctx, f.timeout)
 	defer cancel()
-	a.sayf("Cluster %s manages itself, so it is first moved to the embedded plane.", d.self.Name)
+	a.Sayf("Cluster %s manages itself, so it is first moved to the embedded plane.", d.self.Name)
 	home, to, err := a.through(ctx, "", "")
 	if err == nil {
 		err = home.lendEnvironment(ctx, d.self)
 	}
-	m := move.Move{From: d.plane, To: to, Cluster: client.ObjectKeyFromObject(d.self), CancelDelete: true, WithoutAddons: true, Say: a.sayf}
-	if p := a.pointer(m.Cluster); err == nil {
-		err = p.write(p.departure(), []byte(a.departureOf(d.self)))
-	}
 	if err == nil {
-		err = m.Run(ctx)
+		err = a.pointer(client.ObjectKeyFromObject(d.self)).FetchHome(ctx, move.Move{From: d.plane, To: to, Say: a.Sayf}, a.config.Host, d.self)
 	}
 	if err != nil {
 		return explainMove(ctx, err)
@@ -107,38 +101,42 @@ func (a *app) fetchHome(ctx context.Context, d *deletion, f deleteFlags) error {
 	return err
 }
 
-func (a *app) departureOf(cluster *v1alpha1.Cluster) string {
-	return a.config.Host + " " + v1alpha1.ClaimedID(cluster) + "\n"
-}
-
 // followDeparture takes a delete with --kubeconfig to the embedded plane, if an earlier run of it has fetched the cluster there.
 func (a *app) followDeparture(ctx context.Context, keys []view.Key) error {
 	for _, key := range keys {
 		p := a.pointer(client.ObjectKey{Namespace: key.Namespace, Name: key.Name})
-		departure, _ := os.ReadFile(p.departure()) // As a rule there is none.
-		if a.embedded() || key.Kind != kinds.Cluster.Name || len(departure) == 0 {
+		if a.embedded() || key.Kind != kinds.Cluster.Name || !p.MayHaveDeparted() {
 			continue
 		}
 		home, embedded, err := a.through(ctx, "", "")
 		if err != nil {
 			return err
 		}
-		cluster, err := embedded.Cluster(ctx, p.ObjectKey)
-		if err != nil {
+		if departed, err := p.HasDeparted(ctx, embedded, a.config.Host); err != nil {
 			return err
-		}
-		if embedded.Holds(cluster) && string(departure) == a.departureOf(cluster) {
+		} else if departed {
 			a.management = home.management
 		}
 	}
 	return nil
 }
 
+// forgetPointers removes those of the clusters among some roots, which are about to be deleted.
+func (a *app) forgetPointers(roots []*view.Node) (err error) {
+	for _, root := range roots {
+		cluster, ok := root.Object.(*v1alpha1.Cluster)
+		if p := a.pointer(client.ObjectKeyFromObject(root.Object)); ok && p.IsFor(cluster) {
+			err = errors.Join(err, p.Forget())
+		}
+	}
+	return err
+}
+
 // forgetDepartures is for roots that are gone.
 func (a *app) forgetDepartures(roots []*view.Node) (err error) {
 	for _, root := range roots {
 		if p := a.pointer(client.ObjectKeyFromObject(root.Object)); a.embedded() && root.Key().Kind == kinds.Cluster.Name {
-			err = errors.Join(err, p.remove(p.departure()))
+			err = errors.Join(err, p.ForgetDeparture())
 		}
 	}
 	return err

@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/protection"
 )
@@ -25,7 +26,7 @@ type deletion struct {
 	// roots are Slipway's objects, none of them below another.
 	roots []*view.Node
 	// others are a file's Secrets, ConfigMaps and Namespaces. They go last.
-	others []*input.Document
+	others []*manifest.Document
 	// orphans are the children that the roots set free.
 	orphans []*view.Node
 	abandon bool
@@ -101,9 +102,9 @@ func (d deletion) takesNamespaceOf(node *view.Node) bool {
 	return slices.Contains(d.change.DeleteNamespaces, node.GetNamespace())
 }
 
-func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (keys []view.Key, others []*input.Document, _ error) {
+func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (keys []view.Key, others []*manifest.Document, _ error) {
 	if (len(args) == 0) == (f.files == nil) || f.all && f.files != nil {
-		return nil, nil, badInputf("say what to delete in one way: slipway delete cluster NAME, or slipway delete -f FILE")
+		return nil, nil, console.BadInputf("say what to delete in one way: slipway delete cluster NAME, or slipway delete -f FILE")
 	}
 	if f.files != nil {
 		documents, err := a.readManifests(ctx, f.files)
@@ -118,7 +119,7 @@ func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (k
 	}
 	kind, names, err := parseTargets(args, kinds.All...)
 	if err == nil && f.all == (len(names) > 0) {
-		err = badInputf("name the %s to delete, or give --all", kind.Plural())
+		err = console.BadInputf("name the %s to delete, or give --all", kind.Plural())
 	}
 	if err == nil {
 		err = a.connect(ctx)
@@ -185,11 +186,11 @@ func (a *app) printDeletePlan(ctx context.Context, d deletion) error {
 		rows = append(rows, []string{"delete", document.GetKind(), document.GetName(), "the file has it"})
 	}
 	if d.self != nil {
-		a.sayf("Cluster %s manages itself, so it would first be moved to the embedded plane.", d.self.Name)
+		a.Sayf("Cluster %s manages itself, so it would first be moved to the embedded plane.", d.self.Name)
 	}
-	defer a.sayf("This was a dry run: nothing was deleted.")
-	defer fmt.Fprint(a.stderr, view.Warnings(d.expected.Warnings))
-	return a.print(view.Table(rows))
+	defer a.Sayf("This was a dry run: nothing was deleted.")
+	defer fmt.Fprint(a.Stderr, view.Warnings(d.expected.Warnings))
+	return a.Print(console.Table(rows))
 }
 
 func (d deletion) question() string {
@@ -204,7 +205,7 @@ func (d deletion) question() string {
 	for _, document := range d.others {
 		names = append(names, nameOf(document))
 	}
-	question := fmt.Sprintf("Delete %s, with %s and %s", strings.Join(names, ", "), view.Count(machines, "machine"), view.Count(resources, "resource"))
+	question := fmt.Sprintf("Delete %s, with %s and %s", strings.Join(names, ", "), console.Count(machines, "machine"), console.Count(resources, "resource"))
 	if d.abandon {
 		question += ", and leave behind those that cannot be deleted"
 	}

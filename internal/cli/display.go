@@ -12,6 +12,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 )
 
 // display shows the progress of some trees.
@@ -47,10 +48,10 @@ func (b blockers) lasting(roots []*view.Node, elapsed time.Duration) (causes []v
 }
 
 func (a *app) newDisplay() display {
-	if canRedraw(a.stderr) {
-		return &liveTree{screen{to: a.stderr}}
+	if canRedraw(a.Stderr) {
+		return &liveTree{screen{to: a.Stderr}}
 	}
-	return &plainLines{to: a.stderr}
+	return &plainLines{to: a.Stderr}
 }
 
 func hasTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -148,7 +149,7 @@ func (p *plainLines) show(f frame) {
 	for _, root := range f.roots {
 		for _, cause := range root.Causes() {
 			for _, subject := range cause.Subjects {
-				say(subject+": "+view.OneLine(cause.Message), !cause.Blocked && !cause.OnlyCounts())
+				say(subject+": "+console.OneLine(cause.Message), !cause.Blocked && !cause.OnlyCounts())
 			}
 		}
 		for _, machine := range view.Below[*v1alpha1.Machine](root) {

@@ -9,51 +9,59 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/provider/aws"
-	"slipway.dev/slipway/internal/provider/local"
-	"slipway.dev/slipway/internal/provider/openstack"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var providerName string
-	var f cloudFlags
+	var f providerFlags
 	command := &cobra.Command{
-		Use: "doctor [--provider P]", Short: "Check that this machine, a cloud account or each SSH host has what Slipway needs", Args: takes(0, 0),
-		Example: "  slipway doctor\n  slipway doctor --provider aws > policy.json",
+		Use: "doctor [--provider P]", Short: "Check that this machine, a cloud account or each of your hosts has what Slipway needs", Args: console.Takes(0, 0),
+		Long: "Doctor checks what a provider needs, and changes nothing.\nIf the provider has a policy of least permissions, that is printed, and the checks go to stderr.",
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
-			if err := checkFlagsApply(command.Flags(), providerName); err != nil {
+			if err := f.checkProvider(command.Flags()); err != nil {
 				return err
 			}
-			switch providerName {
-			case "aws", "eks":
-				return a.examineAWS(ctx, providerName, f)
-			case "openstack":
-				return a.examineOpenStack(ctx, f)
-			case "ssh":
-				return a.examineHosts(ctx, f)
-			case "sim":
-				return reportChecks(a.stdout, a.checkPlane(ctx))
-			}
-			checks := []local.Check{a.checkPlane(ctx), checkKubectl()}
-			for _, check := range append(local.Checks(a.folders), a.checkImage()) {
-				check.Name = "local: " + check.Name
-				checks = append(checks, check)
-			}
-			if err := reportChecks(a.stdout, checks...); err != nil {
-				return fmt.Errorf("%w; those marked local matter to that provider only", err)
-			}
-			return nil
+			return a.doctor(command.Context(), f)
 		},
 	}
-	command.Flags().StringVar(&providerName, "provider", "local", providerNames)
-	f.addCloudFlags(command.Flags())
+	f.addProviderFlags(command.Flags(), all.Default.Name, false)
 	return command
 }
 
-func reportChecks(to io.Writer, checks ...local.Check) (failed error) {
+func (a *app) doctor(ctx context.Context, f providerFlags) (err error) {
+	chosen := f.descriptor()
+	var report provider.Report
+	if chosen.Doctor != nil {
+		credentials := func() (v1alpha1.ClusterProvider, provider.Credentials, error) { return a.credentials(ctx, f) }
+		if report, err = chosen.Doctor(ctx, provider.Examination{Folders: a.Folders, Version: defaultVersion, Credentials: credentials}); err != nil {
+			return err
+		}
+	}
+	switch {
+	case chosen.Host != nil: // This is a newcomer's doctor, who may not want that provider.
+		for i := range report.Checks {
+			report.Checks[i].Name = chosen.Name + ": " + report.Checks[i].Name
+		}
+		if err := reportChecks(a.Stdout, append([]provider.Check{a.checkPlane(ctx), checkKubectl()}, report.Checks...)); err != nil {
+			return fmt.Errorf("%w; those marked %s matter to that provider only", err, chosen.Name)
+		}
+		return nil
+	case report.Document != "":
+		failed := reportChecks(a.Stderr, report.Checks)
+		a.Sayf("\n%s", report.Caption)
+		return errors.Join(a.Print(report.Document), failed)
+	case report.Checks == nil:
+		report.Checks = []provider.Check{a.checkPlane(ctx)}
+	}
+	return reportChecks(a.Stdout, report.Checks)
+}
+
+func reportChecks(to io.Writer, checks []provider.Check) (failed error) {
 	var rows [][]string
 	for _, check := range checks {
 		switch {
@@ -65,67 +73,23 @@ func reportChecks(to io.Writer, checks ...local.Check) (failed error) {
 			rows, failed = append(rows, []string{"FAIL", check.Name, check.Err.Error()}), errors.New("some checks failed")
 		}
 	}
-	_, err := io.WriteString(to, view.Table(rows))
+	_, err := io.WriteString(to, console.Table(rows))
 	return errors.Join(err, failed)
 }
 
-// examineAWS prints the policy as its data, whether or not the credentials work: it may be what they lack.
-func (a *app) examineAWS(ctx context.Context, providerName string, f cloudFlags) error {
-	_, credentials, err := a.credentials(ctx, providerName, f)
-	checks := []local.Check{{Name: "region", Found: credentials.Region, Err: err}}
-	if err == nil {
-		principal, denied, err := aws.Examine(ctx, providerName, credentials)
-		checks = append(checks, local.Check{Name: "credentials", Found: principal, Err: withFix(err)})
-		for _, denial := range denied {
-			checks = append(checks, local.Check{Name: "permissions", Err: denial})
-		}
-		if err == nil && denied == nil {
-			checks = append(checks, local.Check{Name: "permissions", Found: "every type of resource can be listed; no change was tried"})
-		}
-	}
-	failed := reportChecks(a.stderr, checks...)
-	a.sayf("\nThis is the least IAM policy for the provider %s:", providerName)
-	return errors.Join(a.print(aws.Policy(providerName)), failed)
-}
-
-func (a *app) examineOpenStack(ctx context.Context, f cloudFlags) error {
-	_, credentials, err := a.credentials(ctx, "openstack", f)
-	var report openstack.Report
-	if err == nil {
-		report, err = openstack.Examine(ctx, credentials)
-	}
-	checks := []local.Check{{Name: "credentials", Found: report.Who, Err: withFix(err)}}
-	for _, service := range report.Services {
-		check := local.Check{Name: service.Name, Found: "it is in the catalog", Err: withFix(service.Err)}
-		if service.Missing {
-			check.Err, check.Advice = errors.New("it is not in the catalog"), service.Optional
-		}
-		checks = append(checks, check)
-	}
-	return reportChecks(a.stdout, checks...)
-}
-
-func (a *app) checkPlane(ctx context.Context) local.Check {
-	check := local.Check{Name: "management plane"}
+func (a *app) checkPlane(ctx context.Context) provider.Check {
+	check := provider.Check{Name: "management plane"}
 	if check.Err = a.connect(ctx); check.Err == nil {
 		clusters, err := view.List(ctx, a.api, kinds.Cluster)
-		check.Found, check.Err = fmt.Sprintf("%s answers, and has %s", a.config.Host, view.Count(len(clusters), "cluster")), a.explainAPI(err)
+		check.Found, check.Err = fmt.Sprintf("%s answers, and has %s", a.config.Host, console.Count(len(clusters), "cluster")), a.explainAPI(err)
 	}
 	return check
 }
 
-func checkKubectl() local.Check {
+func checkKubectl() provider.Check {
 	path, err := exec.LookPath("kubectl")
 	if err != nil {
 		err = errors.New("it is not on the PATH; Slipway does not need it, but you will, to use a cluster")
 	}
-	return local.Check{Name: "kubectl", Found: path, Err: err, Advice: true}
-}
-
-func (a *app) checkImage() local.Check {
-	check := local.Check{Name: "node image", Found: defaultVersion + " is in " + a.folders.Cache, Advice: true}
-	if !local.HasImage(a.folders, defaultVersion) {
-		check.Err = errors.New("the first create downloads " + defaultVersion + "; with no network, see: slipway image build --help")
-	}
-	return check
+	return provider.Check{Name: "kubectl", Found: path, Err: err, Advice: true}
 }

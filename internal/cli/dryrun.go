@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/forecast"
 )
 
@@ -46,11 +47,11 @@ func (a *app) preview(ctx context.Context, changes []view.Change, f applyFlags) 
 	} else {
 		text = previewText(changes, expected, change.Store != nil)
 	}
-	if err := errors.Join(err, a.print(text), f.checkLimit(expected)); err != nil {
+	if err := errors.Join(err, a.Print(text), f.checkLimit(expected)); err != nil {
 		return err
 	}
 	if f.detailedExitCode && slices.ContainsFunc(changes, func(c view.Change) bool { return c.Action() != view.Unchanged }) {
-		return exitError{errors.New("there are changes to apply"), exitChanges}
+		return console.WithExit(errors.New("there are changes to apply"), console.ExitChanges)
 	}
 	return nil
 }

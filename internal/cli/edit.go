@@ -128,7 +128,7 @@ func checkAlive(node *view.Node) error {
 // finish reports a change, and waits until the objects that it touched are ready.
 func (a *app) finish(ctx context.Context, f waitFlags, subject *view.Node, outcome string, touched ...v1alpha1.Object) error {
 	a.noteSimulated(subject.Root().Object)
-	if err := a.print(fmt.Sprintln(subject.Key(), outcome)); err != nil {
+	if err := a.Print(fmt.Sprintln(subject.Key(), outcome)); err != nil {
 		return err
 	}
 	var goals []goal

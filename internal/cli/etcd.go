@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/workload"
@@ -21,13 +22,13 @@ func (a *app) etcdCommand() *cobra.Command {
 	var yes, overwrite bool
 	var f waitFlags
 	snapshot := &cobra.Command{
-		Use: "snapshot NAME FILE", Short: "Save a cluster's etcd to a file", Args: takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
+		Use: "snapshot NAME FILE", Short: "Save a cluster's etcd to a file", Args: console.Takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.snapshot(command.Context(), args[0], args[1], overwrite)
 		},
 	}
 	restore := &cobra.Command{
-		Use: "restore NAME FILE", Short: "Replace a cluster's control plane with one that runs from a snapshot", Args: takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
+		Use: "restore NAME FILE", Short: "Replace a cluster's control plane with one that runs from a snapshot", Args: console.Takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.restore(command.Context(), args[0], args[1], yes, f)
 		},
@@ -35,7 +36,7 @@ func (a *app) etcdCommand() *cobra.Command {
 	snapshot.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
 	restore.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless the quorum is lost")
 	f.addWaitFlags(restore.Flags())
-	return group("etcd", "Save and restore a cluster's etcd", snapshot, restore)
+	return console.Group("etcd", "Save and restore a cluster's etcd", snapshot, restore)
 }
 
 func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) error {
@@ -55,7 +56,7 @@ func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) e
 	// An earlier snapshot is only replaced by a whole one. It holds every Secret, so only its owner may read it.
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
 	if err != nil {
-		return badInputf("%s cannot be written: %w", path, cmp.Or(errors.Unwrap(err), err))
+		return console.BadInputf("%s cannot be written: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer file.Cleanup() //nolint:errcheck // It has nothing to do once the file has its name.
 
@@ -79,5 +80,5 @@ func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) e
 		return err
 	}
 	a.noteSimulated(cluster)
-	return a.print(fmt.Sprintf("%s saved to %s (%d KiB)\n", view.KeyOf(cluster), path, (size+1023)>>10))
+	return a.Print(fmt.Sprintf("%s saved to %s (%d KiB)\n", view.KeyOf(cluster), path, (size+1023)>>10))
 }

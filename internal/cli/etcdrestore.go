@@ -18,6 +18,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/controlplane"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
@@ -32,10 +33,10 @@ var errRestoreReplaced = errors.New("this restore was stuck, and another has tak
 func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFlags) error {
 	snapshot, err := os.ReadFile(path)
 	if err != nil {
-		return badInput(err)
+		return console.BadInput(err)
 	}
 	if err := workload.CheckSnapshot(bytes.NewReader(snapshot)); err != nil {
-		return badInputf("%s: %w", path, err)
+		return console.BadInputf("%s: %w", path, err)
 	}
 	target, err := a.restoreTarget(ctx, name)
 	if err != nil {
@@ -61,7 +62,7 @@ func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFl
 		return err
 	}
 	a.noteSimulated(target.Cluster)
-	if err := a.print(fmt.Sprintln(view.KeyOf(target.Cluster), "is being restored from", path)); err != nil {
+	if err := a.Print(fmt.Sprintln(view.KeyOf(target.Cluster), "is being restored from", path)); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
@@ -99,7 +100,7 @@ func (a *app) restoreTarget(ctx context.Context, name string) (target controlpla
 func restoreRefused(path string, refusal v1alpha1.Wait) error {
 	err := fmt.Errorf("%s is not restored, and nothing was changed: %s.\nFix: %s", path, refusal.Message, refusal.Fix)
 	if refusal.Reason == controlplane.SnapshotDamagedReason || refusal.Reason == controlplane.SnapshotForeignReason {
-		return badInput(err)
+		return console.BadInput(err)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,13 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
-	"slipway.dev/slipway/internal/yamljson"
 )
 
 type getFlags struct {
@@ -32,7 +30,7 @@ func (a *app) getCommand() *cobra.Command {
 	var f getFlags
 	command := &cobra.Command{
 		Use: "get clusters|controlplanes|machinedeployments|machinesets|machines [NAME...]", Short: "List objects",
-		Args: takes(1, -1), ValidArgsFunction: a.completeTargets(kinds.All...),
+		Args: console.Takes(1, -1), ValidArgsFunction: a.completeTargets(kinds.All...),
 		RunE: func(command *cobra.Command, args []string) error { return a.get(command.Context(), args, f) },
 	}
 	flags := command.Flags()
@@ -44,19 +42,12 @@ func (a *app) getCommand() *cobra.Command {
 	return command
 }
 
-func checkOutput(output string, allowed ...string) error {
-	if output != "" && !slices.Contains(allowed, output) {
-		return badInputf("-o %s: choose from %s", output, strings.Join(allowed, ", "))
-	}
-	return nil
-}
-
 func (a *app) get(ctx context.Context, args []string, f getFlags) error {
 	kind, names, err := parseTargets(args, kinds.All...)
 	if err != nil {
 		return err
 	}
-	if err := checkOutput(f.output, "wide", "name", "json", "yaml"); err != nil {
+	if err := console.CheckOutput(f.output, "wide", "name", "json", "yaml"); err != nil {
 		return err
 	}
 	objects, err := a.selectObjects(ctx, kind, names, f)
@@ -65,14 +56,14 @@ func (a *app) get(ctx context.Context, args []string, f getFlags) error {
 	}
 	switch {
 	case f.output == "json" || f.output == "yaml":
-		return a.printData(f.output, listOf(kind, objects))
+		return a.PrintData(f.output, listOf(kind, objects))
 	case len(objects) == 0 && f.allNamespaces:
-		a.sayf("No %s found.", kind.Plural())
+		a.Sayf("No %s found.", kind.Plural())
 	case len(objects) == 0:
-		a.sayf("No %s found in namespace %s.", kind.Plural(), a.namespace)
+		a.Sayf("No %s found in namespace %s.", kind.Plural(), a.namespace)
 	case f.output == "name":
 		for _, obj := range objects {
-			fmt.Fprintln(a.stdout, view.KeyOf(obj))
+			fmt.Fprintln(a.Stdout, view.KeyOf(obj))
 		}
 	default:
 		return a.printTable(ctx, kind, objects, f)
@@ -83,7 +74,7 @@ func (a *app) get(ctx context.Context, args []string, f getFlags) error {
 func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string, f getFlags) ([]v1alpha1.Object, error) {
 	selector, err := labels.Parse(f.selector)
 	if err != nil {
-		return nil, badInputf("-l: %w", err)
+		return nil, console.BadInputf("-l: %w", err)
 	}
 	if err := a.connect(ctx); err != nil {
 		return nil, err
@@ -123,20 +114,9 @@ func listOf(kind kinds.Kind, objects []v1alpha1.Object) *metav1.List {
 	return list
 }
 
-func (a *app) printData(format string, data any) error {
-	text, err := json.MarshalIndent(data, "", "  ")
-	if text = append(text, '\n'); err == nil && format == "yaml" {
-		text, err = yaml.JSONToYAML(yamljson.Escape(text))
-	}
-	if err != nil {
-		return err
-	}
-	return a.print(string(text))
-}
-
 // printTable uses the CRD's columns, so it shows what kubectl does.
 func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha1.Object, f getFlags) error {
-	crd, err := manifests.CRD(kind)
+	crd, err := definitions.CRD(kind)
 	if err != nil {
 		return err
 	}
@@ -175,8 +155,8 @@ func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha
 	if f.noHeaders {
 		rows = rows[1:]
 	}
-	if slices.ContainsFunc(objects, view.Simulated) {
-		defer a.sayf("Note: the provider sim is simulated, and runs no real machines.")
+	if name := view.SimulatedOn(objects...); name != "" {
+		defer a.Sayf("Note: the provider %s is simulated, and runs no real machines.", name)
 	}
-	return a.print(view.Table(rows))
+	return a.Print(console.Table(rows))
 }

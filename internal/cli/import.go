@@ -7,13 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/capi"
+	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 func (a *app) importCommand() *cobra.Command {
 	var files []string
 	var noVariables bool
 	command := &cobra.Command{
-		Use: "import -f FILE|DIR|-", Short: "Turn Cluster API's manifests into Slipway's", Args: takes(0, 0),
+		Use: "import -f FILE|DIR|-", Short: "Turn Cluster API's manifests into Slipway's", Args: console.Takes(0, 0),
 		Long: "Import prints Slipway's manifests for those of Cluster API, and lists on stderr what it cannot carry over.\n" +
 			"It fills in ${VARIABLES} from the environment, as clusterctl does, and changes nothing.\n" +
 			"The result builds a new cluster: it does not take over a running one.",
@@ -21,20 +23,20 @@ func (a *app) importCommand() *cobra.Command {
   slipway apply -f shop.yaml`,
 		RunE: func(*cobra.Command, []string) error {
 			if files == nil {
-				return badInputf("name the manifests with -f FILE, -f DIR or -f -")
+				return console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
 			}
-			options := capi.Options{Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv}
+			options := capi.Options{Providers: all.Providers, Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv}
 			if noVariables {
 				options.LookupEnv = nil
 			}
-			result, err := capi.Import(files, a.stdin, options)
+			result, err := capi.Import(files, a.Stdin, options)
 			if err != nil {
-				return badInput(err)
+				return console.BadInput(err)
 			}
-			if err := a.print(result.Manifests); err != nil {
+			if err := a.Print(result.Manifests); err != nil {
 				return err
 			}
-			a.sayf("%s", strings.TrimSpace(result.Report))
+			a.Sayf("%s", strings.TrimSpace(result.Report))
 			return nil
 		},
 	}

@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/protection"
 )
@@ -21,7 +22,7 @@ import (
 // inspectCommand returns a command that prints something of one object's tree.
 func (a *app) inspectCommand(verb, short string, text func(context.Context, *view.Node) (string, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: verb + " cluster|machine|... NAME", Short: short, Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.All...),
+		Use: verb + " cluster|machine|... NAME", Short: short, Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.All...),
 		RunE: func(command *cobra.Command, args []string) error {
 			node, err := a.target(command.Context(), args, kinds.All...)
 			if err != nil {
@@ -31,7 +32,7 @@ func (a *app) inspectCommand(verb, short string, text func(context.Context, *vie
 			if err != nil {
 				return err
 			}
-			return a.print(printed)
+			return a.Print(printed)
 		},
 	}
 }
@@ -53,21 +54,21 @@ func (a *app) describeCommand() *cobra.Command {
 			}
 			return a.describe(ctx, node)
 		})
-	command.PreRunE = func(*cobra.Command, []string) error { return checkOutput(output, "dot", "mermaid") }
+	command.PreRunE = func(*cobra.Command, []string) error { return console.CheckOutput(output, "dot", "mermaid") }
 	command.Flags().StringVarP(&output, "output", "o", "", "dot or mermaid, to draw a graph with what is blocked in red")
 	return command
 }
 
 func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 	var text strings.Builder
-	if view.Simulated(node.Root().Object) {
-		fmt.Fprint(&text, view.SimulatedNote, "\n\n")
+	if note := view.SimulatedNote(node.Root().Object); note != "" {
+		fmt.Fprint(&text, note, "\n\n")
 	}
 	text.WriteString(view.Tree([]*view.Node{node}, view.Everything, time.Now()))
 	if cluster, ok := node.Object.(*v1alpha1.Cluster); ok && cluster.Status.ControlPlaneEndpoint.Host != "" {
 		fmt.Fprintf(&text, "\nAPI: https://%s\n", cluster.Status.ControlPlaneEndpoint)
 		for _, addon := range cluster.Status.SelectedAddons {
-			fmt.Fprintf(&text, "Add-on %s: %s\n", addon.Name, view.OneLine(cmp.Or(addon.Problem, "applied")))
+			fmt.Fprintf(&text, "Add-on %s: %s\n", addon.Name, console.OneLine(cmp.Or(addon.Problem, "applied")))
 		}
 	}
 
@@ -75,7 +76,7 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 		fmt.Fprintln(&text, "Protected: it cannot be deleted")
 	}
 	for _, pool := range protection.Pools(node.Object) {
-		fmt.Fprintf(&text, "Protected: pool %s cannot be removed or emptied\n", view.OneLine(pool))
+		fmt.Fprintf(&text, "Protected: pool %s cannot be removed or emptied\n", console.OneLine(pool))
 	}
 
 	var all corev1.EventList
@@ -98,7 +99,7 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 		rows = append(rows, []string{view.Elapsed(time.Now(), event.LastTimestamp.Time), event.Type, about.String(), event.Message})
 	}
 	if len(events) > 0 {
-		text.WriteString("\n" + view.Table(rows))
+		text.WriteString("\n" + console.Table(rows))
 	}
 	return text.String(), nil
 }

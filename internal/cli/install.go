@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/kinds"
@@ -29,15 +30,15 @@ func (a *app) installCommand() *cobra.Command {
 	var dryRun bool
 	var f waitFlags
 	command := &cobra.Command{
-		Use: "install --kubeconfig FILE [--image REF]", Short: "Run the controllers in a cluster, or upgrade them there", Args: takes(0, 0),
+		Use: "install --kubeconfig FILE [--image REF]", Short: "Run the controllers in a cluster, or upgrade them there", Args: console.Takes(0, 0),
 		Long: "Install applies the CRDs, the guards and two replicas of the controllers.\n" +
-			"It needs no --image for a local cluster, or for one on SSH hosts that manages itself: those are sent this very program.",
+			"It needs no --image for a local cluster, or for one on your own hosts that manages itself: those are sent this very program.",
 		Example: `  slipway image controller --tag registry.example.com/slipway:1 --push
   slipway install --kubeconfig hub.kubeconfig --image registry.example.com/slipway:1
   slipway install --dry-run --image registry.example.com/slipway:1 > slipway.yaml`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.namespaceFlag != "" && a.namespaceFlag != install.Namespace {
-				return badInputf("the controllers always go to namespace %s: leave out -n", install.Namespace)
+				return console.BadInputf("the controllers always go to namespace %s: leave out -n", install.Namespace)
 			}
 			if err := checkInstall(settings, "--image"); err != nil {
 				return err
@@ -46,10 +47,10 @@ func (a *app) installCommand() *cobra.Command {
 				return a.install(command.Context(), settings, f)
 			}
 			if settings.Image == "" {
-				return badInput(errNoImage)
+				return console.BadInput(errNoImage)
 			}
 			manifest, err := settings.Manifest()
-			return errors.Join(err, a.print(manifest))
+			return errors.Join(err, a.Print(manifest))
 		},
 	}
 	flags := command.Flags()
@@ -63,11 +64,11 @@ func (a *app) installCommand() *cobra.Command {
 
 func checkInstall(settings install.Settings, imageFlag string) error {
 	if _, err := name.ParseReference(settings.Image); err != nil && settings.Image != "" {
-		return badInputf("%s: %q is not an image: the form is REGISTRY/NAME:TAG", imageFlag, settings.Image)
+		return console.BadInputf("%s: %q is not an image: the form is REGISTRY/NAME:TAG", imageFlag, settings.Image)
 	}
 	for _, namespace := range settings.ShareIdentity {
 		if validation.IsDNS1123Label(namespace) != nil {
-			return badInputf("--share-identity: %q is not the name of a namespace", namespace)
+			return console.BadInputf("--share-identity: %q is not the name of a namespace", namespace)
 		}
 	}
 	return nil
@@ -76,7 +77,7 @@ func checkInstall(settings install.Settings, imageFlag string) error {
 // connectToCluster returns the cluster's ID as a plane.
 func (a *app) connectToCluster(ctx context.Context) (string, error) {
 	if a.embedded() {
-		return "", badInputf("say which cluster, with --kubeconfig FILE")
+		return "", console.BadInputf("say which cluster, with --kubeconfig FILE")
 	}
 	if err := a.connect(ctx); err != nil {
 		return "", err
@@ -104,7 +105,7 @@ func (a *app) install(ctx context.Context, settings install.Settings, f waitFlag
 	if err := a.runInstall(ctx, a.api, itself, settings, f); err != nil {
 		return err
 	}
-	return a.print("The controllers are installed in namespace " + install.Namespace + ".\n")
+	return a.Print("The controllers are installed in namespace " + install.Namespace + ".\n")
 }
 
 // installInto readies a cluster of this plane to manage itself.
@@ -134,16 +135,16 @@ func (a *app) runInstall(ctx context.Context, inside client.Client, itself *v1al
 	}
 	ctx, cancel := withLimit(ctx, f.timeout)
 	defer cancel()
-	err = install.Await(ctx, inside, func(why string) { a.sayf("Waiting: %s", why) })
+	err = install.Await(ctx, inside, func(why string) { a.Sayf("Waiting: %s", why) })
 	if err != nil && ctx.Err() != nil {
-		return exitError{fmt.Errorf("the controllers are installed, and not ready yet. See: kubectl -n %s get pods", install.Namespace), exitInProgress}
+		return console.WithExit(fmt.Errorf("the controllers are installed, and not ready yet. See: kubectl -n %s get pods", install.Namespace), console.ExitInProgress)
 	}
 	return err
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "uninstall --kubeconfig FILE", Short: "Take the controllers out of a cluster that manages nothing", Args: takes(0, 0),
+		Use: "uninstall --kubeconfig FILE", Short: "Take the controllers out of a cluster that manages nothing", Args: console.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error { return a.uninstall(command.Context()) },
 	}
 }
@@ -171,5 +172,5 @@ func (a *app) uninstall(ctx context.Context) error {
 	if err := install.Uninstall(ctx, a.api); err != nil {
 		return err
 	}
-	return a.print("The controllers are uninstalled. Namespace " + install.Namespace + " is left for you to delete.\n")
+	return a.Print("The controllers are uninstalled. Namespace " + install.Namespace + " is left for you to delete.\n")
 }

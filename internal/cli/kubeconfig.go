@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/kinds"
@@ -13,7 +14,7 @@ import (
 
 func (a *app) kubeconfigCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "kubeconfig NAME", Short: "Print a cluster's admin kubeconfig", Args: takes(1, 1), ValidArgsFunction: a.completeNames(kinds.Cluster),
+		Use: "kubeconfig NAME", Short: "Print a cluster's admin kubeconfig", Args: console.Takes(1, 1), ValidArgsFunction: a.completeNames(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			cluster, _, err := a.cluster(command.Context(), "cluster", args[0])
 			if err != nil {
@@ -33,7 +34,7 @@ func (a *app) kubeconfigCommand() *cobra.Command {
 				return fmt.Errorf("secret %s: %w. Delete it, and Slipway makes another", secret.Name, err)
 			}
 			a.noteSimulated(cluster)
-			return a.print(string(kubeconfig))
+			return a.Print(string(kubeconfig))
 		},
 	}
 }

@@ -13,10 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/selfhost"
 )
 
 // open returns the plane that the command is connected to.
@@ -24,12 +27,12 @@ func (a *app) open(ctx context.Context) (move.Plane, error) {
 	name := "the cluster of " + a.kubeconfig
 	if a.embedded() {
 		name = "the embedded plane"
-	} else if strings.HasPrefix(a.kubeconfig, a.pointerFolder()) {
+	} else if strings.HasPrefix(a.kubeconfig, string(selfhost.PointersIn(a.Folders.State))) {
 		name = "cluster " + strings.TrimSuffix(filepath.Base(a.kubeconfig), ".kubeconfig")
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	return move.Open(ctx, name, a.api)
+	return move.Open(ctx, name, a.api, all.Providers)
 }
 
 // through returns the same command, connected to the plane of another kubeconfig, or with "" to the embedded one.
@@ -43,21 +46,44 @@ func (a *app) through(ctx context.Context, kubeconfig, kubeContext string) (*app
 	return &other, opened, err
 }
 
+func (a *app) pointer(key client.ObjectKey) selfhost.Pointer {
+	return selfhost.PointersIn(a.Folders.State).To(key)
+}
+
+// pointers returns those of a namespace, or with "" of all, that are in force.
+func (a *app) pointers(ctx context.Context, namespace string) ([]selfhost.Pointer, error) {
+	saved := selfhost.PointersIn(a.Folders.State).List(namespace)
+	if !a.embedded() || saved == nil {
+		return nil, nil
+	}
+	here, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return selfhost.InForce(ctx, here, saved)
+}
+
+// savePointer leaves a kubeconfig that the user has given another server, such as a tunnel.
+func (a *app) savePointer(ctx context.Context, from move.Plane, cluster *v1alpha1.Cluster) error {
+	p := a.pointer(client.ObjectKeyFromObject(cluster))
+	return p.Save(ctx, from, cluster, a.kubeconfig == p.Kubeconfig() && a.config.Host != "https://"+cluster.Status.ControlPlaneEndpoint.String())
+}
+
 // followPointer connects the command to the cluster that a pointer is for.
-func (a *app) followPointer(ctx context.Context, p pointer) (move.Plane, error) {
-	inside, opened, err := a.through(ctx, p.kubeconfig(), "")
+func (a *app) followPointer(ctx context.Context, p selfhost.Pointer) (move.Plane, error) {
+	inside, opened, err := a.through(ctx, p.Kubeconfig(), "")
 	if err != nil {
 		return opened, fmt.Errorf("%w\nIt manages itself. If it is down for good, manage it from here again, to mend or delete it: slipway restore %s\nIf it is gone, remove %s",
-			err, p.backup(), p.kubeconfig())
+			err, p.Backup(), p.Kubeconfig())
 	}
 	a.management = inside.management
 	return opened, nil
 }
 
 // pointerFor returns the pointer that leads to an object, or the zero one. Members' names start with their cluster's.
-func (a *app) pointerFor(ctx context.Context, key view.Key) (pointer, error) {
+func (a *app) pointerFor(ctx context.Context, key view.Key) (selfhost.Pointer, error) {
 	all, err := a.pointers(ctx, key.Namespace)
-	var longest pointer
+	var longest selfhost.Pointer
 	for _, p := range all {
 		if (key.Name == p.Name || key.Kind != kinds.Cluster.Name && strings.HasPrefix(key.Name, p.Name+"-")) && len(p.Name) > len(longest.Name) {
 			longest = p
@@ -68,14 +94,14 @@ func (a *app) pointerFor(ctx context.Context, key view.Key) (pointer, error) {
 	}
 	forest, err := a.forest(ctx, key.Namespace)
 	if node := forest[key]; node != nil && v1alpha1.ClusterOf(node.Object) != longest.Name {
-		return pointer{}, nil
+		return selfhost.Pointer{}, nil
 	}
 	return longest, err
 }
 
 // locate connects the command to the self-hosted cluster that has some objects, if one does.
 func (a *app) locate(ctx context.Context, keys ...view.Key) error {
-	var first pointer
+	var first selfhost.Pointer
 	for i, key := range keys {
 		p, err := a.pointerFor(ctx, key)
 		if err != nil {
@@ -84,7 +110,7 @@ func (a *app) locate(ctx context.Context, keys ...view.Key) error {
 		if i == 0 {
 			first = p
 		} else if p != first {
-			return badInputf("%s and %s are in different planes, since cluster %s manages itself: give each a command of its own", keys[0], key, cmp.Or(p, first).Name)
+			return console.BadInputf("%s and %s are in different planes, since cluster %s manages itself: give each a command of its own", keys[0], key, cmp.Or(p, first).Name)
 		}
 	}
 	if first.Name == "" {
@@ -96,7 +122,7 @@ func (a *app) locate(ctx context.Context, keys ...view.Key) error {
 	}
 	cluster, err := inside.Cluster(ctx, first.ObjectKey)
 	if cluster == nil {
-		return cmp.Or(err, fmt.Errorf("cluster %s no longer manages itself: give --kubeconfig the plane that it was moved to, and remove %s", first.Name, first.kubeconfig()))
+		return cmp.Or(err, fmt.Errorf("cluster %s no longer manages itself: give --kubeconfig the plane that it was moved to, and remove %s", first.Name, first.Kubeconfig()))
 	}
 	if inside.Is(cluster) && cluster.HeldBy(inside.ID) {
 		_ = a.savePointer(ctx, inside, cluster) // The files that it has still work.
@@ -106,7 +132,7 @@ func (a *app) locate(ctx context.Context, keys ...view.Key) error {
 
 // locateDocuments is locate for manifests, which would otherwise make a second cluster beside one that manages itself.
 // It then vets them against the plane that it has found.
-func (a *app) locateDocuments(ctx context.Context, documents []*input.Document) error {
+func (a *app) locateDocuments(ctx context.Context, documents []*manifest.Document) error {
 	var keys []view.Key
 	for _, d := range documents {
 		if obj := typed(d.Unstructured); obj != nil && v1alpha1.ClusterOf(obj) != "" {
@@ -148,7 +174,7 @@ func (a *app) withSelfHosted(ctx context.Context, objects []v1alpha1.Object, kin
 		if err != nil && only != "" {
 			return nil, err
 		} else if err != nil {
-			a.sayf("This list lacks cluster %s, since %v", p.ObjectKey, err)
+			a.Sayf("This list lacks cluster %s, since %v", p.ObjectKey, err)
 			continue
 		}
 		objects = append(slices.DeleteFunc(objects, its), slices.DeleteFunc(found, func(obj v1alpha1.Object) bool { return !its(obj) })...)
@@ -159,7 +185,7 @@ func (a *app) withSelfHosted(ctx context.Context, objects []v1alpha1.Object, kin
 	return objects, err
 }
 
-func (a *app) listInside(ctx context.Context, p pointer, kind kinds.Kind, options *client.ListOptions) ([]v1alpha1.Object, error) {
+func (a *app) listInside(ctx context.Context, p selfhost.Pointer, kind kinds.Kind, options *client.ListOptions) ([]v1alpha1.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	inside := *a
@@ -173,7 +199,7 @@ func (a *app) listInside(ctx context.Context, p pointer, kind kinds.Kind, option
 func (a *app) noteSelfHosted(ctx context.Context, namespace string) error {
 	all, err := a.pointers(ctx, namespace)
 	for _, p := range all {
-		a.sayf("Cluster %s manages itself, and is left out. Name it, or add: --kubeconfig %s", p.ObjectKey, p.kubeconfig())
+		a.Sayf("Cluster %s manages itself, and is left out. Name it, or add: --kubeconfig %s", p.ObjectKey, p.Kubeconfig())
 	}
 	return err
 }
@@ -186,5 +212,5 @@ func (a *app) checkNameFree(ctx context.Context, cluster *v1alpha1.Cluster) erro
 	} else if p.Name == "" {
 		return a.checkPoolNames(ctx, cluster)
 	}
-	return fmt.Errorf("cluster %s already exists, and manages itself. If it is gone, remove %s", p.Name, p.kubeconfig())
+	return fmt.Errorf("cluster %s already exists, and manages itself. If it is gone, remove %s", p.Name, p.Kubeconfig())
 }

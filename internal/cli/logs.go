@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
@@ -19,7 +20,7 @@ import (
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
-		Use: "logs machine NAME", Short: "Print a machine's bootstrap log", Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Machine),
+		Use: "logs machine NAME", Short: "Print a machine's bootstrap log", Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Machine),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			node, err := a.target(ctx, args, kinds.Machine)
@@ -52,12 +53,12 @@ func (a *app) printLog(ctx context.Context, follow bool, read func() (string, er
 			log = log[:strings.LastIndex(log, "\n")+1]
 		}
 		if log == "" && !follow {
-			a.sayf("The machine has printed nothing yet.")
+			a.Sayf("The machine has printed nothing yet.")
 		}
 		if len(log) < printed { // It was started anew.
 			printed = 0
 		}
-		if err := a.print(bootstrap.Redact(log[printed:])); err != nil || !follow {
+		if err := a.Print(bootstrap.Redact(log[printed:])); err != nil || !follow {
 			return err
 		}
 		printed = len(log)

@@ -17,15 +17,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"slipway.dev/slipway/internal/image"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/provider"
-	"slipway.dev/slipway/internal/provider/aws"
-	"slipway.dev/slipway/internal/provider/local"
-	"slipway.dev/slipway/internal/provider/openstack"
-	"slipway.dev/slipway/internal/provider/sim"
-	"slipway.dev/slipway/internal/provider/ssh"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 // management is the API that holds Slipway's objects.
@@ -61,7 +57,11 @@ func (m *management) checkFlags() error {
 
 func (m *management) embedded() bool { return m.kubeconfig == "" }
 
-func (a *app) plane() plane.Plane { return plane.Plane{Folders: a.folders} }
+func (a *app) plane() plane.Plane {
+	return plane.Plane{Folders: a.Folders, CloudEnvironment: all.Providers.Environment()}
+}
+
+func (a *app) providers() provider.Registry { return all.Providers.Registry(a.Folders) }
 
 // connect readies the client, and starts the embedded plane if that is the one.
 func (a *app) connect(ctx context.Context) (err error) {
@@ -92,7 +92,7 @@ func (m *management) loadKubeconfig() (config *rest.Config, namespace string, _ 
 		err = errors.New("it has no current context: name one with --context, or use another file")
 	}
 	if err != nil {
-		return nil, "", badInputf("--kubeconfig %s: %w", m.kubeconfig, err)
+		return nil, "", console.BadInputf("--kubeconfig %s: %w", m.kubeconfig, err)
 	}
 	return config, namespace, nil
 }
@@ -111,21 +111,4 @@ func (a *app) explainAPI(err error) error {
 		return fmt.Errorf("the cluster of %s does not have Slipway. To put it there: slipway install --kubeconfig %[1]s", a.kubeconfig)
 	}
 	return err
-}
-
-const providerNames = "aws, eks, openstack, ssh, local or sim"
-
-func (a *app) providers() provider.Registry {
-	registry := a.remoteProviders()
-	registry["sim"] = sim.NewProvider(sim.Open(a.folders.Sim))
-	local.Register(registry, a.folders)
-	return registry
-}
-
-// remoteProviders are those that keep nothing on the machine that runs the controllers.
-func (a *app) remoteProviders() provider.Registry {
-	registry := provider.Registry{"ssh": ssh.New(image.Cache(a.folders.Cache))}
-	aws.Register(registry, nil)
-	openstack.Register(registry, nil)
-	return registry
 }

@@ -15,9 +15,11 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 // The values of --to that are no file.
@@ -41,14 +43,14 @@ func (a *app) moveCommand() *cobra.Command {
 		Example: `  slipway move shop --to self
   slipway move shop --to embedded
   slipway move shop --kubeconfig old.kubeconfig --to new.kubeconfig`,
-		Args: takes(1, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 && !strings.Contains(args[0], "/") {
 				args = []string{"cluster", args[0]}
 			}
 			_, names, err := parseTargets(args, kinds.Cluster)
 			if err == nil && len(names) != 1 {
-				err = badInputf("name one cluster")
+				err = console.BadInputf("name one cluster")
 			}
 			if err = cmp.Or(err, f.check()); err != nil {
 				return err
@@ -72,13 +74,13 @@ func (f moveFlags) check() error {
 	named := f.to == toSelf || f.to == toEmbedded
 	switch _, err := os.Stat(f.to); {
 	case f.to == "":
-		return badInputf("say where to: --to self, --to embedded, or --to KUBECONFIG")
+		return console.BadInputf("say where to: --to self, --to embedded, or --to KUBECONFIG")
 	case !named && err != nil:
-		return badInputf("--to %s: it is not self, embedded or a kubeconfig file", f.to)
+		return console.BadInputf("--to %s: it is not self, embedded or a kubeconfig file", f.to)
 	case named && f.toContext != "":
-		return badInputf("--to-context is for --to KUBECONFIG")
+		return console.BadInputf("--to-context is for --to KUBECONFIG")
 	case f.image != "" && f.to != toSelf:
-		return badInputf("--controller-image is for --to self")
+		return console.BadInputf("--controller-image is for --to self")
 	}
 	return nil
 }
@@ -86,7 +88,7 @@ func (f moveFlags) check() error {
 func (a *app) move(ctx context.Context, key client.ObjectKey, f moveFlags) error {
 	ctx, cancel := withLimit(ctx, f.timeout)
 	defer cancel()
-	m := move.Move{Cluster: key, ToSelf: f.to == toSelf, CancelDelete: f.cancelDelete, Say: a.sayf}
+	m := move.Move{Cluster: key, ToSelf: f.to == toSelf, CancelDelete: f.cancelDelete, Say: a.Sayf}
 	cluster, err := a.findSource(ctx, &m, f.to)
 	if err == nil {
 		err = a.findDestination(ctx, &m, cluster, f)
@@ -109,9 +111,9 @@ func (a *app) move(ctx context.Context, key client.ObjectKey, f moveFlags) error
 		outcome = "is held by " + m.To.Name
 	}
 	if err := m.AwaitTakenUp(ctx); err != nil {
-		return exitError{fmt.Errorf("cluster %s was handed over, but the controllers of %s have not acted on it yet: %w", key.Name, m.To.Name, err), exitInProgress}
+		return console.WithExit(fmt.Errorf("cluster %s was handed over, but the controllers of %s have not acted on it yet: %w", key.Name, m.To.Name, err), console.ExitInProgress)
 	}
-	return a.print(fmt.Sprintf("cluster/%s %s\n", key.Name, outcome))
+	return a.Print(fmt.Sprintf("cluster/%s %s\n", key.Name, outcome))
 }
 
 func withLimit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
@@ -127,7 +129,7 @@ func explainMove(ctx context.Context, err error) error {
 	}
 	const advice = "The cluster runs on, but may be unmanaged until you run the same command again, which finishes the move"
 	if ctx.Err() != nil {
-		return exitError{errors.New("the move was cut short.\n" + advice), exitInProgress}
+		return console.WithExit(errors.New("the move was cut short.\n"+advice), console.ExitInProgress)
 	}
 	return fmt.Errorf("%w\n%s", err, advice)
 }
@@ -140,7 +142,7 @@ func (a *app) findSource(ctx context.Context, m *move.Move, to string) (cluster 
 	if cluster, err = m.From.Cluster(ctx, m.Cluster); err != nil {
 		return nil, err
 	}
-	if p := a.pointer(m.Cluster); a.embedded() && p.exists() && (cluster == nil || to == toEmbedded) {
+	if p := a.pointer(m.Cluster); a.embedded() && p.Exists() && (cluster == nil || to == toEmbedded) {
 		if m.From, err = a.followPointer(ctx, p); err != nil {
 			return nil, err
 		}
@@ -171,26 +173,26 @@ func (a *app) prepareSelf(ctx context.Context, m *move.Move, cluster *v1alpha1.C
 		if cluster.DeletionTimestamp != nil {
 			return fmt.Errorf("cluster %s is being deleted, which it could not finish itself", cluster.Name)
 		}
-		if err := move.SuitsPods(cluster, true); err != nil {
+		if err := move.SuitsPods(all.Providers, cluster, true); err != nil {
 			return err
 		}
 	}
-	if fresh || cluster != nil && !p.exists() {
+	if fresh || cluster != nil && !p.Exists() {
 		if err := a.savePointer(ctx, m.From, cluster); err != nil {
 			return err
 		}
 	}
-	if !p.exists() {
+	if !p.Exists() {
 		return a.notFound(ctx, kinds.Cluster, p.Namespace, p.Name)
 	}
-	inside, to, err := a.through(ctx, p.kubeconfig(), "")
+	inside, to, err := a.through(ctx, p.Kubeconfig(), "")
 	if m.To = to; err != nil || !fresh {
 		return err
 	}
 	if err := to.Suits(ctx, cluster, true); err != nil {
-		return errors.Join(err, p.forget())
+		return errors.Join(err, p.Forget())
 	}
-	a.sayf("Installing the controllers in cluster %s.", cluster.Name)
+	a.Sayf("Installing the controllers in cluster %s.", cluster.Name)
 	return a.installInto(ctx, inside.api, cluster, image)
 }
 
@@ -198,9 +200,9 @@ func (a *app) prepareSelf(ctx context.Context, m *move.Move, cluster *v1alpha1.C
 func (a *app) leaveSelf(ctx context.Context, m move.Move) error {
 	p := a.pointer(m.Cluster)
 	cluster, err := m.To.Cluster(ctx, m.Cluster)
-	if a.kubeconfig == p.kubeconfig() || cluster != nil && p.isFor(cluster) {
-		a.sayf("Cluster %s no longer manages itself. To take the controllers out of it, run this against it: slipway uninstall", p.Name)
-		return p.forget()
+	if a.kubeconfig == p.Kubeconfig() || cluster != nil && p.IsFor(cluster) {
+		a.Sayf("Cluster %s no longer manages itself. To take the controllers out of it, run this against it: slipway uninstall", p.Name)
+		return p.Forget()
 	}
 	return err
 }
@@ -219,15 +221,15 @@ func (f *selfHostFlags) addSelfHostFlags(flags *pflag.FlagSet) {
 func (f createFlags) checkSelfHosting(cluster *v1alpha1.Cluster) error {
 	switch {
 	case !f.selfHosted && f.controllerImage != "":
-		return badInputf("--controller-image is for --self-hosted")
+		return console.BadInputf("--controller-image is for --self-hosted")
 	case !f.selfHosted:
 		return nil
 	case !f.wait:
-		return badInputf("--self-hosted has to wait for the cluster. Or leave it out, and later run: slipway move %s --to self", cluster.Name)
+		return console.BadInputf("--self-hosted has to wait for the cluster. Or leave it out, and later run: slipway move %s --to self", cluster.Name)
 	}
 	placed := cluster.DeepCopy()
 	placed.Namespace = cmp.Or(placed.Namespace, "default")
-	return badInput(move.SuitsPods(placed, false))
+	return console.BadInput(move.SuitsPods(all.Providers, placed, false))
 }
 
 // awaitCreated waits until a new cluster is ready, and manages itself if it should.
@@ -237,7 +239,7 @@ func (a *app) awaitCreated(ctx context.Context, cluster *v1alpha1.Cluster, f cre
 		err = a.move(ctx, client.ObjectKeyFromObject(cluster), moveFlags{to: toSelf, image: f.controllerImage, timeout: f.timeout})
 	}
 	if err != nil && f.selfHosted {
-		a.sayf("To finish what --self-hosted asks for, once %s is ready: slipway move %s%s --to self", view.KeyOf(cluster), cluster.Name, lifecycle.NamespaceFlag(cluster))
+		a.Sayf("To finish what --self-hosted asks for, once %s is ready: slipway move %s%s --to self", view.KeyOf(cluster), cluster.Name, lifecycle.NamespaceFlag(cluster))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 )
 
 // notices has the warnings that a waiting command has passed on from the controllers.
@@ -21,7 +22,7 @@ func (said notices) fresh(roots []*view.Node) (warnings []string) {
 				continue
 			}
 			for line := range strings.Lines(condition.Message) {
-				if warning := "Warning: " + root.Key().String() + ": " + view.OneLine(strings.TrimSpace(line)); !said[warning] {
+				if warning := "Warning: " + root.Key().String() + ": " + console.OneLine(strings.TrimSpace(line)); !said[warning] {
 					said[warning], warnings = true, append(warnings, warning)
 				}
 			}

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
@@ -28,7 +29,7 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 	var takeOver, yes bool
 	command := &cobra.Command{
 		Use: verb + " cluster|machinedeployment NAME", Short: short,
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster, kinds.MachineDeployment),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster, kinds.MachineDeployment),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			node, err := a.target(ctx, args, kinds.Cluster, kinds.MachineDeployment)
@@ -54,7 +55,7 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.print(fmt.Sprintf("%s %sd\n", node.Key(), verb)); err != nil || edited.GetDeletionTimestamp() != nil {
+			if err := a.Print(fmt.Sprintf("%s %sd\n", node.Key(), verb)); err != nil || edited.GetDeletionTimestamp() != nil {
 				return err
 			}
 			if paused {
@@ -72,18 +73,18 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 }
 
 func (a *app) confirmResumeOfCopy(ctx context.Context, cluster *v1alpha1.Cluster, yes bool) error {
-	a.sayf("Cluster %s is a restored copy. This plane takes the running cluster over, and any other plane that manages it stands down.", cluster.Name)
+	a.Sayf("Cluster %s is a restored copy. This plane takes the running cluster over, and any other plane that manages it stands down.", cluster.Name)
 	if cluster.DeletionTimestamp != nil {
-		a.sayf("Its delete has been asked for, so the running cluster is then destroyed.")
+		a.Sayf("Its delete has been asked for, so the running cluster is then destroyed.")
 	}
-	return a.confirm(ctx, yes || !hasTerminal(a.stdin), "Take it over?")
+	return a.confirm(ctx, yes || !hasTerminal(a.Stdin), "Take it over?")
 }
 
 // checkHolder refuses to resume a cluster that this plane would not act on, unless it takes it over.
 func (a *app) checkHolder(ctx context.Context, node *view.Node, paused, takeOver bool) error {
 	cluster, isCluster := node.Object.(*v1alpha1.Cluster)
 	if !isCluster && takeOver {
-		return badInputf("--take-over is for a cluster")
+		return console.BadInputf("--take-over is for a cluster")
 	} else if !isCluster || paused {
 		return nil
 	}

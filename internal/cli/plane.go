@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/plane"
 )
 
@@ -35,9 +36,9 @@ func (a *app) planeCommand() *cobra.Command {
 	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
 	run := &cobra.Command{
 		Use: "run", Short: "Run it in the foreground, or with --kubeconfig run the controllers against that cluster",
-		Args: takes(0, 0), Annotations: map[string]string{logsItself: "true"},
+		Args: console.Takes(0, 0), Annotations: map[string]string{logsItself: "true"},
 		RunE: func(command *cobra.Command, _ []string) error {
-			setLogger(logr.FromSlogHandler(withoutChatter{slog.NewTextHandler(a.stderr, nil)}))
+			setLogger(logr.FromSlogHandler(withoutChatter{slog.NewTextHandler(a.Stderr, nil)}))
 			switch ctx := command.Context(); {
 			case inCluster:
 				return a.runInPod(ctx, shareIdentity)
@@ -52,15 +53,15 @@ func (a *app) planeCommand() *cobra.Command {
 	run.Flags().StringSliceVar(&shareIdentity, "share-identity", nil, "in a cluster, the "+shareIdentityUsage)
 	run.Flags().BoolVar(&background, "background", false, "stop when there is nothing to manage")
 	run.Flags().Lookup("background").Hidden = true
-	return group("plane", "Look after the embedded management plane", status, logs, run,
+	return console.Group("plane", "Look after the embedded management plane", status, logs, run,
 		a.embeddedCommand("stop", "Stop it; clusters run on, and the next command starts it again", a.stopPlane),
 		a.embeddedCommand("kubeconfig", "Start it, and print a kubeconfig for kubectl", a.planeKubeconfig))
 }
 
 func (a *app) embeddedCommand(use, short string, run func(context.Context) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(command *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: console.Takes(0, 0), RunE: func(command *cobra.Command, _ []string) error {
 		if !a.embedded() {
-			a.sayf("This is about the embedded plane, not the cluster of %s, whose controllers are run by: slipway plane run", a.kubeconfig)
+			a.Sayf("This is about the embedded plane, not the cluster of %s, whose controllers are run by: slipway plane run", a.kubeconfig)
 		}
 		return run(command.Context())
 	}}
@@ -76,19 +77,19 @@ type planeState struct {
 }
 
 func (a *app) planeStatus(output string) error {
-	if err := checkOutput(output, "json", "yaml"); err != nil {
+	if err := console.CheckOutput(output, "json", "yaml"); err != nil {
 		return err
 	}
 	record, err := a.plane().Status()
 	if err != nil {
 		return err
 	}
-	state, problem := planeState{Running: record != nil, Folder: a.folders.State, Record: record}, a.plane().Check()
+	state, problem := planeState{Running: record != nil, Folder: a.Folders.State, Record: record}, a.plane().Check()
 	if problem != nil {
 		state.Problem = problem.Error()
 	}
 	if output != "" {
-		return errors.Join(a.printData(output, state), problem)
+		return errors.Join(a.PrintData(output, state), problem)
 	}
 	headline := "The plane is not running."
 	if record != nil {
@@ -97,14 +98,14 @@ func (a *app) planeStatus(output string) error {
 	} else if problem == nil {
 		headline += " The next command that needs it starts it."
 	}
-	return errors.Join(a.print(fmt.Sprintf("%s\nIts state is in %s\n", headline, a.folders.State)), problem)
+	return errors.Join(a.Print(fmt.Sprintf("%s\nIts state is in %s\n", headline, a.Folders.State)), problem)
 }
 
 func (a *app) stopPlane(ctx context.Context) error {
 	if err := a.plane().Stop(ctx); err != nil {
 		return err
 	}
-	a.sayf("The plane is stopped. Clusters run on, but nothing is healed or deleted until the next command starts it.")
+	a.Sayf("The plane is stopped. Clusters run on, but nothing is healed or deleted until the next command starts it.")
 	return nil
 }
 
@@ -116,7 +117,7 @@ func (a *app) planeKubeconfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return a.print(string(kubeconfig))
+	return a.Print(string(kubeconfig))
 }
 
 const defaultIdleTimeout = 5 * time.Minute
@@ -126,14 +127,14 @@ func (a *app) runPlane(ctx context.Context, background bool) (err error) {
 	if text := os.Getenv("SLIPWAY_CAPACITY"); text != "" {
 		capacity, err := resource.ParseQuantity(text)
 		if err != nil || capacity.Sign() <= 0 {
-			return badInputf("SLIPWAY_CAPACITY must be a size, such as 4Gi")
+			return console.BadInputf("SLIPWAY_CAPACITY must be a size, such as 4Gi")
 		}
 		served.Capacity = capacity.Value()
 	}
 	var idleAfter time.Duration
 	if text := os.Getenv("SLIPWAY_IDLE_TIMEOUT"); background && text != "" {
 		if idleAfter, err = time.ParseDuration(text); err != nil {
-			return badInputf("SLIPWAY_IDLE_TIMEOUT must be a duration, such as 10m: %w", err)
+			return console.BadInputf("SLIPWAY_IDLE_TIMEOUT must be a duration, such as 10m: %w", err)
 		}
 	} else if background {
 		idleAfter = defaultIdleTimeout

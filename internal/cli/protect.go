@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/kinds"
@@ -24,7 +25,7 @@ func (a *app) protectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "protect cluster NAME [--pool P]", Short: "Refuse a cluster's delete, or that a pool is removed or emptied",
 		Long: "Protect refuses a cluster's delete, or that one of its pools is removed or emptied, whichever client asks.\nNo apply lifts it: only unprotect does.",
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error { return a.protect(command.Context(), args, pool) },
 	}
 	command.Flags().StringVar(&pool, "pool", "", "a pool of spec.workers")
@@ -37,7 +38,7 @@ func (a *app) unprotectCommand() *cobra.Command {
 	var f reviewFlags
 	command := &cobra.Command{
 		Use: "unprotect cluster NAME [--pool P]", Short: "Lift the protection of a cluster, or of a pool",
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.unprotect(command.Context(), args, pool, f)
 		},
@@ -51,7 +52,7 @@ func (a *app) unprotectCommand() *cobra.Command {
 // checkPoolFlag keeps a script's unset variable from meaning the whole cluster.
 func checkPoolFlag(command *cobra.Command, _ []string) error {
 	if flag := command.Flag("pool"); flag.Changed && flag.Value.String() == "" {
-		return badInputf("--pool is empty: name a pool, or leave the flag out")
+		return console.BadInputf("--pool is empty: name a pool, or leave the flag out")
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func (a *app) protect(ctx context.Context, args []string, pool string) error {
 	if err != nil {
 		return err
 	}
-	return a.print(protectionSubject(cluster, pool) + " protected\n")
+	return a.Print(protectionSubject(cluster, pool) + " protected\n")
 }
 
 func (a *app) unprotect(ctx context.Context, args []string, pool string, f reviewFlags) error {
@@ -97,9 +98,9 @@ func (a *app) unprotect(ctx context.Context, args []string, pool string, f revie
 		return err
 	}
 	if v1alpha1.Protected(lifted) {
-		a.sayf("Cluster %s still cannot be deleted. For that: %s", cluster.Name, protection.Lift(lifted))
+		a.Sayf("Cluster %s still cannot be deleted. For that: %s", cluster.Name, protection.Lift(lifted))
 	}
-	return a.print(protectionSubject(cluster, pool) + " unprotected\n")
+	return a.Print(protectionSubject(cluster, pool) + " unprotected\n")
 }
 
 func checkPoolListed(cluster *v1alpha1.Cluster, pool string) error {
@@ -108,7 +109,7 @@ func checkPoolListed(cluster *v1alpha1.Cluster, pool string) error {
 		names = append(names, listed.Name)
 	}
 	if pool != "" && !slices.Contains(names, pool) {
-		return badInputf("--pool: cluster %s has no pool %q in spec.workers; it has [%s]", cluster.Name, pool, strings.Join(names, ", "))
+		return console.BadInputf("--pool: cluster %s has no pool %q in spec.workers; it has [%s]", cluster.Name, pool, strings.Join(names, ", "))
 	}
 	return nil
 }

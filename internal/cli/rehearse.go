@@ -18,15 +18,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/cluster"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/manifest"
 )
 
 // rehearseAll stops at the first document that would fail, which is then the last of what it returns.
-func (a *app) rehearseAll(ctx context.Context, documents []*input.Document) (changes []view.Change, _ error) {
+func (a *app) rehearseAll(ctx context.Context, documents []*manifest.Document) (changes []view.Change, _ error) {
 	for _, d := range documents {
 		if err := foldStringData(d.Unstructured); err != nil {
 			return changes, err
@@ -41,13 +42,13 @@ func (a *app) rehearseAll(ctx context.Context, documents []*input.Document) (cha
 }
 
 // rehearse finds what a document would change, or what would make it fail, by one dry run on the server.
-func (a *app) rehearse(ctx context.Context, d *input.Document, all []*input.Document) (change view.Change, err error) {
+func (a *app) rehearse(ctx context.Context, d *manifest.Document, all []*manifest.Document) (change view.Change, err error) {
 	if change.Before, err = a.stored(ctx, d); err == nil {
 		change.After, err = a.dryRun(ctx, change.Before, d.DeepCopy())
 	}
-	namespaceComes := a.embedded() || slices.ContainsFunc(all, func(other *input.Document) bool { return nameOf(other) == "namespace/"+d.GetNamespace() })
+	namespaceComes := a.embedded() || slices.ContainsFunc(all, func(other *manifest.Document) bool { return nameOf(other) == "namespace/"+d.GetNamespace() })
 	if problems := d.Explain(err); problems != nil {
-		return change, badInput(problems)
+		return change, console.BadInput(problems)
 	} else if err != nil && (!apierrors.IsNotFound(err) || !namespaceComes) {
 		return change, fmt.Errorf("%s: %w", nameOf(d), a.explainAPI(err))
 	}
@@ -55,7 +56,7 @@ func (a *app) rehearse(ctx context.Context, d *input.Document, all []*input.Docu
 		return change, fmt.Errorf("%s is being deleted: apply it again once it is gone", nameOf(d))
 	}
 	if path, err := checkAddon(change.After); err != nil {
-		return change, badInput(d.Problemf(path, "add-on %s: %s", nameOf(d), view.OneLine(err.Error())))
+		return change, console.BadInput(d.Problemf(path, "add-on %s: %s", nameOf(d), console.OneLine(err.Error())))
 	}
 	return change, nil
 }
@@ -114,7 +115,7 @@ func mergeRulesOf(kindName string) (managedfields.TypeConverter, error) {
 	if !own {
 		return managedfields.NewDeducedTypeConverter(), nil
 	}
-	crd, err := manifests.CRD(kind)
+	crd, err := definitions.CRD(kind)
 	if err != nil {
 		return nil, err
 	}

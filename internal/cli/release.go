@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
@@ -19,7 +20,7 @@ func (a *app) releaseCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "release cluster NAME", Short: "Let go of a cluster or a restored copy, and delete nothing",
 		Long: "Release drops a cluster's objects and keys from this plane. The cluster and all its resources stay as they are.",
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error { return a.release(command.Context(), args, yes) },
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless this plane has only a copy")
@@ -40,7 +41,7 @@ func (a *app) release(ctx context.Context, args []string, yes bool) error {
 	}
 	key := view.KeyOf(cluster)
 	if here.Holds(cluster) && !lifecycle.RestoredCopy(cluster) {
-		a.sayf("Nothing will heal or delete %s, and its keys are dropped. To keep a way back, first: slipway backup FILE --cluster %s%s",
+		a.Sayf("Nothing will heal or delete %s, and its keys are dropped. To keep a way back, first: slipway backup FILE --cluster %s%s",
 			key, cluster.Name, lifecycle.NamespaceFlag(cluster))
 		if err := a.confirm(ctx, yes, fmt.Sprintf("Let go of %s?", key)); err != nil {
 			return err
@@ -50,7 +51,7 @@ func (a *app) release(ctx context.Context, args []string, yes bool) error {
 		return fmt.Errorf("%w\nThe same command finishes the release", err)
 	}
 	if id := v1alpha1.ClaimedID(cluster); id != "" {
-		a.sayf("No resource was touched. If no other plane holds the cluster, slipway sweep lists its resources under the ID %s.", id)
+		a.Sayf("No resource was touched. If no other plane holds the cluster, slipway sweep lists its resources under the ID %s.", id)
 	}
-	return a.print(key.String() + " released\n")
+	return a.Print(key.String() + " released\n")
 }

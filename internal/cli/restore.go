@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/move"
 )
@@ -17,7 +18,7 @@ import (
 func (a *app) restoreCommand() *cobra.Command {
 	var cluster string
 	command := &cobra.Command{
-		Use: "restore FILE", Short: "Put the clusters of a backup in the plane, paused", Args: takes(1, 1),
+		Use: "restore FILE", Short: "Put the clusters of a backup in the plane, paused", Args: console.Takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.restoreBackup(command.Context(), args[0], cluster)
 		},
@@ -29,17 +30,17 @@ func (a *app) restoreCommand() *cobra.Command {
 func (a *app) restoreBackup(ctx context.Context, path, cluster string) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return badInput(err)
+		return console.BadInput(err)
 	}
 	bundles, err := move.Decode(text, func() (string, error) { return a.passphrase(ctx, false) })
 	if err != nil {
-		return badInputf("%s: %w", path, err)
+		return console.BadInputf("%s: %w", path, err)
 	}
 	bundles = slices.DeleteFunc(bundles, func(b *move.Bundle) bool {
 		return a.namespaceFlag != "" && b.Objects()[0].GetNamespace() != a.namespaceFlag || cluster != "" && (b.Cluster == nil || b.Cluster.Name != cluster)
 	})
 	if len(bundles) == 0 {
-		return badInputf("%s has no such cluster or namespace. A restore keeps the names that the backup has", path)
+		return console.BadInputf("%s has no such cluster or namespace. A restore keeps the names that the backup has", path)
 	}
 	if err := a.connect(ctx); err != nil {
 		return err
@@ -62,7 +63,7 @@ func (a *app) restoreBackup(ctx context.Context, path, cluster string) error {
 	}
 	for _, b := range bundles {
 		if present[b] {
-			fmt.Fprintln(a.stdout, bundleName(b), "is there already, and is left as it is")
+			fmt.Fprintln(a.Stdout, bundleName(b), "is there already, and is left as it is")
 		} else if err := a.restoreBundle(ctx, to, b); err != nil {
 			return fmt.Errorf("%w\nThe same command finishes the restore", err)
 		}
@@ -73,10 +74,10 @@ func (a *app) restoreBackup(ctx context.Context, path, cluster string) error {
 // checkSelfIsDown refuses to give a second holder to a cluster that is seen to manage itself.
 func (a *app) checkSelfIsDown(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	p := a.pointer(client.ObjectKeyFromObject(cluster))
-	if !p.isFor(cluster) {
+	if !p.IsFor(cluster) {
 		return nil
 	}
-	if _, inside, err := a.through(ctx, p.kubeconfig(), ""); err == nil {
+	if _, inside, err := a.through(ctx, p.Kubeconfig(), ""); err == nil {
 		if found, _ := inside.Cluster(ctx, p.ObjectKey); inside.Holds(found) {
 			return fmt.Errorf("cluster %s is up, and manages itself. To manage it from here: slipway move %[1]s%s --to embedded", cluster.Name, lifecycle.NamespaceFlag(cluster))
 		}
@@ -89,13 +90,13 @@ func (a *app) restoreBundle(ctx context.Context, to move.Plane, b *move.Bundle) 
 		return err
 	}
 	if b.Cluster == nil {
-		return a.print(bundleName(b) + " restored\n")
+		return a.Print(bundleName(b) + " restored\n")
 	}
-	fmt.Fprintln(a.stdout, bundleName(b), "restored, and paused")
+	fmt.Fprintln(a.Stdout, bundleName(b), "restored, and paused")
 	if b.Cluster.DeletionTimestamp != nil {
-		a.sayf("It was being deleted, and that goes on once it is resumed.")
+		a.Sayf("It was being deleted, and that goes on once it is resumed.")
 	}
-	a.sayf("To take the running cluster over from any other plane: slipway resume cluster %[1]s%[2]s\nTo drop this copy, and delete nothing: slipway release cluster %[1]s%[2]s",
+	a.Sayf("To take the running cluster over from any other plane: slipway resume cluster %[1]s%[2]s\nTo drop this copy, and delete nothing: slipway release cluster %[1]s%[2]s",
 		b.Cluster.Name, lifecycle.NamespaceFlag(b.Cluster))
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/forecast"
 )
 
@@ -41,7 +42,7 @@ func (f *reviewFlags) addMaxDeletes(flags *pflag.FlagSet) {
 
 func (f *reviewFlags) checkLimit(expected forecast.Forecast) error {
 	if f.maxDeletes != nil && expected.Deletes > *f.maxDeletes {
-		return fmt.Errorf("this comes to %s, and --max-deletes allows %d: nothing was changed", view.Count(expected.Deletes, "delete"), *f.maxDeletes)
+		return fmt.Errorf("this comes to %s, and --max-deletes allows %d: nothing was changed", console.Count(expected.Deletes, "delete"), *f.maxDeletes)
 	}
 	return nil
 }
@@ -53,11 +54,11 @@ func (a *app) review(ctx context.Context, f reviewFlags, look func() (forecast.F
 		return err
 	}
 	refusal := f.checkLimit(expected)
-	asks := len(expected.Warnings) > 0 && !f.yes && hasTerminal(a.stdin)
+	asks := len(expected.Warnings) > 0 && !f.yes && hasTerminal(a.Stdin)
 	if (asks || refusal != nil) && len(expected.Machines) > 0 {
-		fmt.Fprintln(a.stderr, view.Effects(expected.Machines))
+		fmt.Fprintln(a.Stderr, view.Effects(expected.Machines))
 	}
-	fmt.Fprint(a.stderr, view.Warnings(expected.Warnings))
+	fmt.Fprint(a.Stderr, view.Warnings(expected.Warnings))
 	if refusal != nil || !asks {
 		return refusal
 	}

@@ -8,12 +8,13 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/kinds"
 )
 
 func (a *app) rolloutCommand() *cobra.Command {
-	return group("rollout", "Replace machines, or go back to the pools' previous settings",
+	return console.Group("rollout", "Replace machines, or go back to the pools' previous settings",
 		a.rolloutStep("restart cluster|controlplane|machinedeployment NAME", "Replace every machine, as a rollout would", "restarted", restart,
 			kinds.Cluster, kinds.ControlPlane, kinds.MachineDeployment),
 		a.rolloutStep("undo cluster|machinedeployment NAME", "Take a pool, or each of a cluster's, back to its previous machines' settings", "rolled back", a.undo,
@@ -23,7 +24,7 @@ func (a *app) rolloutCommand() *cobra.Command {
 func (a *app) rolloutStep(use, short, outcome string, step func(*view.Node) (edits, error), allowed ...kinds.Kind) *cobra.Command {
 	var f changeFlags
 	command := &cobra.Command{
-		Use: use, Short: short, Args: takes(1, 2), ValidArgsFunction: a.completeTargets(allowed...),
+		Use: use, Short: short, Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(allowed...),
 		RunE: func(command *cobra.Command, args []string) error {
 			node, err := a.target(command.Context(), args, allowed...)
 			if err == nil {
@@ -72,7 +73,7 @@ func (a *app) undo(node *view.Node) (all edits, _ error) {
 		}
 		if previous := previousSet(deployment, view.Below[*v1alpha1.MachineSet](child)); previous != nil {
 			a.revert(&all, child, deployment, &previous.Spec.Template.Spec)
-			a.sayf("%s goes back to revision %d.", child.Key(), previous.Revision())
+			a.Sayf("%s goes back to revision %d.", child.Key(), previous.Revision())
 		}
 	}
 	if all == nil {
@@ -106,7 +107,7 @@ func (a *app) revert(all *edits, node *view.Node, deployment *v1alpha1.MachineDe
 		return
 	}
 	if to.Version != cluster.Spec.Version {
-		a.sayf("%s is now held at %s. For it to follow upgrades again, remove its version from the Cluster's spec.workers.", node.Key(), to.Version)
+		a.Sayf("%s is now held at %s. For it to follow upgrades again, remove its version from the Cluster's spec.workers.", node.Key(), to.Version)
 	}
 	addEdit(all, cluster, func(c *v1alpha1.Cluster) {
 		if pool := poolOf(c, deployment); pool != nil {

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 )
 
@@ -25,7 +26,7 @@ func (a *app) scaleCommand() *cobra.Command {
 	var controlPlanes, workers int32
 	command := &cobra.Command{
 		Use: "scale cluster NAME [--workers N] [--control-planes N]", Short: "Change the number of a cluster's machines",
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("workers") {
 				f.workers = &workers
@@ -36,7 +37,7 @@ func (a *app) scaleCommand() *cobra.Command {
 				controlPlanes = 1
 			}
 			if f.workers == nil && f.controlPlanes == nil {
-				return badInputf("say how many machines you want, with --workers N or --control-planes N")
+				return console.BadInputf("say how many machines you want, with --workers N or --control-planes N")
 			}
 			if err := checkValues(defaultVersion, controlPlanes, workers); err != nil {
 				return err
@@ -62,7 +63,7 @@ func (a *app) scale(ctx context.Context, args []string, f scaleFlags) error {
 		return err
 	}
 	if f.controlPlanes != nil && cluster.Spec.Provider.Managed() {
-		return badInputf("--control-planes: %s runs the control plane of cluster %s, and sizes it", cluster.Spec.Provider.Name(), cluster.Name)
+		return console.BadInputf("--control-planes: %s runs the control plane of cluster %s, and sizes it", cluster.Spec.Provider.Name(), cluster.Name)
 	}
 	var all edits
 	if workers := f.workers; workers != nil {
@@ -103,9 +104,9 @@ func (f *scaleFlags) choosePool(cluster *v1alpha1.Cluster, node *view.Node) (*v1
 	case f.pool == "" && len(names) == 1:
 		f.pool = names[0]
 	case f.pool == "":
-		return nil, badInputf("cluster %s has several pools: add --pool with one of %s", cluster.Name, strings.Join(names, ", "))
+		return nil, console.BadInputf("cluster %s has several pools: add --pool with one of %s", cluster.Name, strings.Join(names, ", "))
 	case !slices.Contains(names, f.pool):
-		return nil, badInputf("cluster %s has no pool %s; it has [%s]", cluster.Name, f.pool, strings.Join(names, ", "))
+		return nil, console.BadInputf("cluster %s has no pool %s; it has [%s]", cluster.Name, f.pool, strings.Join(names, ", "))
 	}
 	return own[f.pool], f.checkBounds(cluster)
 }
@@ -114,7 +115,7 @@ func (f *scaleFlags) choosePool(cluster *v1alpha1.Cluster, node *view.Node) (*v1
 func (f *scaleFlags) checkBounds(cluster *v1alpha1.Cluster) error {
 	for _, pool := range cluster.Spec.Workers {
 		if bounds := pool.Autoscaling; pool.Name == f.pool && bounds != nil && (*f.workers < bounds.MinReplicas || *f.workers > bounds.MaxReplicas) {
-			return badInputf("--workers: pool %s is autoscaled from %d to %d machines: to go beyond that, change its autoscaling with slipway apply", pool.Name, bounds.MinReplicas, bounds.MaxReplicas)
+			return console.BadInputf("--workers: pool %s is autoscaled from %d to %d machines: to go beyond that, change its autoscaling with slipway apply", pool.Name, bounds.MinReplicas, bounds.MaxReplicas)
 		}
 	}
 	return nil

@@ -13,30 +13,31 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/internal/sweep"
 )
 
 type sweepFlags struct {
-	provider, output string
-	groups           []string
-	yes, unprotect   bool
-	timeout          time.Duration
-	cloudFlags
+	output         string
+	groups         []string
+	yes, unprotect bool
+	timeout        time.Duration
+	providerFlags
 }
 
 func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
 	command := &cobra.Command{
-		Use: "sweep --provider P [--delete ID]", Short: "List, or delete, the resources whose owner this plane does not know", Args: takes(0, 0),
+		Use: "sweep --provider P [--delete ID]", Short: "List, or delete, the resources whose owner this plane does not know", Args: console.Takes(0, 0),
 		Long: "Sweep lists the resources that have Slipway's owner tag, and whose owner this plane does not know.\n" +
 			"Another plane's living cluster looks the same, so only the clusters that you name are deleted.",
 		RunE: func(command *cobra.Command, _ []string) error { return a.sweep(command.Context(), f) },
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.provider, "provider", "", providerNames)
-	f.addCloudFlags(flags)
+	f.addProviderFlags(flags, "", false)
 	flags.StringSliceVar(&f.groups, "delete", nil, "IDs from the list's first column")
 	flags.StringVarP(&f.output, "output", "o", "", "json or yaml: an array")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask on a terminal")
@@ -46,39 +47,39 @@ func (a *app) sweepCommand() *cobra.Command {
 }
 
 func (a *app) sweep(ctx context.Context, f sweepFlags) error {
-	if err := checkOutput(f.output, "json", "yaml"); err != nil {
+	if err := console.CheckOutput(f.output, "json", "yaml"); err != nil {
 		return err
 	}
-	chosen, err := a.providers().Get(f.provider)
+	chosen, err := a.providers().Get(f.name)
 	if err != nil {
-		return badInputf("say where to look, with --provider %s", providerNames)
+		return console.BadInputf("say where to look, with --provider %s", all.Providers.Choices(false))
 	}
 	var around v1alpha1.Cluster
 	if connector, ok := chosen.(provider.Connector); ok {
 		var credentials provider.Credentials
-		if around.Spec.Provider, credentials, err = a.credentials(ctx, f.provider, f.cloudFlags); err != nil {
+		if around.Spec.Provider, credentials, err = a.credentials(ctx, f.providerFlags); err != nil {
 			return err
 		}
-		chosen, f.region = connector.Connect(credentials), credentials.Region
+		chosen = connector.Connect(credentials)
 	}
-	all, err := provider.InventoryAround(ctx, chosen, &around)
-	if err != nil && around.Spec.Provider.SSH != nil {
+	tagged, err := provider.InventoryAround(ctx, chosen, &around)
+	if _, isPool := chosen.(provider.Pool); isPool && err != nil {
 		return fmt.Errorf("%w\nCorrect that, or leave those out of --hosts", err)
 	}
 	unchecked, err := splitDenials(err)
 	if err != nil {
 		return err
 	}
-	strays, err := a.findStrays(ctx, all)
+	strays, err := a.findStrays(ctx, tagged)
 	if err != nil {
 		return err
 	}
 	marks, err := sweep.Marks(ctx, chosen, &around)
 	if err != nil {
-		return withFix(err)
+		return provider.WithFix(err)
 	}
 	if f.groups == nil {
-		return errors.Join(a.printStrays(strays, marks, f.output, whereIs(ctx, chosen, f)), unchecked)
+		return errors.Join(a.printStrays(strays, marks, f.output, whereIs(ctx, chosen, around.Spec.Provider.Access().Region)), unchecked)
 	}
 	var doomed []string
 	for _, group := range f.groups {
@@ -91,7 +92,7 @@ func (a *app) sweep(ctx context.Context, f sweepFlags) error {
 		doomed = append(doomed, describeGroup(group, strays, marks[group]))
 	}
 	// Naming an ID is consent enough for a script.
-	if err := a.confirm(ctx, f.yes || !hasTerminal(a.stdin), strings.Join(doomed, "\n")+"\nDelete all of "+strings.Join(f.groups, ", ")+", which may be alive in another plane?"); err != nil {
+	if err := a.confirm(ctx, f.yes || !hasTerminal(a.Stdin), strings.Join(doomed, "\n")+"\nDelete all of "+strings.Join(f.groups, ", ")+", which may be alive in another plane?"); err != nil {
 		return err
 	}
 	ctx, cancel := withLimit(ctx, f.timeout)
@@ -104,18 +105,18 @@ func (a *app) sweep(ctx context.Context, f sweepFlags) error {
 			if entry.State.Stays() {
 				staying = append(staying, leftoverRow(entry, group))
 			} else {
-				a.sayf("Blocked: %s %s\n%s", entry.Type, entry.Name, view.Cause{Wait: v1alpha1.Wait{Message: entry.Problem.Message, Fix: entry.Problem.Fix}}.Body())
+				a.Sayf("Blocked: %s %s\n%s", entry.Type, entry.Name, view.Cause{Wait: v1alpha1.Wait{Message: entry.Problem.Message, Fix: entry.Problem.Fix}}.Body())
 			}
 		}
 		switch {
 		case !done:
-			unfinished = exitError{errors.New("some resources are left: run this again to go on"), exitInProgress}
+			unfinished = console.WithExit(errors.New("some resources are left: run this again to go on"), console.ExitInProgress)
 		case unchecked == nil:
-			fmt.Fprintln(a.stdout, group, "deleted")
+			fmt.Fprintln(a.Stdout, group, "deleted")
 		default:
-			a.sayf("All of %s that could be listed is deleted.", group)
+			a.Sayf("All of %s that could be listed is deleted.", group)
 		}
-		fmt.Fprint(a.stdout, leftoverTable(staying))
+		fmt.Fprint(a.Stdout, leftoverTable(staying))
 	}
 	return errors.Join(unfinished, unchecked)
 }
@@ -141,27 +142,27 @@ func (a *app) findStrays(ctx context.Context, all []provider.Tagged) ([]provider
 func splitDenials(err error) (unchecked, fatal error) {
 	several, joined := err.(interface{ Unwrap() []error })
 	if !joined {
-		return nil, withFix(err)
+		return nil, provider.WithFix(err)
 	}
 	for _, err := range several.Unwrap() {
 		if engine.ClassOf(err) != v1alpha1.Denied {
-			return nil, withFix(err)
+			return nil, provider.WithFix(err)
 		}
 	}
 	return fmt.Errorf("some types of resource were not looked for:\n%w", err), nil
 }
 
 // whereIs names the one place that a sweep has looked in.
-func whereIs(ctx context.Context, chosen provider.Provider, f sweepFlags) string {
-	identify := chosen.Cloud().Account
+func whereIs(ctx context.Context, chosen provider.Provider, region string) string {
+	name, identify := chosen.Descriptor().Name, chosen.Cloud().Account
 	if identify == nil {
-		return f.provider
+		return name
 	}
 	account, _ := identify(ctx) // It has just worked.
-	if !strings.HasSuffix(account, f.region) {
-		account += " in region " + f.region
+	if !strings.HasSuffix(account, region) {
+		account += " in region " + region
 	}
-	return f.provider + ", in " + account
+	return name + ", in " + account
 }
 
 // stray is an item of the output of sweep.
@@ -178,7 +179,7 @@ type stray struct {
 }
 
 func describeGroup(group string, strays []provider.Tagged, mark provider.Mark) string {
-	count := view.Count(len(slices.DeleteFunc(slices.Clone(strays), func(r provider.Tagged) bool { return sweep.GroupOf(r) != group })), "resource")
+	count := console.Count(len(slices.DeleteFunc(slices.Clone(strays), func(r provider.Tagged) bool { return sweep.GroupOf(r) != group })), "resource")
 	if mark.Holder.Plane == "" {
 		return fmt.Sprintf("%s: %s, with no mark of a holder.", group, count)
 	}
@@ -203,16 +204,16 @@ func (a *app) printStrays(strays []provider.Tagged, marks map[string]provider.Ma
 		rows = append(rows, []string{sweep.GroupOf(r), r.Type, r.Name, age, r.ID})
 	}
 	if output != "" {
-		return a.printData(output, items)
+		return a.PrintData(output, items)
 	}
 	if len(items) == 0 {
-		a.sayf("This plane knows the owner of all that Slipway has made on %s.", place)
+		a.Sayf("This plane knows the owner of all that Slipway has made on %s.", place)
 		return nil
 	}
-	err := a.print(view.Table(rows))
+	err := a.Print(console.Table(rows))
 	for _, group := range slices.Compact(groups) {
-		a.sayf("%s", describeGroup(group, strays, marks[group]))
+		a.Sayf("%s", describeGroup(group, strays, marks[group]))
 	}
-	a.sayf("These may be alive in another plane. To delete a cluster's: run this again with --delete CLUSTER-ID")
+	a.Sayf("These may be alive in another plane. To delete a cluster's: run this again with --delete CLUSTER-ID")
 	return err
 }

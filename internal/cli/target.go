@@ -11,11 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/input"
 	"slipway.dev/slipway/internal/cli/view"
-	"slipway.dev/slipway/internal/folders"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // parseTargets reads KIND NAME... or KIND/NAME, for one of some kinds.
@@ -33,9 +34,9 @@ func parseTargets(args []string, allowed ...kinds.Kind) (kinds.Kind, []string, e
 	kind, known := kinds.Find(word)
 	switch {
 	case !known || !slices.ContainsFunc(allowed, func(k kinds.Kind) bool { return k.Name == kind.Name }):
-		return kind, nil, badInputf("%q is not a kind that this command takes: %s", word, input.Suggest(word, singulars(allowed)))
+		return kind, nil, console.BadInputf("%q is not a kind that this command takes: %s", word, validate.Suggest(word, singulars(allowed)))
 	case slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.ContainsAny(name, "/%") }):
-		return kind, nil, badInputf("a name is empty, or has a / or %% in it")
+		return kind, nil, console.BadInputf("a name is empty, or has a / or %% in it")
 	}
 	return kind, names, nil
 }
@@ -54,7 +55,7 @@ func (a *app) target(ctx context.Context, args []string, allowed ...kinds.Kind) 
 		return nil, err
 	}
 	if len(names) != 1 {
-		return nil, badInputf("name one %s. To list them: slipway get %s", kind.Singular(), kind.Plural())
+		return nil, console.BadInputf("name one %s. To list them: slipway get %s", kind.Singular(), kind.Plural())
 	}
 	if err := a.connect(ctx); err != nil {
 		return nil, err
@@ -120,7 +121,7 @@ func (a *app) completeNames(kind kinds.Kind) cobra.CompletionFunc {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		a.folders, _ = folders.Find() // Completion has no way to tell of errors.
+		a.Folders, _ = all.Providers.FindFolders() // Completion has no way to tell of errors.
 		if running, _ := a.plane().Status(); (running != nil || !a.embedded()) && a.connect(command.Context()) == nil {
 			objects, _ := view.List(command.Context(), a.api, kind, client.InNamespace(a.namespace))
 			for _, obj := range objects {

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 )
 
 // timeouts collects the waits that machines give up while a command waits. Such a machine is soon gone, and its status with it.
@@ -45,7 +46,7 @@ func (a *app) sayTimeouts(t *timeouts) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for _, machine := range slices.Sorted(maps.Keys(t.messages)) {
-		a.sayf("Warning: machine %s: %s", machine, view.OneLine(t.messages[machine]))
+		a.Sayf("Warning: machine %s: %s", machine, console.OneLine(t.messages[machine]))
 	}
 }
 

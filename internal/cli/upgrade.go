@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 )
 
@@ -18,10 +19,10 @@ func (a *app) upgradeCommand() *cobra.Command {
 	var f changeFlags
 	command := &cobra.Command{
 		Use: "upgrade cluster NAME --version V", Short: "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
-		Args: takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
+		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
 		RunE: func(command *cobra.Command, args []string) error {
 			if version == "" {
-				return badInputf("say which release to go to, such as --version %s", defaultVersion)
+				return console.BadInputf("say which release to go to, such as --version %s", defaultVersion)
 			}
 			if err := checkValues(version, 1, 0); err != nil {
 				return err
@@ -78,7 +79,7 @@ func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Versi
 			held = pool.Version
 		}
 		if held != "" && held != version {
-			a.sayf("%s stays at %s, which its own spec asks for.", view.KeyOf(deployment), held)
+			a.Sayf("%s stays at %s, which its own spec asks for.", view.KeyOf(deployment), held)
 		}
 	}
 	return a.finish(ctx, f.waitFlags, node, "set to "+string(version), upgraded)

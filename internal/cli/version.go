@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/build"
+	"slipway.dev/slipway/internal/console"
 )
 
 // versionInfo is the output of version.
@@ -28,14 +29,14 @@ func versionLine() string {
 
 func (a *app) versionCommand() *cobra.Command {
 	var output string
-	command := &cobra.Command{Use: "version", Short: "Print Slipway's version", Args: takes(0, 0), RunE: func(*cobra.Command, []string) error {
+	command := &cobra.Command{Use: "version", Short: "Print Slipway's version", Args: console.Takes(0, 0), RunE: func(*cobra.Command, []string) error {
 		if output == "" {
-			return a.print("slipway " + versionLine() + "\n")
+			return a.Print("slipway " + versionLine() + "\n")
 		}
-		if err := checkOutput(output, "json", "yaml"); err != nil {
+		if err := console.CheckOutput(output, "json", "yaml"); err != nil {
 			return err
 		}
-		return a.printData(output, currentVersion())
+		return a.PrintData(output, currentVersion())
 	}}
 	command.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
 	return command

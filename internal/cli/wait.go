@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
@@ -131,22 +132,22 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 			if tree, isLive := display.(*liveTree); isLive {
 				tree.draw("") // It is drawn again below the warning.
 			}
-			a.sayf("%s", warning)
+			a.Sayf("%s", warning)
 		}
 		display.show(frame{forest: forest, roots: roots, elapsed: elapsed, blocked: seen.lasting(roots, elapsed)})
 		switch {
 		case open == nil:
 			for _, result := range results {
-				a.sayf("%s (%.0fs)", result, time.Since(started).Seconds())
+				a.Sayf("%s (%.0fs)", result, time.Since(started).Seconds())
 			}
 			return nil
 		case ctx.Err() != nil:
-			return exitError{fmt.Errorf("stopped waiting, but the work goes on. To see how far it is: slipway why %s%s", open[0].Key(), lifecycle.NamespaceFlag(open[0].Object)), exitInProgress}
+			return console.WithExit(fmt.Errorf("stopped waiting, but the work goes on. To see how far it is: slipway why %s%s", open[0].Key(), lifecycle.NamespaceFlag(open[0].Object)), console.ExitInProgress)
 		case f.timeout > 0 && time.Since(started) >= f.timeout:
 			for _, node := range topmost(open) {
-				a.sayf("\n%s", view.Why(node, time.Now()))
+				a.Sayf("\n%s", view.Why(node, time.Now()))
 			}
-			return exitError{fmt.Errorf("still in progress after %s; the work goes on", f.timeout), exitInProgress}
+			return console.WithExit(fmt.Errorf("still in progress after %s; the work goes on", f.timeout), console.ExitInProgress)
 		}
 		objects.pause(ctx, time.Since(looked))
 		if err := a.checkPlaneLives(ctx); err != nil {

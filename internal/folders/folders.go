@@ -4,21 +4,24 @@ package folders
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Folders are absolute paths. None of them need exist.
 type Folders struct {
 	// State is the embedded plane's.
 	State string
-	// Sim and Local hold those providers' resources. Like any cloud's, they outlive the loss of State.
-	Sim, Local string
+	// ByProvider has the folders in which some providers keep their resources. Like any cloud's, those outlive the loss of State.
+	ByProvider map[string]string
 	// Cache holds node images.
 	Cache string
 }
 
-// Find reads the folders from the environment.
+// Find reads the folders from the environment, but for those of providers.
 func Find() (Folders, error) {
 	home, homeErr := os.UserHomeDir()
 	underHome := func(variable, xdg, fallback string) (string, error) {
@@ -41,12 +44,22 @@ func Find() (Folders, error) {
 	if err != nil {
 		cache = state + "-cache"
 	}
-	sim, simErr := filepath.Abs(cmp.Or(os.Getenv("SLIPWAY_SIM_DIR"), state+"-sim"))
-	local, localErr := filepath.Abs(cmp.Or(os.Getenv("SLIPWAY_LOCAL_DIR"), "/var/lib/slipway"))
-	return Folders{State: state, Sim: sim, Local: local, Cache: cache}, cmp.Or(simErr, localErr)
+	return Folders{State: state, Cache: cache, ByProvider: map[string]string{}}, nil
+}
+
+func variableOf(provider string) string { return "SLIPWAY_" + strings.ToUpper(provider) + "_DIR" }
+
+// Add gives a provider the folder that its variable names, or else its usual one.
+func (f Folders) Add(provider, usual string) (err error) {
+	f.ByProvider[provider], err = filepath.Abs(cmp.Or(os.Getenv(variableOf(provider)), usual))
+	return err
 }
 
 // Environ returns the variables that give another process the same folders, wherever it runs.
 func (f Folders) Environ() []string {
-	return []string{"SLIPWAY_HOME=" + f.State, "SLIPWAY_SIM_DIR=" + f.Sim, "SLIPWAY_LOCAL_DIR=" + f.Local, "SLIPWAY_CACHE=" + f.Cache}
+	variables := []string{"SLIPWAY_HOME=" + f.State, "SLIPWAY_CACHE=" + f.Cache}
+	for _, provider := range slices.Sorted(maps.Keys(f.ByProvider)) {
+		variables = append(variables, variableOf(provider)+"="+f.ByProvider[provider])
+	}
+	return variables
 }

@@ -15,18 +15,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/internal/controller"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 // Install applies everything, or brings it up to date.
 func Install(ctx context.Context, c client.Client, settings Settings) error {
 	controllers, err := settings.controllers()
 	if err == nil {
-		err = manifests.InstallCRDs(ctx, c)
+		err = definitions.InstallCRDs(ctx, c)
 	}
 	if err == nil {
-		err = manifests.Apply(ctx, c, manifests.Guards+"---\n"+controllers)
+		err = definitions.Apply(ctx, c, definitions.Guards+"---\n"+controllers)
 	}
 	return err
 }
@@ -79,7 +79,7 @@ func trouble(deployment *appsv1.Deployment, pods []corev1.Pod) string {
 func Uninstall(ctx context.Context, c client.Client) error {
 	controllers, err := Settings{}.controllers()
 	if err == nil {
-		err = deleteAll(ctx, c, manifests.Guards)
+		err = deleteAll(ctx, c, definitions.Guards)
 	}
 	// The CRDs go before the controllers, which an object that has slipped in would need.
 	for _, kind := range kinds.All {
@@ -97,7 +97,7 @@ func Uninstall(ctx context.Context, c client.Client) error {
 }
 
 func deleteAll(ctx context.Context, c client.Client, manifest string) error {
-	objects, err := manifests.Decode(manifest)
+	objects, err := definitions.Decode(manifest)
 	for _, obj := range objects {
 		if err == nil && obj.GetKind() != "Namespace" {
 			err = client.IgnoreNotFound(c.Delete(ctx, obj, client.PropagationPolicy(metav1.DeletePropagationBackground)))
@@ -108,7 +108,7 @@ func deleteAll(ctx context.Context, c client.Client, manifest string) error {
 
 // deleteCRD asks until the CRD is gone, since its guard stays in force for a moment after its own delete.
 func deleteCRD(ctx context.Context, c client.Client, kind kinds.Kind) error {
-	crd, last := manifests.CRD(kind)
+	crd, last := definitions.CRD(kind)
 	if last != nil {
 		return last
 	}

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 // Where the controllers are, and what they serve.
@@ -58,7 +58,7 @@ func (s Settings) controllers() (string, error) {
 func (s Settings) Manifest() (string, error) {
 	var documents []string
 	for _, kind := range kinds.All {
-		crd, err := manifests.CRD(kind)
+		crd, err := definitions.CRD(kind)
 		if err != nil {
 			return "", err
 		}
@@ -70,5 +70,5 @@ func (s Settings) Manifest() (string, error) {
 		documents = append(documents, declared+"\n")
 	}
 	controllers, err := s.controllers()
-	return strings.Join(append(documents, manifests.Guards, controllers), "---\n"), err
+	return strings.Join(append(documents, definitions.Guards, controllers), "---\n"), err
 }

@@ -25,23 +25,25 @@ import (
 	"slipway.dev/slipway/internal/controller"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // Plane is an API that can hold clusters.
 type Plane struct {
 	// Name is for messages, and ID for a Cluster's holder.
-	Name, ID string
-	api      client.Client
+	Name, ID  string
+	api       client.Client
+	providers provider.Catalog
 }
 
 // Open identifies the plane behind a client.
-func Open(ctx context.Context, name string, api client.Client) (Plane, error) {
+func Open(ctx context.Context, name string, api client.Client, providers provider.Catalog) (Plane, error) {
 	id, err := kinds.PlaneID(ctx, api)
 	if err != nil {
 		return Plane{}, fmt.Errorf("%s cannot be reached: %w", name, err)
 	}
 	// An apply leaves this owner's fields alone. An older plane must refuse a field, not drop it from a ledger.
-	return Plane{name, id, client.WithFieldValidation(client.WithFieldOwner(api, "slipway-move"), metav1.FieldValidationStrict)}, nil
+	return Plane{name, id, client.WithFieldValidation(client.WithFieldOwner(api, "slipway-move"), metav1.FieldValidationStrict), providers}, nil
 }
 
 // List returns the objects of a namespace, or with "" of all, parents first. A kind whose CRD was deleted has none.
@@ -156,13 +158,13 @@ func (p Plane) Suits(ctx context.Context, cluster *v1alpha1.Cluster, installing 
 			}
 		}
 	}
-	return SuitsPods(cluster, slices.Contains(shared, cluster.Namespace))
+	return SuitsPods(p.providers, cluster, slices.Contains(shared, cluster.Namespace))
 }
 
 // SuitsPods refuses a cluster that controllers in pods could not reach, given whether it may use their cloud identity.
-func SuitsPods(cluster *v1alpha1.Cluster, sharesIdentity bool) error {
+func SuitsPods(providers provider.Catalog, cluster *v1alpha1.Cluster, sharesIdentity bool) error {
 	switch settings := cluster.Spec.Provider; {
-	case settings.Local != nil || settings.Sim != nil:
+	case providers.Of(cluster).Folder != nil:
 		return fmt.Errorf("cluster %s is on the provider %s, which exists only on this machine, so controllers in pods cannot manage it", cluster.Name, settings.Name())
 	case settings.Access().SecretName == "" && !sharesIdentity:
 		return fmt.Errorf("cluster %s uses this machine's cloud credentials, which controllers in pods do not have. "+

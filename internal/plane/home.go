@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,8 @@ import (
 // Plane is the embedded plane of one state folder, whether or not it runs.
 type Plane struct {
 	folders.Folders
+	// CloudEnvironment stands for the variables of this process that a cloud's SDK finds credentials by.
+	CloudEnvironment string
 	// Capacity is how many bytes Serve may hold before users can add no more.
 	Capacity int64
 }
@@ -110,7 +113,7 @@ func (p Plane) isForeign(file fs.DirEntry) bool {
 		backups, _ := fs.Glob(os.DirFS(p.path(name)), "*/*.backup")
 		return len(inside) > 0 && len(backups) == 0
 	}
-	return !slices.ContainsFunc([]string{p.Sim, p.Local, p.Cache}, holdsFolder)
+	return !slices.ContainsFunc(slices.AppendSeq([]string{p.Cache}, maps.Values(p.ByProvider)), holdsFolder)
 }
 
 func writeFile(path string, content []byte) error {

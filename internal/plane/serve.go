@@ -20,8 +20,8 @@ import (
 
 	"slipway.dev/slipway/internal/build"
 	"slipway.dev/slipway/internal/controller"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 	"slipway.dev/slipway/internal/plane/apiserver"
 	"slipway.dev/slipway/internal/plane/collector"
 	"slipway.dev/slipway/internal/provider"
@@ -118,7 +118,7 @@ func (p Plane) runControllers(ctx context.Context, config *rest.Config, provider
 	if err != nil {
 		return err
 	}
-	if err := manifests.InstallCRDs(ctx, direct); err != nil {
+	if err := definitions.InstallCRDs(ctx, direct); err != nil {
 		return err
 	}
 	if err := direct.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}); client.IgnoreAlreadyExists(err) != nil {
@@ -131,7 +131,7 @@ func (p Plane) runControllers(ctx context.Context, config *rest.Config, provider
 	if err := collector.Add(mgr); err != nil {
 		return err
 	}
-	record := Record{PID: os.Getpid(), Address: strings.TrimPrefix(config.Host, "https://"), Started: time.Now(), Build: self, CloudEnvironment: CloudEnvironment()}
+	record := Record{PID: os.Getpid(), Address: strings.TrimPrefix(config.Host, "https://"), Started: time.Now(), Build: self, CloudEnvironment: p.CloudEnvironment}
 	if err := p.writeRecord(record); err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ const APIPort = 6443
 type Provider interface {
 	Marker
 
+	// Descriptor returns what is known of it with no cluster.
+	Descriptor() Descriptor
 	// Cloud returns the drivers. With a ledger, they are all that a delete needs.
 	Cloud() engine.Cloud
 	// Prepare says what has to happen before machines of a release can be made, or nil. It never blocks.

@@ -54,10 +54,10 @@ func (s *Sessions[S]) Get(credentials Credentials, open func() S) S {
 // Consoles spares a cloud the controllers' quick polling of a booting host's log. Its zero value is ready.
 type Consoles struct {
 	mutex sync.Mutex
-	read  map[string]console
+	read  map[string]consoleRead
 }
 
-type console struct {
+type consoleRead struct {
 	at   time.Time
 	text string
 	err  error
@@ -81,8 +81,8 @@ func (c *Consoles) Read(host string, read func() (string, error)) (string, error
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.read == nil {
-		c.read = map[string]console{}
+		c.read = map[string]consoleRead{}
 	}
-	c.read[host] = console{time.Now(), text, err}
+	c.read[host] = consoleRead{time.Now(), text, err}
 	return text, err
 }

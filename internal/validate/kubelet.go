@@ -13,7 +13,7 @@ import (
 func checkKubelet(patch []byte, path string) []Finding {
 	var config any
 	if err := json.Unmarshal(patch, &config); err != nil {
-		return []Finding{mistakef(path, "it must be an object, with fields of the form name: value")}
+		return []Finding{Mistakef(path, "it must be an object, with fields of the form name: value")}
 	}
 	return shape{unknown: func(path, name string, known []string) Finding {
 		message := "Slipway knows no such field of the kubelet, and a kubelet that lacks it ignores it"

@@ -2,7 +2,6 @@ package validate
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +20,7 @@ func checkTemplate(template *v1alpha1.MachineTemplate) (findings []Finding) {
 		if validation.IsQualifiedName(key) != nil {
 			findings = append(findings, badKey(path+".labels", "label", key))
 		} else if validation.IsValidLabelValue(labels[key]) != nil {
-			findings = append(findings, mistakef(path+".labels."+key, "this is no label value: write at most 63 letters and digits, with -, _ or . between them"))
+			findings = append(findings, Mistakef(path+".labels."+key, "this is no label value: write at most 63 letters and digits, with -, _ or . between them"))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
@@ -30,34 +29,26 @@ func checkTemplate(template *v1alpha1.MachineTemplate) (findings []Finding) {
 		}
 	}
 	if apivalidation.ValidateAnnotationsSize(annotations) != nil {
-		findings = append(findings, mistakef(path+".annotations", "a Machine can have at most %d KiB of annotations: shorten them", apivalidation.TotalAnnotationSizeLimitB>>10))
+		findings = append(findings, Mistakef(path+".annotations", "a Machine can have at most %d KiB of annotations: shorten them", apivalidation.TotalAnnotationSizeLimitB>>10))
 	}
 	return append(findings, Settings(&template.Spec.MachineSettings, "", "spec.template.spec")...)
 }
 
 func badKey(path, what, key string) Finding {
-	return mistakef(path+"."+key, "this is no %s key: write it like tier or example.com/tier", what)
+	return Mistakef(path+"."+key, "this is no %s key: write it like tier or example.com/tier", what)
 }
 
 // Settings checks the settings at a path. It takes the cluster's provider, if that is known.
 func Settings(settings *v1alpha1.MachineSettings, provider, path string) (findings []Finding) {
 	if own := settings.Provider.Name(); own != "" && provider != "" && own != provider {
-		findings = append(findings, unwisef(path+".provider", "the cluster runs on %s, so its machines cannot run on %s: remove this field", provider, own))
-	}
-	if provider == "eks" && !reflect.ValueOf(settings.Bootstrap).IsZero() {
-		findings = append(findings, unwisef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
-	}
-	if provider == "openstack" && settings.Provider == nil {
-		findings = append(findings, unwisef(path+".provider", "OpenStack has no default image or flavor: set provider.openstack.image and provider.openstack.flavor"))
+		findings = append(findings, Unwisef(path+".provider", "the cluster runs on %s, so its machines cannot run on %s: remove this field", provider, own))
 	}
 	if provider != "" && settings.Provider.Access() != (v1alpha1.Access{}) {
-		findings = append(findings, unwisef(path+".provider."+settings.Provider.Name()+".standalone", "this is for a machine with no cluster: remove it"))
+		findings = append(findings, Unwisef(path+".provider."+settings.Provider.Name()+".standalone", "this is for a machine with no cluster: remove it"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
 		if validation.IsQualifiedName(key) != nil {
 			findings = append(findings, badKey(path+".nodeLabels", "label", key))
-		} else if provider == "eks" && KubeletRefuses(key) {
-			findings = append(findings, mistakef(path+".nodeLabels."+key, "EKS gives labels to the kubelet, which does not start with this one: use a domain of your own"))
 		}
 	}
 	for i, taint := range settings.Taints {

@@ -30,7 +30,7 @@ func PoolNames(ctx context.Context, plane Getter, cluster *v1alpha1.Cluster) (fi
 			return nil, err
 		}
 		if rival != "" {
-			findings = append(findings, mistakef(fmt.Sprintf("spec.workers[%d].name", i),
+			findings = append(findings, Mistakef(fmt.Sprintf("spec.workers[%d].name", i),
 				"this pool's MachineDeployment would be named %s, as %s is: give the pool or the cluster another name", name, rival))
 		}
 	}

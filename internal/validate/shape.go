@@ -17,9 +17,9 @@ import (
 func Shape(manifest map[string]any, t reflect.Type) []Finding {
 	return shape{unknown: func(path, name string, known []string) Finding {
 		if name == "clusterName" {
-			return mistakef(path, "there is no such field: name the cluster with the label %s", v1alpha1.ClusterNameLabel)
+			return Mistakef(path, "there is no such field: name the cluster with the label %s", v1alpha1.ClusterNameLabel)
 		}
-		return mistakef(path, "there is no such field: %s", Suggest(name, known))
+		return Mistakef(path, "there is no such field: %s", Suggest(name, known))
 	}}.check(manifest, t, "")
 }
 
@@ -34,7 +34,7 @@ func (s shape) check(value any, t reflect.Type, path string) (findings []Finding
 		if ok {
 			return findings
 		}
-		return []Finding{mistakef(path, "it must be %s", wanted)}
+		return []Finding{Mistakef(path, "it must be %s", wanted)}
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()

@@ -29,19 +29,21 @@ type Finding struct {
 	Message string
 }
 
-func mistakef(field, format string, args ...any) Finding {
+// Mistakef returns a Mistake.
+func Mistakef(field, format string, args ...any) Finding {
 	return Finding{Mistake, field, fmt.Sprintf(format, args...)}
 }
 
-func unwisef(field, format string, args ...any) Finding {
+// Unwisef returns a finding that is Unwise.
+func Unwisef(field, format string, args ...any) Finding {
 	return Finding{Unwise, field, fmt.Sprintf(format, args...)}
 }
 
-// Object returns what can be found in an object alone. It must have passed its schema.
-func Object(obj v1alpha1.Object) []Finding {
+// Object returns what can be found in an object alone. It must have passed its schema. The rules are for a Cluster.
+func Object(obj v1alpha1.Object, rules Rules) []Finding {
 	switch obj := obj.(type) {
 	case *v1alpha1.Cluster:
-		return checkCluster(obj)
+		return checkCluster(obj, rules)
 	case *v1alpha1.ControlPlane:
 		return Settings(&obj.Spec.MachineSettings, "", "spec")
 	case *v1alpha1.MachineDeployment:

@@ -20,7 +20,7 @@ import (
 func kubelet(patch string) []validate.Finding {
 	machine := &v1alpha1.Machine{}
 	machine.Spec.Bootstrap.KubeletConfiguration = &runtime.RawExtension{Raw: []byte(patch)}
-	return validate.Object(machine)
+	return validate.Object(machine, validate.Rules{})
 }
 
 func TestKubeletValuesAreRefusedJustWhenTheKubeletsOwnTypeCannotHoldThem(t *testing.T) {
@@ -74,7 +74,7 @@ func TestATemplateMustMakeMachinesThatTheAPIAccepts(t *testing.T) {
 		set := &v1alpha1.MachineSet{}
 		set.Spec.Template.Metadata = metadata
 		var got string
-		for _, finding := range validate.Object(set) {
+		for _, finding := range validate.Object(set, validate.Rules{}) {
 			got += strings.TrimPrefix(finding.Field, "spec.template.metadata.")
 		}
 		if got != field {

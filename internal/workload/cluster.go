@@ -54,7 +54,7 @@ type Cluster interface {
 type OnCloud interface {
 	Cluster
 	// Inventory returns what the cluster has asked its cloud for.
-	Inventory(ctx context.Context) (*v1alpha1.Inventory, error)
+	Inventory(ctx context.Context, drivers Drivers) (*v1alpha1.Inventory, error)
 }
 
 // StayingPod is a pod that a drain still waits for.

@@ -35,7 +35,7 @@ type User struct {
 
 // FoldersIn returns a set of Slipway's folders inside another.
 func FoldersIn(dir string) folders.Folders {
-	return folders.Folders{State: dir + "/state", Sim: dir + "/sim", Local: dir + "/local", Cache: dir + "/cache"}
+	return folders.Folders{State: dir + "/state", ByProvider: map[string]string{"sim": dir + "/sim", "local": dir + "/local"}, Cache: dir + "/cache"}
 }
 
 // NewUser returns a user whose plane is stopped when the test ends.
@@ -56,7 +56,7 @@ func (u *User) For(t testing.TB) *User {
 func (u *User) Plane() plane.Plane { return plane.Plane{Folders: u.Folders} }
 
 // Cloud returns the user's simulated cloud.
-func (u *User) Cloud() *sim.Cloud { return sim.Open(u.Sim) }
+func (u *User) Cloud() *sim.Cloud { return sim.Open(u.ByProvider["sim"]) }
 
 // Command returns a slipway command that has not been started.
 func (u *User) Command(args ...string) *exec.Cmd {

@@ -35,9 +35,7 @@ func newBed(t *testing.T) conformance.Bed {
 	return conformance.Bed{
 		Tap: tap,
 		Start: func() provider.Registry {
-			registry := provider.Registry{}
-			local.Register(registry, user.Folders)
-			return provider.Registry{"local": conformance.AtDrivers(registry["local"], tap)}
+			return provider.Registry{"local": conformance.AtDrivers(local.Describe().New(user.Folders), tap)}
 		},
 		Cluster: &v1alpha1.Cluster{
 			ObjectMeta: metav1.ObjectMeta{Name: "shop"},
@@ -46,7 +44,7 @@ func newBed(t *testing.T) conformance.Bed {
 		Listing: func(context.Context) ([]string, error) { return listMachine(t, user), nil },
 		Imitate: func(t testing.TB, ledger *v1alpha1.Ledger) {
 			for _, entry := range ledger.Entries {
-				folder := filepath.Join(user.Local, entry.Name+"-"+entry.Key)
+				folder := filepath.Join(user.ByProvider["local"], entry.Name+"-"+entry.Key)
 				lab.Check(t, os.Mkdir(folder, 0o700))
 				t.Cleanup(func() { lab.Check(t, os.Remove(folder)) })
 			}
@@ -71,7 +69,7 @@ func listMachine(t *testing.T, user *lab.User) (lines []string) {
 		}
 	}
 	for _, pattern := range []string{"*", "*-network/*.*.*.*", "*-loadbalancer/*.*.*.*"} {
-		for _, path := range lab.Must(filepath.Glob(filepath.Join(user.Local, pattern))) {
+		for _, path := range lab.Must(filepath.Glob(filepath.Join(user.ByProvider["local"], pattern))) {
 			lines = append(lines, "file "+path)
 		}
 	}

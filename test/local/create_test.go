@@ -158,7 +158,7 @@ func TestClusterComesBackAfterAReboot(t *testing.T) {
 	machines := user.Run("get machines -o name")
 
 	user.KillPlane()
-	resources, _ := filepath.Glob(user.Local + "/*")
+	resources, _ := filepath.Glob(user.ByProvider["local"] + "/*")
 	for _, dir := range resources {
 		lab.Check(t, process.Kill(t.Context(), dir))
 		switch {

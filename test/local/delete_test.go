@@ -24,7 +24,7 @@ type moment struct {
 // reach looks often, so that what follows hits the work in the middle.
 func (m moment) reach(t *testing.T, user *lab.User, passed func(found, count int) bool) {
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
-		if found, _ := filepath.Glob(filepath.Join(user.Local, m.pattern)); passed(len(found), m.count) {
+		if found, _ := filepath.Glob(filepath.Join(user.ByProvider["local"], m.pattern)); passed(len(found), m.count) {
 			return
 		}
 	}
@@ -91,7 +91,7 @@ func TestCreateGoesOnAfterThePlaneDied(t *testing.T) {
 		user.KillPlane()
 		user.Await("why cluster demo", "It waits for nothing")
 		connect(t, user, "demo").await(nodeReadiness, "True True")
-		if hosts, _ := filepath.Glob(user.Local + "/*-host"); len(hosts) != 2 {
+		if hosts, _ := filepath.Glob(user.ByProvider["local"] + "/*-host"); len(hosts) != 2 {
 			t.Errorf("two machines have these hosts: %v", hosts)
 		}
 		user.Run("delete cluster demo --yes --timeout 2m")

@@ -52,7 +52,7 @@ func survey(t *testing.T, user *lab.User) machineState {
 	}
 	// Other programs on this machine make cgroups too.
 	state["cgroups"] = foldersIn("/sys/fs/cgroup", func(name string) bool { return strings.Contains(name, "slipway") || strings.Contains(name, "kubepods") })
-	state["folders"] = foldersIn(filepath.Dir(user.Local), func(name string) bool { return name == filepath.Base(user.Local) })
+	state["folders"] = foldersIn(filepath.Dir(user.ByProvider["local"]), func(name string) bool { return name == filepath.Base(user.ByProvider["local"]) })
 	for kind, items := range state {
 		slices.Sort(items)
 		state[kind] = slices.Compact(items)

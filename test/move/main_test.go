@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/test/lab"
 )
 
@@ -39,7 +40,7 @@ type plane struct {
 func embedded(t *testing.T, neighbour *plane) *plane {
 	p := &plane{User: lab.NewUser(t)}
 	if neighbour != nil {
-		p.Sim = neighbour.Sim
+		p.ByProvider["sim"] = neighbour.ByProvider["sim"]
 	}
 	p.kubeconfig, p.config = p.SaveKubeconfig("plane kubeconfig")
 	p.open(t)
@@ -48,7 +49,7 @@ func embedded(t *testing.T, neighbour *plane) *plane {
 
 func (p *plane) open(t *testing.T) {
 	p.api = lab.Must(kinds.NewClient(p.config))
-	p.Plane = lab.Must(move.Open(t.Context(), p.kubeconfig, p.api))
+	p.Plane = lab.Must(move.Open(t.Context(), p.kubeconfig, p.api, all.Providers))
 }
 
 func (p *plane) in(t *testing.T) *plane {

@@ -10,7 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/manifests"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/test/lab"
 )
@@ -178,7 +178,7 @@ func TestSelfHostedCluster(t *testing.T) {
 	for _, c := range selfHostedCases {
 		passed := t.Run(c.name, func(t *testing.T) {
 			s := &selfHosted{T: t, home: home.in(t), inside: inside.in(t)}
-			lab.Check(t, manifests.InstallGuards(t.Context(), inside.api))
+			lab.Check(t, definitions.InstallGuards(t.Context(), inside.api))
 			s.create()
 			c.run(s)
 			s.assertDeleted()

@@ -234,9 +234,14 @@ func TestAPrivateCAIsTrustedOnlyIfItIsGiven(t *testing.T) {
 	front.StartTLS()
 	defer front.Close()
 	secret := &corev1.Secret{Data: map[string][]byte{"clouds.yaml": bytes.ReplaceAll(p.CloudsYAML(), []byte(keystone.String()), []byte(front.URL))}}
-	if _, err := openstack.Examine(ctx, provider.Credentials{Secret: secret}); err == nil || !strings.Contains(err.Error(), "not trusted") {
+	signIn := func() error {
+		return lab.Must(openstack.Describe().Doctor(ctx, provider.Examination{Credentials: func() (v1alpha1.ClusterProvider, provider.Credentials, error) {
+			return v1alpha1.ClusterProvider{}, provider.Credentials{Secret: secret}, nil
+		}})).Checks[0].Err
+	}
+	if err := signIn(); err == nil || !strings.Contains(err.Error(), "not trusted") {
 		t.Errorf("with no CA: %v", err)
 	}
 	secret.Data["cacert"] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	lab.Must(openstack.Examine(ctx, provider.Credentials{Secret: secret}))
+	lab.Check(t, signIn())
 }

@@ -78,7 +78,7 @@ func TestDamageIsNamedWithTheWayOut(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			user := lab.NewUser(t)
-			user.Sim = healthy.Sim
+			user.ByProvider["sim"] = healthy.ByProvider["sim"]
 			lab.Must(lab.Output(exec.CommandContext(t.Context(), "cp", "-Rp", healthy.State, user.State)))
 			path, store := filepath.Join(user.State, c.file), filepath.Join(user.State, "etcd")
 			lab.Check(t, c.damage(path))
@@ -166,7 +166,7 @@ func TestOnlyAFolderOfSlipwaysIsUsed(t *testing.T) {
 		{[]string{"lost+found/file", "clusters/default/shop.backup", "sim/cloud.jsonl.new"}, false},
 	} {
 		user := lab.NewUser(t)
-		user.Sim = user.State + "/sim"
+		user.ByProvider["sim"] = user.State + "/sim"
 		for _, file := range c.files {
 			path := filepath.Join(user.State, file)
 			lab.Check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("precious"), 0o600)))

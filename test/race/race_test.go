@@ -48,7 +48,7 @@ func TestABusyPlane(t *testing.T) {
 	check(t, cloud.Configure(func(settings *sim.Settings) {
 		settings.Latency, settings.Transition = 2*time.Millisecond, 50*time.Millisecond
 	}))
-	api := serve(ctx, t, plane.Plane{Folders: folders.Folders{State: dir + "/state", Sim: dir + "/sim"}}, cloud)
+	api := serve(ctx, t, plane.Plane{Folders: folders.Folders{State: dir + "/state", ByProvider: map[string]string{"sim": dir + "/sim"}}}, cloud)
 
 	users, usersCtx := errgroup.WithContext(ctx)
 	for i := range clusters {

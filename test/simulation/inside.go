@@ -16,9 +16,9 @@ import (
 
 // This file has what clusters make for themselves. The cloud's own tags say whose each is, and whether it may go.
 
-func (c tenantedCluster) Inventory(ctx context.Context) (*v1alpha1.Inventory, error) {
+func (c tenantedCluster) Inventory(ctx context.Context, drivers workload.Drivers) (*v1alpha1.Inventory, error) {
 	api, _ := c.Cluster.(workload.OnCloud) // Every simulated cluster is.
-	return api.Inventory(ctx)
+	return api.Inventory(ctx, drivers)
 }
 
 // makeInside has a cluster make a balancer and volumes, now and a little later, as far as its API is up.

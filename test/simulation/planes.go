@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
@@ -45,7 +46,7 @@ func (w *World) command(instant bool) move.Plane {
 		}
 		return send()
 	}}
-	plane, err := move.Open(context.Background(), w.API.Name+"plane", api)
+	plane, err := move.Open(context.Background(), w.API.Name+"plane", api, provider.Catalog{sim.Describe()})
 	w.must(err)
 	plane.ID, opened = w.id, true
 	return plane

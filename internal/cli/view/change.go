@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 )
 
 // Change is what an apply does to one object. Before is nil for a new one.
@@ -54,7 +55,7 @@ func (f Field) String() string {
 	if f.Summary != "" {
 		line += ": " + f.Summary
 	}
-	return OneLine(line)
+	return console.OneLine(line)
 }
 
 // Fields returns those that differ, and none for a new object.
@@ -179,7 +180,7 @@ func brief(value any) string {
 		return strings.TrimSpace(encoded.String())
 	}
 	if list, isList := value.([]any); isList {
-		return "(" + Count(len(list), "item") + ")"
+		return "(" + console.Count(len(list), "item") + ")"
 	}
-	return "(" + Count(len(fmt.Sprint(value)), "byte") + ")"
+	return "(" + console.Count(len(fmt.Sprint(value)), "byte") + ")"
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 )
@@ -32,7 +31,7 @@ func Tree(roots []*Node, detail Detail, now time.Time) string {
 	for _, root := range roots {
 		rows = append(rows, root.rows(detail, now)...)
 	}
-	return Table(rows)
+	return console.Table(rows)
 }
 
 func (n *Node) rows(detail Detail, now time.Time) [][]string {
@@ -132,38 +131,3 @@ func resourceName(entry v1alpha1.LedgerEntry) string { return entry.Type + " " +
 
 // Elapsed returns the time between two others, as kubectl writes ages.
 func Elapsed(now, since time.Time) string { return duration.HumanDuration(max(0, now.Sub(since))) }
-
-// Table lines up rows as kubectl does.
-func Table(rows [][]string) string {
-	var text, trimmed strings.Builder
-	writer := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(writer, OneLine(cell), "\t")
-		}
-		fmt.Fprintln(writer)
-	}
-	writer.Flush()
-	for line := range strings.Lines(text.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return trimmed.String()
-}
-
-// OneLine keeps text from a cloud or a host from breaking a line, or steering the terminal.
-func OneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// Count returns a number and a noun that agree.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
 )
@@ -23,14 +24,14 @@ func Effects(effects []forecast.Effect) string {
 		}
 		rows = append(rows, []string{string(effect.Action), effect.String(), text})
 	}
-	return Table(rows)
+	return console.Table(rows)
 }
 
 // Warnings returns a line for each warning.
 func Warnings(warnings []forecast.Warning) string {
 	var text strings.Builder
 	for _, warning := range warnings {
-		fmt.Fprintf(&text, "Warning: this %s.\n", OneLine(warning.Message))
+		fmt.Fprintf(&text, "Warning: this %s.\n", console.OneLine(warning.Message))
 	}
 	return text.String()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode"
 
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/engine"
 )
 
@@ -30,7 +31,7 @@ type edge struct {
 func GraphOf(n *Node) *Graph {
 	g := &Graph{}
 	g.addObject(n)
-	if Simulated(n.Root().Object) {
+	if SimulatedOn(n.Root().Object) != "" {
 		g.vertices[0].lines = append(g.vertices[0].lines, "(simulated)")
 	}
 	return g
@@ -70,9 +71,9 @@ func (g *Graph) addObject(n *Node) int {
 
 func (g *Graph) add(v vertex, name, state, note string) int {
 	const width = 40
-	v.lines = []string{OneLine(name), state}
+	v.lines = []string{console.OneLine(name), state}
 	var line string
-	for word := range strings.FieldsSeq(OneLine(note)) {
+	for word := range strings.FieldsSeq(console.OneLine(note)) {
 		if line != "" && len(line)+len(word) >= width {
 			v.lines, line = append(v.lines, line), ""
 		}

@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 // Node is an object and those that belong to it.
@@ -122,13 +123,22 @@ func LedgerOf(obj v1alpha1.Object) *v1alpha1.Ledger {
 	return cmp.Or(lifecycle.LedgerOf(obj), &v1alpha1.Ledger{})
 }
 
-// SimulatedNote is printed wherever a simulated cluster or machine could be taken for a real one.
-const SimulatedNote = "This is simulated (provider sim): no real machine or Kubernetes runs."
+func deleting(obj v1alpha1.Object) bool { return obj.GetDeletionTimestamp() != nil }
 
-// Simulated reports whether an object is on the sim provider.
-func Simulated(obj v1alpha1.Object) bool {
-	cluster, isCluster := obj.(*v1alpha1.Cluster)
-	return isCluster && cluster.Spec.Provider.Sim != nil || LedgerOf(obj).Provider == "sim"
+// SimulatedOn returns the provider of the first of some objects that is simulated, or "".
+func SimulatedOn(objects ...v1alpha1.Object) string {
+	for _, obj := range objects {
+		if d := all.Providers.Of(obj); d.Simulated {
+			return d.Name
+		}
+	}
+	return ""
 }
 
-func deleting(obj v1alpha1.Object) bool { return obj.GetDeletionTimestamp() != nil }
+// SimulatedNote is printed wherever a simulated cluster or machine could be taken for a real one. It is empty for real ones.
+func SimulatedNote(objects ...v1alpha1.Object) string {
+	if name := SimulatedOn(objects...); name != "" {
+		return "This is simulated (provider " + name + "): no real machine or Kubernetes runs."
+	}
+	return ""
+}

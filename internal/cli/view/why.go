@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
@@ -155,8 +156,8 @@ var waitsForCluster = []string{"AwaitingControlPlane", "AwaitingWorkers", "Clust
 func Why(n *Node, now time.Time) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s %s/%s: %s\n", n.Key().Kind, n.GetNamespace(), n.GetName(), n.headline(now))
-	if Simulated(n.Root().Object) || Simulated(n.Object) {
-		fmt.Fprintln(&text, SimulatedNote)
+	if note := SimulatedNote(n.Root().Object, n.Object); note != "" {
+		fmt.Fprintln(&text, note)
 	}
 	causes := n.Causes()
 	if wait := n.GetProgress().Waiting; wait != nil && slices.Contains(waitsForCluster, wait.Reason) || n.Root().standsBy() {
@@ -184,7 +185,7 @@ func (n *Node) headline(now time.Time) string {
 	case state == "Paused":
 		return fmt.Sprintf("paused for %s.", elapsed)
 	case state == "Deleting":
-		return fmt.Sprintf("deleting for %s, with %s left.", elapsed, Count(existing, "resource"))
+		return fmt.Sprintf("deleting for %s, with %s left.", elapsed, console.Count(existing, "resource"))
 	case all == 0:
 		return fmt.Sprintf("not ready for %s. Nothing has been made for it.", elapsed)
 	default:
@@ -245,7 +246,7 @@ func (c Cause) Body() string {
 	}
 	var text strings.Builder
 	for _, line := range lines {
-		text.WriteString("  " + OneLine(line) + "\n")
+		text.WriteString("  " + console.OneLine(line) + "\n")
 	}
 	return text.String()
 }

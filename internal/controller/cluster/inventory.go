@@ -35,7 +35,7 @@ func takeInventory(ctx context.Context, s *scope) {
 	api, err := onCloud(ctx, s)
 	var inventory *v1alpha1.Inventory
 	if err == nil {
-		inventory, err = api.Inventory(ctx)
+		inventory, err = api.Inventory(ctx, s.Providers[s.Object.Spec.Provider.Name()].Descriptor().Drivers)
 	}
 	if err != nil {
 		log.FromContext(ctx).V(1).Info("Could not list the cluster's Services and volumes", "why", err.Error())

@@ -48,8 +48,13 @@ func mistakesOf(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) ([
 	if exempt(obj) {
 		return nil, nil
 	}
-	mistakes := slices.DeleteFunc(validate.Object(obj), func(finding validate.Finding) bool { return finding.Severity != validate.Mistake })
-	if cluster, ok := obj.(*v1alpha1.Cluster); ok {
+	var rules validate.Rules
+	cluster, isCluster := obj.(*v1alpha1.Cluster)
+	if isCluster && env.Providers[cluster.Spec.Provider.Name()] != nil {
+		rules = env.Providers[cluster.Spec.Provider.Name()].Descriptor().Rules
+	}
+	mistakes := slices.DeleteFunc(validate.Object(obj, rules), func(finding validate.Finding) bool { return finding.Severity != validate.Mistake })
+	if isCluster {
 		clashes, err := validate.PoolNames(ctx, env.Client, cluster)
 		return append(mistakes, clashes...), err
 	}

@@ -7,13 +7,13 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 func TestANewKindIsTooOldForItsCreatesToBeHeldBack(t *testing.T) {
 	api, ctx := serve(t, time.Minute), t.Context()
-	check(t, manifests.InstallCRDs(ctx, api))
+	check(t, definitions.InstallCRDs(ctx, api))
 	installed := time.Now()
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	if check(t, api.List(ctx, &crds)); len(crds.Items) != len(kinds.All) {

@@ -10,10 +10,10 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
-// definitions adds the core kinds to the OpenAPI definitions, which kubectl
+// openAPIDefinitions adds the core kinds to the OpenAPI definitions, which kubectl
 // and server-side apply need. The generated ones are in k8s.io/kubernetes, so
 // these are read off the Go types and their Swagger docs.
-func definitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
+func openAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
 	d := describer{ref: ref, known: generated.GetOpenAPIDefinitions(ref)}
 	for _, kind := range coreKinds {
 		d.define(reflect.TypeOf(kind.list).Elem())

@@ -119,8 +119,8 @@ func newConfig(opts Options, guards *rules) (*apiextensions.Config, *options.Etc
 		return server.DefaultBuildHandlerChain(opts.Wrap(api), c)
 	}
 	namer := openapi.NewDefinitionNamer(apiextensions.Scheme, kinds.Scheme)
-	config.OpenAPIConfig = server.DefaultOpenAPIConfig(definitions, namer)
-	config.OpenAPIV3Config = server.DefaultOpenAPIV3Config(definitions, namer)
+	config.OpenAPIConfig = server.DefaultOpenAPIConfig(openAPIDefinitions, namer)
+	config.OpenAPIV3Config = server.DefaultOpenAPIV3Config(openAPIDefinitions, namer)
 
 	return &apiextensions.Config{GenericConfig: config, ExtraConfig: apiextensions.ExtraConfig{
 		CRDRESTOptionsGetter: promptLists{crdoptions.NewCRDRESTOptionsGetter(*storage, config.ResourceTransformers, config.StorageObjectCountTracker)},

@@ -4,9 +4,7 @@
 package aws
 
 import (
-	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -16,9 +14,7 @@ import (
 
 // Register adds the providers aws and eks to a registry. A nil transport is the SDK's own.
 func Register(registry provider.Registry, transport http.RoundTripper) {
-	sessions := &provider.Sessions[*session]{}
-	registry["aws"] = selfManaged{account{name: "aws", sessions: sessions, transport: transport}}
-	registry["eks"] = managed{account{name: "eks", sessions: sessions, transport: transport}}
+	registry["aws"], registry["eks"] = selfManaged{newAccount("aws", transport)}, managed{newAccount("eks", transport)}
 }
 
 // account is what the two providers have in common.
@@ -27,6 +23,10 @@ type account struct {
 	name      string
 	sessions  *provider.Sessions[*session]
 	transport http.RoundTripper
+}
+
+func newAccount(name string, transport http.RoundTripper) account {
+	return account{name: name, sessions: &provider.Sessions[*session]{}, transport: transport}
 }
 
 func (a account) connect(credentials provider.Credentials) account {
@@ -54,25 +54,3 @@ func (a account) Cloud() engine.Cloud {
 
 // Prepare implements provider.Provider. Hosts download their own release.
 func (account) Prepare(v1alpha1.Version) *v1alpha1.Wait { return nil }
-
-// Account returns the account of some credentials, as a ledger has it.
-func Account(ctx context.Context, credentials provider.Credentials) (string, error) {
-	return newSession(credentials, nil).identify(ctx)
-}
-
-// Examine returns who some credentials are, and the failures to list what the provider aws or eks makes. It changes nothing.
-func Examine(ctx context.Context, providerName string, credentials provider.Credentials) (principal string, failures []error, _ error) {
-	s := newSession(credentials, nil)
-	if _, err := s.identify(ctx); err != nil {
-		return "", nil, err
-	}
-	for _, k := range kinds() {
-		if k.Contained || !slices.Contains(typesOf[providerName], k.Name) {
-			continue
-		}
-		if _, err := s.listAll(ctx, k, query{}); err != nil && !slices.ContainsFunc(failures, func(other error) bool { return other.Error() == err.Error() }) {
-			failures = append(failures, err)
-		}
-	}
-	return s.caller.Load().arn, failures, nil
-}

@@ -159,9 +159,3 @@ func (s *session) partition() string {
 	}
 	return "aws"
 }
-
-// DefaultRegion returns the region of the user's environment and AWS profile, or "".
-func DefaultRegion(ctx context.Context) (string, error) {
-	loaded, err := config.LoadDefaultConfig(ctx)
-	return loaded.Region, err
-}

@@ -49,10 +49,14 @@ type Provider struct {
 	builds   builds
 }
 
-// Register adds the provider to a registry.
-func Register(registry provider.Registry, in folders.Folders) {
-	registry["local"] = &Provider{dir: in.Local, images: image.Cache(in.Cache)}
+func constructor() func(folders.Folders) provider.Provider {
+	return func(in folders.Folders) provider.Provider {
+		return &Provider{dir: in.ByProvider[providerName], images: image.Cache(in.Cache)}
+	}
 }
+
+// Descriptor implements provider.Provider.
+func (*Provider) Descriptor() provider.Descriptor { return Describe() }
 
 // RunHelperIfCalled becomes a host's first process or a network's service, if
 // this process was started for that. Main must call it first.

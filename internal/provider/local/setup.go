@@ -17,22 +17,23 @@ import (
 	"slipway.dev/slipway/internal/folders"
 	"slipway.dev/slipway/internal/host"
 	"slipway.dev/slipway/internal/image"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // Checks looks at what the provider needs of this machine.
-func Checks(in folders.Folders) []Check {
-	root := Check{Name: "root", Found: "yes"}
+func Checks(in folders.Folders) []provider.Check {
+	root := provider.Check{Name: "root", Found: "yes"}
 	if os.Geteuid() != 0 {
 		root.Err = errors.New("the local provider needs root: " + strings.TrimSuffix(rootFix, "."))
 	}
-	cgroups, disk := Check{Name: "cgroups"}, Check{Name: "disk"}
+	cgroups, disk := provider.Check{Name: "cgroups"}, provider.Check{Name: "disk"}
 	cgroups.Found, cgroups.Err = host.CheckCgroups()
-	disk.Found, disk.Err = checkSpace(in.Local, "SLIPWAY_LOCAL_DIR")
+	disk.Found, disk.Err = checkSpace(in.ByProvider[providerName], "SLIPWAY_LOCAL_DIR")
 	// An overlay cannot sit on another, and on btrfs the kubelet looks for a device that a host does not have.
-	if kind := uint32(diskOf(in.Local).Type); kind == unix.OVERLAYFS_SUPER_MAGIC || kind == unix.BTRFS_SUPER_MAGIC { //nolint:gosec // A magic number has 32 bits.
-		disk.Err = fmt.Errorf("%s is on overlayfs or btrfs, where nodes cannot run: set SLIPWAY_LOCAL_DIR to a folder on ext4 or XFS", in.Local)
+	if kind := uint32(diskOf(in.ByProvider[providerName]).Type); kind == unix.OVERLAYFS_SUPER_MAGIC || kind == unix.BTRFS_SUPER_MAGIC { //nolint:gosec // A magic number has 32 bits.
+		disk.Err = fmt.Errorf("%s is on overlayfs or btrfs, where nodes cannot run: set SLIPWAY_LOCAL_DIR to a folder on ext4 or XFS", in.ByProvider[providerName])
 	}
-	return []Check{root, cgroups, disk, {Name: "image tools", Found: "present", Err: image.Cache(in.Cache).CheckTools()}, checkInotify()}
+	return []provider.Check{root, cgroups, disk, {Name: "image tools", Found: "present", Err: image.Cache(in.Cache).CheckTools()}, checkInotify()}
 }
 
 // diskOf describes the file system that a folder is on, or would be.
@@ -54,11 +55,11 @@ func checkSpace(dir, variable string) (string, error) {
 }
 
 // checkInotify warns of the one kernel limit that all hosts draw on together.
-func checkInotify() Check {
+func checkInotify() provider.Check {
 	const perHost, comfortable = 24, 512
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances") // Unreadable counts as none.
 	limit, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	check := Check{Name: "inotify instances", Found: strconv.Itoa(limit), Advice: true}
+	check := provider.Check{Name: "inotify instances", Found: strconv.Itoa(limit), Advice: true}
 	if limit < comfortable {
 		check.Err = fmt.Errorf("%d is enough for about %d machines: for more, sysctl fs.inotify.max_user_instances=%d", limit, limit/perHost, comfortable)
 	}
@@ -71,7 +72,7 @@ func HasImage(in folders.Folders, version v1alpha1.Version) bool {
 }
 
 // BuildImage builds the node image of a release: from the binaries in some folders, or with none by download.
-func BuildImage(ctx context.Context, in folders.Folders, version v1alpha1.Version, from []string, report Reporter) error {
+func BuildImage(ctx context.Context, in folders.Folders, version v1alpha1.Version, from []string, report provider.Reporter) error {
 	if os.Geteuid() != 0 {
 		return errors.New("building a node image needs root")
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -79,39 +78,4 @@ func (s *session) Inventory(ctx context.Context) (all []provider.Tagged, _ error
 	}
 	resource.Order(all, kinds())
 	return all, errors.Join(errs...)
-}
-
-// Report is what a look at some credentials found.
-type Report struct {
-	// Who is the user, the project and the roles.
-	Who string
-	// Services has each that Slipway can use.
-	Services []ServiceReport
-}
-
-// ServiceReport is what a look at one service found.
-type ServiceReport struct {
-	Name string
-	// Missing is true if the catalog lacks it, and Optional if Slipway can do without.
-	Missing, Optional bool
-	// Err is why its resources cannot be listed.
-	Err error
-}
-
-// Examine signs in, and lists each service's resources. It changes nothing.
-func Examine(ctx context.Context, credentials provider.Credentials) (report Report, _ error) {
-	s := newSession(credentials, nil)
-	if _, err := s.identify(ctx); err != nil {
-		return report, err
-	}
-	report.Who = s.login.Load().String()
-	for _, each := range []service{neutron, nova, glance, octavia, cinder} {
-		looked := ServiceReport{Name: each.name, Missing: !s.has(each), Optional: each == octavia || each == cinder}
-		if i := slices.IndexFunc(kinds(), func(k kind) bool { return k.Requires == each && !k.Untagged }); i >= 0 && !looked.Missing {
-			_, err := kinds()[i].List(s, ctx, query{})
-			looked.Err = s.explain(each, "list "+kinds()[i].Name+"s", err)
-		}
-		report.Services = append(report.Services, looked)
-	}
-	return report, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servergroups"
 
@@ -46,7 +47,7 @@ func (s *session) serverGroups(ctx context.Context, q query) (all []servergroups
 
 func serverGroupItem(group servergroups.ServerGroup) item {
 	name, _, _ := strings.Cut(group.Name, " ")
-	return item{Found: engine.Found{ID: group.ID}, Name: name, mark: markIn(group.Name)}
+	return newItem(group.ID, name, group.Name, time.Time{})
 }
 
 // addServerGroup keeps the control plane on different hosts where there are enough. Workers have none: the usual quota is ten members.

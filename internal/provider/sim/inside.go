@@ -10,6 +10,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/workload"
 )
 
 // The tags of what a simulated cluster makes for itself. They stand for its Services and PersistentVolumes too.
@@ -110,7 +111,7 @@ func (p *Provider) search(ctx context.Context, ref engine.Ref, ledger *v1alpha1.
 const ListInventory = "list-inventory"
 
 // Inventory implements workload.OnCloud.
-func (k *kubernetes) Inventory(ctx context.Context) (*v1alpha1.Inventory, error) {
+func (k *kubernetes) Inventory(ctx context.Context, _ workload.Drivers) (*v1alpha1.Inventory, error) {
 	inventory := &v1alpha1.Inventory{}
 	err := k.request(ctx, ListInventory, "", func(s *state, now time.Time) error {
 		for _, balancer := range s.madeBy(k.cluster, LoadBalancer, now) {

@@ -10,8 +10,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 // defaulter gives a value the defaults of its schema.
@@ -21,7 +21,7 @@ type defaulter func(reflect.Value)
 var defaulters = sync.OnceValue(func() map[string]defaulter {
 	byKind := map[string]defaulter{}
 	for _, kind := range kinds.All {
-		crd, err := manifests.CRD(kind)
+		crd, err := definitions.CRD(kind)
 		utilruntime.Must(err)
 		byKind[kind.Name] = compile(reflect.TypeOf(kind.New()), crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
 	}

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 func check(t *testing.T, err error) {
@@ -52,7 +52,7 @@ func TestDefaultsAreThoseOfARealAPIServer(t *testing.T) {
 	}
 	for _, obj := range objects {
 		kind, _ := kinds.Find(KindOf(obj))
-		crd, err := manifests.CRD(kind)
+		crd, err := definitions.CRD(kind)
 		check(t, err)
 		var properties apiextensions.JSONSchemaProps
 		check(t, apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &properties, nil))

@@ -1,4 +1,4 @@
-package input
+package manifest
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/manifests"
 )
 
 // rules are a kind's schema, ready to check with.
@@ -36,7 +36,7 @@ func rulesOf(kind kinds.Kind) (*rules, error) {
 	if known := compiled[kind.Name]; known != nil {
 		return known, nil
 	}
-	crd, err := manifests.CRD(kind)
+	crd, err := definitions.CRD(kind)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package input
+package manifest
 
 import (
 	"errors"
@@ -75,9 +75,9 @@ func (d *Document) checkKind() (schema.GroupVersionKind, error) {
 	}
 	switch {
 	case gvk.Kind == "":
-		return gvk, d.Problemf("kind", "it is missing: %s", Suggest("", names))
+		return gvk, d.Problemf("kind", "it is missing: %s", validate.Suggest("", names))
 	case !slices.Contains(names, gvk.Kind):
-		return gvk, d.Problemf("kind", "Slipway has no kind %q: %s", gvk.Kind, Suggest(gvk.Kind, names))
+		return gvk, d.Problemf("kind", "Slipway has no kind %q: %s", gvk.Kind, validate.Suggest(gvk.Kind, names))
 	case d.GetAPIVersion() != gvk.GroupVersion().String():
 		return gvk, d.Problemf("apiVersion", "it must be %s for a %s", gvk.GroupVersion(), gvk.Kind)
 	}

@@ -1,4 +1,4 @@
-package input_test
+package manifest_test
 
 import (
 	"encoding/json"
@@ -8,7 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 func TestTextIsReadAsItWasWritten(t *testing.T) {
@@ -67,7 +68,7 @@ func BenchmarkRefuseBadItems(b *testing.B) {
 		for _, c := range [][2]string{{"list", withNoProxy(items/2, items/2)}, {"map", labels(items)}} {
 			b.Run(fmt.Sprint(c[0], "/", items), func(b *testing.B) {
 				for b.Loop() {
-					if _, err := input.Read([]string{"-"}, strings.NewReader(c[1])); err == nil {
+					if _, err := manifest.Read([]string{"-"}, strings.NewReader(c[1]), all.Providers); err == nil {
 						b.Fatal("it was accepted")
 					}
 				}

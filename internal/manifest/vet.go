@@ -1,4 +1,4 @@
-package input
+package manifest
 
 import (
 	"context"
@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/validate"
 )
 
@@ -29,7 +30,7 @@ type Verdict struct {
 
 // Vet finds what the controllers would wait on for ever, if documents that Read returned were
 // applied to a plane. Each must have its namespace. An error means that the plane could not be read.
-func Vet(ctx context.Context, plane validate.Getter, documents []*Document, now time.Time) (verdict Verdict, _ error) {
+func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog, documents []*Document, now time.Time) (verdict Verdict, _ error) {
 	after := overlay{plane: plane, written: map[overlayKey]client.Object{}}
 	objects := make([]v1alpha1.Object, len(documents))
 	for i, d := range documents {
@@ -48,7 +49,7 @@ func Vet(ctx context.Context, plane validate.Getter, documents []*Document, now 
 	for i, d := range documents {
 		var findings []validate.Finding
 		if objects[i] != nil {
-			findings = senseOf(objects[i])
+			findings = senseOf(objects[i], providers)
 		}
 		if cluster, ok := objects[i].(*v1alpha1.Cluster); ok {
 			clashes, clashErr := validate.PoolNames(ctx, after, cluster)

@@ -1,4 +1,4 @@
-package input
+package manifest
 
 import (
 	"errors"
@@ -9,23 +9,24 @@ import (
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/validate"
 )
 
 // Check returns all the problems that the document has by itself.
-func (d *Document) Check() error {
+func (d *Document) Check(providers provider.Catalog) error {
 	if err := d.checkForm(); err != nil {
 		return err
 	}
-	return d.checkSense()
+	return d.checkSense(providers)
 }
 
-func (d *Document) checkSense() error {
+func (d *Document) checkSense(providers provider.Catalog) error {
 	obj, err := d.withDefaults()
 	if obj == nil {
 		return err
 	}
-	_, err = d.judge(senseOf(obj))
+	_, err = d.judge(senseOf(obj, providers))
 	return err
 }
 
@@ -47,8 +48,8 @@ func (d *Document) withDefaults() (v1alpha1.Object, error) {
 }
 
 // senseOf finds what a schema cannot, and the controllers would wait on for ever.
-func senseOf(obj v1alpha1.Object) []validate.Finding {
-	findings := validate.Object(obj)
+func senseOf(obj v1alpha1.Object, providers provider.Catalog) []validate.Finding {
+	findings := validate.Object(obj, providers.Of(obj).Rules)
 	var err error
 	switch obj := obj.(type) {
 	case *v1alpha1.MachineDeployment:
@@ -78,6 +79,3 @@ func (d *Document) judge(findings []validate.Finding) (warnings []string, _ erro
 	}
 	return warnings, join(problems)
 }
-
-// Suggest names the choice that a word is a slip for, or else all of them.
-func Suggest(word string, choices []string) string { return validate.Suggest(word, choices) }

@@ -1,4 +1,4 @@
-package input_test
+package manifest_test
 
 import (
 	"errors"
@@ -10,7 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"slipway.dev/slipway/internal/cli/input"
+	"slipway.dev/slipway/internal/manifest"
+	"slipway.dev/slipway/internal/provider/all"
 )
 
 const sound = `apiVersion: slipway.dev/v1alpha1
@@ -30,15 +31,15 @@ const soundJSON = "{\n\t\"apiVersion\": \"slipway.dev/v1alpha1\", \"kind\": \"Cl
 	"\t\"metadata\": {\"name\": \"shop\", \"annotations\": {\"note\": \"a\\/b \\ud83d\\udea2\"}},\n" +
 	"\t\"spec\": {\"version\": \"v1.34.3\", \"provider\": {\"sim\": {}}, \"workers\": [{\"name\": \"web\", \"replicas\": 2}]}\n}"
 
-func read(text string) ([]*input.Document, error) {
-	return input.Read([]string{"-"}, strings.NewReader(text))
+func read(text string) ([]*manifest.Document, error) {
+	return manifest.Read([]string{"-"}, strings.NewReader(text), all.Providers)
 }
 
 // check has all the checks that need no plane.
 func check(text string) error {
 	documents, err := read(text)
 	for _, document := range documents {
-		err = errors.Join(err, document.Check())
+		err = errors.Join(err, document.Check(all.Providers))
 	}
 	return err
 }
@@ -150,7 +151,7 @@ func TestInputWithNoEndIsRefused(t *testing.T) {
 		"aliases or its nesting": strings.NewReader(aliasBomb()),
 		"expand too far":         strings.NewReader(sound + "loop: &loop [*loop]\n"),
 	} {
-		if _, err := input.Read([]string{"-"}, from); err == nil || !strings.Contains(err.Error(), wanted) {
+		if _, err := manifest.Read([]string{"-"}, from, all.Providers); err == nil || !strings.Contains(err.Error(), wanted) {
 			t.Errorf("got %v, not %q", err, wanted)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package manifests holds what a Kubernetes API needs before Slipway's controllers can use it.
-package manifests
+// Package definitions holds what a Kubernetes API needs before Slipway's controllers can use it.
+package definitions
 
 import (
 	"context"

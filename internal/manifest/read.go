@@ -1,6 +1,6 @@
-// Package input reads manifests as people save them, and checks them against
+// Package manifest reads manifests as people save them, and checks them against
 // the API's own schemas, so that each mistake is told by file, line and field.
-package input
+package manifest
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/provider"
 )
 
 // maxSize limits one file.
@@ -24,7 +25,7 @@ const maxSize = 16 << 20
 
 // Read returns the documents of files, of folders' manifests, and of "-", if the API would accept them.
 // That is all that a delete asks. An apply goes on to Vet.
-func Read(paths []string, stdin io.Reader) ([]*Document, error) {
+func Read(paths []string, stdin io.Reader, providers provider.Catalog) ([]*Document, error) {
 	documents, err := ReadUnchecked(paths, stdin, asWritten{})
 	if i := slices.IndexFunc(documents, (*Document).IsClusterAPI); i >= 0 {
 		return nil, documents[i].Problemf("apiVersion", "this is Cluster API's %s. To turn such manifests into Slipway's: slipway import -f %s", documents[i].GetKind(), strings.Join(paths, " -f "))
@@ -37,7 +38,7 @@ func Read(paths []string, stdin io.Reader) ([]*Document, error) {
 		// There will be no Vet, so what it would find without a plane is told now.
 		for i, document := range documents {
 			if problems[i+1] == nil {
-				problems[i+1] = document.checkSense()
+				problems[i+1] = document.checkSense(providers)
 			}
 		}
 		return nil, errors.Join(problems...)

@@ -1,0 +1,163 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/validate"
+)
+
+// commands are those under slipway sim.
+type commands struct{ *console.Console }
+
+func newCommand(at *console.Console) *cobra.Command {
+	c := commands{at}
+	return console.Group(providerName, "Look into the simulated cloud, and make it misbehave", c.listCommand(), c.faultCommand(), c.latencyCommand(), c.addCommand(), c.removeCommand())
+}
+
+func (c commands) cloud() *Cloud { return Open(c.Folders.ByProvider[providerName]) }
+
+// listedResource is an item of the output of sim ls.
+type listedResource struct {
+	ID        string            `json:"id"`
+	Type      string            `json:"type"`
+	Name      string            `json:"name"`
+	Tags      map[string]string `json:"tags,omitempty"`
+	Uses      []string          `json:"uses,omitempty"`
+	Address   string            `json:"address,omitempty"`
+	CreatedAt time.Time         `json:"createdAt"`
+}
+
+func (c commands) listCommand() *cobra.Command {
+	var output string
+	command := &cobra.Command{Use: "ls", Short: "List its resources", Args: console.Takes(0, 0), RunE: func(*cobra.Command, []string) error {
+		if err := console.CheckOutput(output, "json", "yaml"); err != nil {
+			return err
+		}
+		resources, err := c.cloud().List()
+		if err != nil {
+			return err
+		}
+		items, rows := []listedResource{}, [][]string{{"ID", "TYPE", "NAME", "OWNER", "USES"}}
+		for _, r := range resources {
+			// Who holds a cluster is for sweep to say. Scripts compare this list across a restore or a move.
+			delete(r.Tags, HolderTag)
+			items = append(items, listedResource{r.ID, r.Type, r.Name, r.Tags, r.Uses, r.Address, r.CreatedAt})
+			rows = append(rows, []string{r.ID, r.Type, r.Name, r.Tags[OwnerTag], strings.Join(r.Uses, ",")})
+		}
+		if output != "" {
+			return c.PrintData(output, items)
+		}
+		if c.Sayf("The simulated cloud has %s.", console.Count(len(items), "resource")); len(items) == 0 {
+			return nil
+		}
+		return c.Print(console.Table(rows))
+	}}
+	command.Flags().StringVarP(&output, "output", "o", "", "json or yaml: an array")
+	return command
+}
+
+func (c commands) faultCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "fault [KIND TYPE[:create|observe|delete] | clear]", Short: "Set a fault, clear all of them, or list them", Args: console.Takes(0, 2),
+		Long: fmt.Sprintf("Fault makes the simulated cloud's calls go wrong until it is cleared.\n\nKinds: %s\nTypes: %s\n\n"+
+			"A fault can also strike %s (a balancer's members), %s (each cluster's API), %s (new machines' bootstrap)\n"+
+			"and %s (that of new control-plane machines, which then vote in etcd and never become Nodes).",
+			strings.Trim(fmt.Sprint(FaultKinds), "[]"), strings.Join(Types, " "), Target, API, Kubeadm, APIServer),
+		Example: "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault clear",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return c.listFaults()
+			}
+			if slices.Equal(args, []string{"clear"}) {
+				return c.configure(func(settings *Settings) { settings.Faults = nil }, "The simulated cloud has no faults now.")
+			}
+			if len(args) == 1 {
+				return console.BadInputf("a fault needs a kind and a type, such as: slipway sim fault deny loadbalancer")
+			}
+			fault, err := ParseFault(args[0], args[1])
+			if err != nil {
+				return console.BadInput(err)
+			}
+			return c.configure(func(settings *Settings) {
+				settings.Faults = append(slices.DeleteFunc(settings.Faults, func(other Fault) bool { return other == fault }), fault)
+			}, "The simulated cloud has the fault %q until: slipway sim fault clear", fault)
+		},
+	}
+}
+
+// configure changes the simulated cloud's settings, and then says so.
+func (c commands) configure(change func(*Settings), format string, args ...any) error {
+	err := c.cloud().Configure(change)
+	if err == nil {
+		c.Sayf(format, args...)
+	}
+	return err
+}
+
+func (c commands) listFaults() error {
+	settings, err := c.cloud().Settings()
+	if err != nil {
+		return err
+	}
+	c.Sayf("The simulated cloud has %s.", console.Count(len(settings.Faults), "fault"))
+	for _, fault := range settings.Faults {
+		fmt.Fprintln(c.Stdout, fault)
+	}
+	return nil
+}
+
+func (c commands) latencyCommand() *cobra.Command {
+	var transition time.Duration
+	command := &cobra.Command{
+		Use: "latency DURATION", Short: "Set how long each call takes", Args: console.Takes(1, 1), Example: "  slipway sim latency 200ms --transition 5s",
+		RunE: func(_ *cobra.Command, args []string) error {
+			latency, err := time.ParseDuration(args[0])
+			if err != nil || latency < 0 || latency >= CallTimeout || transition < 0 {
+				return console.BadInputf("the latency must be from 0 to under %s, written like 200ms, and the transition may not be negative", CallTimeout)
+			}
+			return c.configure(func(settings *Settings) { settings.Latency, settings.Transition = latency, transition },
+				"In the simulated cloud, a call takes %s, and a resource takes %s to start or to go.", latency, transition)
+		},
+	}
+	command.Flags().DurationVar(&transition, "transition", 0, "how long a resource takes to start, and to go")
+	return command
+}
+
+func (c commands) addCommand() *cobra.Command {
+	var uses []string
+	command := &cobra.Command{
+		Use: "add TYPE NAME", Short: "Make a resource by hand, and print its ID", Args: console.Takes(2, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if !slices.Contains(Types, args[0]) {
+				return console.BadInputf("there is no simulated type %q: %s", args[0], validate.Suggest(args[0], Types))
+			}
+			added, err := c.cloud().Add(Resource{Type: args[0], Name: args[1], Uses: uses})
+			if err != nil {
+				return err
+			}
+			return c.Print(added.ID + "\n")
+		},
+	}
+	command.Flags().StringSliceVar(&uses, "uses", nil, "IDs of the resources that it keeps from being deleted")
+	return command
+}
+
+func (c commands) removeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm ID...", Short: "Delete resources by hand", Args: console.Takes(1, -1),
+		RunE: func(_ *cobra.Command, ids []string) error {
+			for _, id := range ids {
+				if err := c.cloud().Remove(id); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
