@@ -30,8 +30,12 @@ func generate(folder string) error {
 	if err != nil {
 		return err
 	}
+	reasons, err := reasonsPage()
+	if err != nil {
+		return err
+	}
 	for name, text := range map[string]string{
-		"reference/api.md": apiPage(api), "reference/commands.md": commandsPage(cli.Commands()), "schema/slipway.json": schema,
+		"reference/api.md": apiPage(api), "reference/commands.md": commandsPage(cli.Commands()), "reference/reasons.md": reasons, "schema/slipway.json": schema,
 	} {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // The docs are public.

@@ -103,7 +103,7 @@ func findAll(ctx context.Context, s *clusterScope) (*findings, error) {
 		cluster.DeletionTimestamp == nil && engine.ClassOf(f.partial) == v1alpha1.Denied && f.hasHost(): // It may be a service that the cluster never used.
 		s.Warn(cluster, string(v1alpha1.Unchecked), "What its ledgers lack could not all be looked for: %v", f.partial)
 	default:
-		return nil, lifecycle.Waitf(lifecycle.LookingForStraysReason, "its ledgers may lack some of its resources, which cannot be looked for: %v", f.partial).
+		return nil, lifecycle.Waitf(v1alpha1.LookingForStraysReason, "its ledgers may lack some of its resources, which cannot be looked for: %v", f.partial).
 			WithFix("%s", cmp.Or(engine.FixFor(f.partial), "none is needed if this passes. Take a host that is gone for good out of the spec, or add --abandon to the cluster's delete.")).Poll(2 * lifecycle.PollInterval)
 	}
 	for _, entry := range f.own.Entries {

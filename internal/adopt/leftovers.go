@@ -22,13 +22,10 @@ func DeleteWorkers(ctx context.Context, s *clusterScope) error {
 	})
 }
 
-// DeletingControlPlaneReason is the wait of a cluster whose workers are gone.
-const DeletingControlPlaneReason = "DeletingControlPlane"
-
 // WorkersMayRemain reports whether a cluster's delete has yet to come past DeleteWorkers.
 func WorkersMayRemain(env *lifecycle.Env, cluster *v1alpha1.Cluster) bool {
 	wait := cluster.Status.Waiting
-	strays := cluster.Status.Ledger.Unproven && (wait == nil || wait.Reason != DeletingControlPlaneReason)
+	strays := cluster.Status.Ledger.Unproven && (wait == nil || wait.Reason != v1alpha1.DeletingControlPlaneReason)
 	return controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) && (strays || env.AwaitWorkersAccountedFor(cluster) != nil)
 }
 

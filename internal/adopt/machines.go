@@ -120,7 +120,7 @@ func (a *adoption) giveLedger(ctx context.Context, machine *v1alpha1.Machine, fo
 }
 
 func returning() error {
-	return lifecycle.Waitf(lifecycle.LookingForStraysReason, "its machines are being put back in their pools").Poll(lifecycle.PollInterval / 4)
+	return lifecycle.Waitf(v1alpha1.LookingForStraysReason, "its machines are being put back in their pools").Poll(lifecycle.PollInterval / 4)
 }
 
 func (a *adoption) readParents(ctx context.Context) (err error) {

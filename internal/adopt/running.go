@@ -172,7 +172,7 @@ func (a *adoption) dropEtcdRestore(ctx context.Context, controlPlane *v1alpha1.C
 		return err
 	}
 	controlPlane.Status.Restoring, controlPlane.Status.RefusedRestore = "", &v1alpha1.RefusedRestore{
-		Snapshot: snapshot, Reason: "ControlPlaneChanged", Message: "the control plane has machines that this plane did not know of",
+		Snapshot: snapshot, Reason: v1alpha1.ControlPlaneChangedReason, Message: "the control plane has machines that this plane did not know of",
 		Fix: "if you still want the snapshot, run slipway etcd restore again.",
 	}
 	if err := a.Client.Status().Update(ctx, controlPlane); err != nil {

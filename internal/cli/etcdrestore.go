@@ -53,7 +53,7 @@ func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFl
 	// With the quorum lost, there is nothing left to lose.
 	waiting := target.ControlPlane.Status.Waiting
 	question := fmt.Sprintf("Replace the control plane of cluster %s, and lose all that was written since the snapshot?", name)
-	if err := a.confirm(ctx, yes || waiting != nil && waiting.Reason == "QuorumLost", question); err != nil {
+	if err := a.confirm(ctx, yes || waiting != nil && waiting.Reason == v1alpha1.QuorumLostReason, question); err != nil {
 		return err
 	}
 
@@ -99,7 +99,7 @@ func (a *app) restoreTarget(ctx context.Context, name string) (target controlpla
 
 func restoreRefused(path string, refusal v1alpha1.Wait) error {
 	err := fmt.Errorf("%s is not restored, and nothing was changed: %s.\nFix: %s", path, refusal.Message, refusal.Fix)
-	if refusal.Reason == controlplane.SnapshotDamagedReason || refusal.Reason == controlplane.SnapshotForeignReason {
+	if refusal.Reason == v1alpha1.SnapshotDamagedReason || refusal.Reason == v1alpha1.SnapshotOfAnotherClusterReason {
 		return console.BadInput(err)
 	}
 	return err

@@ -36,7 +36,7 @@ type goal struct {
 
 func ready(obj v1alpha1.Object) goal {
 	return goal{of: obj, reached: func(node *view.Node) string {
-		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == lifecycle.PausedReason || wait.Reason == "RolloutPaused") {
+		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == v1alpha1.PausedReason || wait.Reason == v1alpha1.RolloutPausedReason) {
 			if cluster, ok := node.Root().Object.(*v1alpha1.Cluster); ok && lifecycle.RestoredCopy(cluster) {
 				return "is a restored copy, so no change is made until it takes the cluster over: slipway resume cluster " + cluster.Name + lifecycle.NamespaceFlag(cluster)
 			}
@@ -82,7 +82,7 @@ func leaving(node *view.Node) bool {
 
 // elsewhere returns an error for an object whose cluster another plane holds.
 func elsewhere(node *view.Node) error {
-	if wait := node.Root().GetProgress().Waiting; wait != nil && wait.Reason == lifecycle.HeldElsewhereReason {
+	if wait := node.Root().GetProgress().Waiting; wait != nil && wait.Reason == v1alpha1.HeldElsewhereReason {
 		return fmt.Errorf("%s: %s.\nFix: %s", node.Root().Key(), wait.Message, wait.Fix)
 	}
 	return nil

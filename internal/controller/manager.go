@@ -26,6 +26,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/fairqueue"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
@@ -54,8 +55,8 @@ const (
 func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (manager.Manager, error) {
 	restConfig = rest.CopyConfig(restConfig)
 	restConfig.QPS = -1 // A limit here would put hundreds of clusters in single file.
-	var load traffic
-	restConfig.Wrap(load.count)
+	var load fairqueue.Traffic
+	restConfig.Wrap(load.Count)
 	mgr, err := manager.New(restConfig, manager.Options{
 		Scheme: kinds.Scheme, MapperProvider: kinds.MapperProvider,
 		Cache:                  cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
@@ -105,17 +106,17 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 	})
 }
 
-// Most workers are idle, or wait for a cloud or a cluster. See turns.
+// Most workers are idle, or wait for a cloud or a cluster. See package fairqueue.
 const parentWorkers, machineWorkers = 256, 1024
 
-func register(mgr manager.Manager, load *traffic, env *lifecycle.Env) error {
+func register(mgr manager.Manager, load *fairqueue.Traffic, env *lifecycle.Env) error {
 	for _, each := range All(env) {
 		kind, _ := kinds.Find(each.Kind)
 		workers := parentWorkers
 		if kind.Name == kinds.Machine.Name {
 			workers = machineWorkers
 		}
-		paced := newTurns(each.Reconciler, workers, load, func(ctx context.Context, request reconcile.Request) client.ObjectKey {
+		paced := fairqueue.New(each.Reconciler, workers, load, func(ctx context.Context, request reconcile.Request) client.ObjectKey {
 			obj := kind.New()
 			_ = env.Client.Get(ctx, request.NamespacedName, obj, client.UnsafeDisableDeepCopy) // What is gone belongs to no cluster.
 			return client.ObjectKey{Namespace: request.Namespace, Name: v1alpha1.ClusterOf(obj)}
@@ -123,7 +124,7 @@ func register(mgr manager.Manager, load *traffic, env *lifecycle.Env) error {
 		wiring := builder.ControllerManagedBy(mgr).Named(strings.ToLower(each.Kind)).
 			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: NewRateLimiter()}).
 			WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-				paced.requeue = q.Add
+				paced.Requeue = q.Add
 				return nil
 			}))
 		for _, watch := range each.Watches {

@@ -97,13 +97,13 @@ func measure(obj v1alpha1.Object, to chan<- prometheus.Metric) string {
 	since(deleteMetric, obj.GetDeletionTimestamp().Time)
 	switch wait := obj.GetProgress().Waiting; {
 	case wait == nil:
-	case wait.Reason == lifecycle.ResourcesBlocked || wait.Reason == lifecycle.ResourcesPending:
+	case wait.Reason == v1alpha1.ResourcesBlockedReason || wait.Reason == v1alpha1.ResourcesPendingReason:
 		for _, entry := range lifecycle.LedgerOf(obj).Entries {
 			if problem := entry.Problem; problem != nil && problem.Class != v1alpha1.Pending && entry.State.MayExist() {
 				since(blockedMetric, problem.Since.Time, string(problem.Class), entry.Key)
 			}
 		}
-	case wait.Fix != "" || wait.Reason == "Error":
+	case wait.Fix != "" || wait.Reason == v1alpha1.ErrorReason:
 		since(blockedMetric, wait.Since.Time, wait.Reason, "")
 	}
 	return "deleting"

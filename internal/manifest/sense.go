@@ -59,7 +59,7 @@ func senseOf(obj v1alpha1.Object, providers provider.Catalog) []validate.Finding
 	}
 	if wait, refused := errors.AsType[*lifecycle.Wait](err); refused {
 		path := "spec.template.metadata.labels"
-		if wait.Reason == "InvalidSelector" {
+		if wait.Reason == v1alpha1.InvalidSelectorReason {
 			path = "spec.selector"
 		}
 		findings = append(findings, validate.Finding{Field: path, Message: wait.Message + ": " + wait.Fix})

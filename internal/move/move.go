@@ -233,6 +233,6 @@ func (m Move) AwaitTakenUp(ctx context.Context) error {
 			return true, err
 		}
 		wait := cluster.Status.Waiting
-		return wait == nil || wait.Reason != lifecycle.MovingReason && wait.Reason != lifecycle.HeldElsewhereReason, nil
+		return wait == nil || wait.Reason != v1alpha1.MovingReason && wait.Reason != v1alpha1.HeldElsewhereReason, nil
 	})
 }

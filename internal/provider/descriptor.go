@@ -64,6 +64,26 @@ type Flags interface {
 	Secret() (*corev1.Secret, error)
 }
 
+// NoFlags is the Flags of a provider that has none.
+type NoFlags struct {
+	// Chosen returns the settings that choose the provider.
+	Chosen func() v1alpha1.ClusterProvider
+}
+
+// Add implements Flags.
+func (NoFlags) Add(_, _ *pflag.FlagSet) {}
+
+// Settings implements Flags.
+func (f NoFlags) Settings(context.Context, string) (v1alpha1.ClusterProvider, error) {
+	return f.Chosen(), nil
+}
+
+// Complete implements Flags.
+func (NoFlags) Complete(*v1alpha1.Cluster) error { return nil }
+
+// Secret implements Flags.
+func (NoFlags) Secret() (*corev1.Secret, error) { return nil, nil }
+
 // FieldFlag says that a flag sets the fields that have some text in their path.
 type FieldFlag struct{ Field, Flag string }
 

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/test/lab"
@@ -70,7 +69,7 @@ func (s *selfHosted) assertHeldBack(kinds ...string) {
 	lab.Eventually(s, func() error {
 		objects, err := move.List(s.Context(), s.inside.api, shop.Namespace)
 		for _, obj := range objects {
-			if wait := obj.GetProgress().Waiting; slices.Contains(kinds, v1alpha1.KindOf(obj)) && (wait == nil || wait.Reason != lifecycle.SelfHostedReason) {
+			if wait := obj.GetProgress().Waiting; slices.Contains(kinds, v1alpha1.KindOf(obj)) && (wait == nil || wait.Reason != v1alpha1.SelfHostedReason) {
 				return fmt.Errorf("%s does not say that it holds its delete back: %+v", obj.GetName(), wait)
 			}
 		}
@@ -170,7 +169,7 @@ func TestSelfHostedCluster(t *testing.T) {
 	lab.Sample(t, 3)
 	home, inside := embedded(t, nil), &plane{User: lab.NewUser(t)}
 	inside.kubeconfig, inside.config = lab.StartKubernetes(t)
-	inside.Sim, inside.Env = home.Sim, []string{"SLIPWAY_KUBECONFIG=" + inside.kubeconfig}
+	inside.ByProvider["sim"], inside.Env = home.ByProvider["sim"], []string{"SLIPWAY_KUBECONFIG=" + inside.kubeconfig}
 	lab.Start(t, inside.Command("plane", "run"))
 	inside.Await("get machines")
 	inside.open(t)

@@ -85,7 +85,7 @@ func (w *World) mustBeAbandoned(cluster *v1alpha1.Cluster) bool {
 func beyondRepair(obj v1alpha1.Object) bool {
 	switch obj := obj.(type) {
 	case *v1alpha1.Cluster:
-		return obj.Status.Waiting.Reason == lifecycle.ResourcesBlocked && slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)
+		return obj.Status.Waiting.Reason == v1alpha1.ResourcesBlockedReason && slices.ContainsFunc(obj.Status.Ledger.Entries, isLost)
 	case *v1alpha1.MachineSet: // It has the machines of a pool that the spec lacks, and heals none.
 		return ptr.Deref(obj.Spec.Remediation.MaxInFlight, 1) == 0 && metav1.GetControllerOfNoCopy(obj) == nil && obj.Status.Waiting.Reason == "MachinesNotReady"
 	case *v1alpha1.Machine:

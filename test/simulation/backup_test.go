@@ -96,7 +96,7 @@ func TestRestoredClusterDoesNotMoveToANewAddress(t *testing.T) {
 		w.Kill()
 		w.RestoreBackup()
 		w.Start()
-		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.ResourcesBlocked).Message, "loadbalancer shop-api: it no longer exists")
+		mentions(t, "the wait", w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason).Message, "loadbalancer shop-api: it no longer exists")
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/workload"
@@ -258,7 +257,7 @@ func TestControlPlaneWithNoHostGoesThoughItsClusterLives(t *testing.T) {
 		w.SetFault(denied)
 		w.Create(cluster)
 		first := w.firstMachine(cluster)
-		w.AwaitReason(first, lifecycle.ResourcesBlocked)
+		w.AwaitReason(first, v1alpha1.ResourcesBlockedReason)
 		w.Delete(ControlPlaneOf(cluster))
 		w.AwaitGone(first)
 		w.ClearFault(denied)

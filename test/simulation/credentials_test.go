@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
 func withCredentials(cluster *v1alpha1.Cluster) {
@@ -20,7 +19,7 @@ func TestADeleteWaitsForTheRightCredentials(t *testing.T) {
 			w.SetAccount(cluster, account)
 			w.Delete(cluster)
 			w.Pass(time.Minute)
-			mentions(t, "the wait", w.AwaitReason(machine, lifecycle.ResourcesBlocked).Message, complaint)
+			mentions(t, "the wait", w.AwaitReason(machine, v1alpha1.ResourcesBlockedReason).Message, complaint)
 			equal(t, "resources", w.resourceIDs(), before)
 			w.SetAccount(cluster, ownAccount)
 			w.AwaitGone(cluster)

@@ -162,7 +162,7 @@ func (a *audit) checkCallIsNeeded(call sim.Call) {
 func (a *audit) checkAllThatCanGoWasTried(obj v1alpha1.Object) {
 	wait, ledger := obj.GetProgress().Waiting, ledgerOf(obj)
 	if obj.GetDeletionTimestamp() == nil || obj.GetProgress().ObservedGeneration != obj.GetGeneration() ||
-		wait == nil || wait.Reason != lifecycle.ResourcesBlocked && wait.Reason != lifecycle.ResourcesPending {
+		wait == nil || wait.Reason != v1alpha1.ResourcesBlockedReason && wait.Reason != v1alpha1.ResourcesPendingReason {
 		return
 	}
 	if machine, ok := obj.(*v1alpha1.Machine); ok && machine.Status.Deletion.Name == "LeaveBalancer" {
@@ -349,7 +349,7 @@ func (a *audit) checkWaitIsExplained(obj v1alpha1.Object) {
 	case v1alpha1.IsReady(obj) || obj.GetDeletionTimestamp() != nil && !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer):
 	case wait == nil || wait.Reason == "" || wait.Message == "" || wait.Since.IsZero():
 		a.violate(Explains, "%s waits, and does not say what for or since when: %+v", memapi.KeyOf(obj), wait)
-	case wait.Reason == lifecycle.ResourcesBlocked && wait.Fix == "" && slices.ContainsFunc(ledgerOf(obj).Entries, func(entry v1alpha1.LedgerEntry) bool {
+	case wait.Reason == v1alpha1.ResourcesBlockedReason && wait.Fix == "" && slices.ContainsFunc(ledgerOf(obj).Entries, func(entry v1alpha1.LedgerEntry) bool {
 		return entry.Problem != nil && entry.Problem.Class != v1alpha1.Unknown && entry.Problem.Class.Blocks() && strings.Contains(wait.Message, entry.Problem.Message)
 	}):
 		a.violate(Explains, "%s is blocked, and does not say what the user can do: %s", memapi.KeyOf(obj), wait.Message)

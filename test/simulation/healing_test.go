@@ -8,7 +8,6 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
@@ -133,7 +132,7 @@ func TestResourceRemovedByHandIsMadeAgainUnlessItsIdentityMatters(t *testing.T) 
 		w.Pass(time.Minute)
 		equal(t, "a new gateway", slices.Contains(w.resourceTypes(), sim.Gateway), true)
 		equal(t, "a new load balancer", slices.Contains(w.resourceTypes(), sim.LoadBalancer), false)
-		wait := w.AwaitReason(cluster, lifecycle.ResourcesBlocked)
+		wait := w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason)
 		mentions(t, "the wait", wait.Message+wait.Fix, "loadbalancer shop-api", "no longer exists", "delete")
 	})
 }

@@ -82,7 +82,7 @@ func TestANewClusterThatIsTooLargeWaitsUntilItShrinks(t *testing.T) {
 		cluster.Spec.Workers[0].Bootstrap.PreKubeadmCommands = []string{strings.Repeat("a", 300<<10)}
 		cluster.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: strings.Repeat("a", 250<<10)}
 		w.Create(cluster)
-		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.TooLargeReason).Message, "the limit is 512 KiB")
+		mentions(t, "the wait", w.AwaitReason(cluster, v1alpha1.TooLargeReason).Message, "the limit is 512 KiB")
 		w.Pass(2 * lifecycle.Resync)
 		equal(t, "the resources", w.resourceIDs(), nil)
 		w.Annotate(cluster, corev1.LastAppliedConfigAnnotation, "")

@@ -9,7 +9,6 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
-	"slipway.dev/slipway/internal/controller/vet"
 )
 
 func maxPods(value string) *runtime.RawExtension {
@@ -22,7 +21,7 @@ func TestNothingIsMadeForANewClusterUntilItsMistakeIsCorrected(t *testing.T) {
 		cluster.Spec.Workers[0].Bootstrap.KubeletConfiguration = maxPods(`"lots"`)
 		w.Create(cluster)
 		w.Pass(time.Minute)
-		wait := w.AwaitReason(cluster, vet.Reason)
+		wait := w.AwaitReason(cluster, v1alpha1.InvalidSpecReason)
 		mentions(t, "the wait", wait.Message, "spec.workers[0].bootstrap.kubeletConfiguration.maxPods")
 		mentions(t, "the fix", wait.Fix, "correct that field")
 		equal(t, "resources", w.resourceIDs(), nil)
@@ -41,8 +40,8 @@ func TestAMistakeInARunningClusterReplacesNoMachineAndWorkersStillHeal(t *testin
 			})
 		}
 		set(maxPods(`"lots"`))
-		mentions(t, "the fix", w.AwaitReason(PoolOf(cluster), vet.Reason).Fix, "Cluster shop")
-		w.AwaitReason(ControlPlaneOf(cluster), vet.Reason)
+		mentions(t, "the fix", w.AwaitReason(PoolOf(cluster), v1alpha1.InvalidSpecReason).Fix, "Cluster shop")
+		w.AwaitReason(ControlPlaneOf(cluster), v1alpha1.InvalidSpecReason)
 		w.Pass(time.Minute)
 		equal(t, "resources", w.resourceIDs(), before)
 
@@ -63,8 +62,8 @@ func TestAMistakeInASetOrAMachineOfTheUsersMakesNothing(t *testing.T) {
 		machine.Spec.NodeLabels = map[string]v1alpha1.LabelValue{"my team": "data"}
 		w.Create(set)
 		w.Create(machine)
-		mentions(t, "the set's wait", w.AwaitReason(set, vet.Reason).Message, "labels.team")
-		mentions(t, "the machine's wait", w.AwaitReason(machine, vet.Reason).Message, "nodeLabels.my team")
+		mentions(t, "the set's wait", w.AwaitReason(set, v1alpha1.InvalidSpecReason).Message, "labels.team")
+		mentions(t, "the machine's wait", w.AwaitReason(machine, v1alpha1.InvalidSpecReason).Message, "nodeLabels.my team")
 		w.Pass(time.Minute)
 		equal(t, "resources", w.resourceIDs(), before)
 	})
@@ -75,7 +74,7 @@ func TestNothingIsMadeForAClusterWhosePoolWouldHaveTheNameOfAnothers(t *testing.
 		first := w.running(1, 1, func(cluster *v1alpha1.Cluster) { cluster.Spec.Workers[0].Name = "eu-pool" })
 		before, second := w.resourceIDs(), NewCluster("shop-eu", 1, 1)
 		w.Create(second)
-		mentions(t, "the wait", w.AwaitReason(second, vet.Reason).Message, "pool eu-pool of cluster shop")
+		mentions(t, "the wait", w.AwaitReason(second, v1alpha1.InvalidSpecReason).Message, "pool eu-pool of cluster shop")
 		w.Pass(time.Minute)
 		equal(t, "resources", w.resourceIDs(), before)
 		equal(t, "the first is ready", w.Refresh(first) && v1alpha1.IsReady(first), true)

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/sim"
 )
@@ -30,13 +29,13 @@ func TestEarlierPlaneStandsDownAndCanTakeTheClusterBack(t *testing.T) {
 		second.Await("the copy has been taken up", func() bool { return second.Refresh(copied) && !copied.Status.Ledger.Unproven })
 
 		w.Edit(cluster, func() { cluster.Spec.Workers[0].Replicas = new(int32(5)) })
-		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.HeldElsewhereReason).Fix, "slipway release cluster shop", "--take-over")
+		mentions(t, "the wait", w.AwaitReason(cluster, v1alpha1.HeldElsewhereReason).Fix, "slipway release cluster shop", "--take-over")
 		w.Edit(cluster, func() { cluster.Annotations = nil })
 		w.Pass(time.Minute)
 		equal(t, "resources", w.resourceIDs(), resources)
 
 		check(t, move.TakeOver(t.Context(), w.command(false), client.ObjectKeyFromObject(cluster)))
-		second.AwaitReason(copied, lifecycle.HeldElsewhereReason)
+		second.AwaitReason(copied, v1alpha1.HeldElsewhereReason)
 		second.Release(copied)
 		w.Settle()
 		equal(t, "workers", w.workerHosts(), 5)
@@ -60,7 +59,7 @@ func TestRestoredCopyCanBeDroppedAndTheClusterRunsOn(t *testing.T) {
 			scenario(t, func(t *testing.T, w *World) {
 				cluster := w.running(3, 2)
 				second, resources := w.restoredBeside(), w.resourceIDs()
-				wait := second.AwaitReason(cluster, lifecycle.PausedReason)
+				wait := second.AwaitReason(cluster, v1alpha1.PausedReason)
 				mentions(t, "the wait", wait.Message+wait.Fix, "restored copy", "slipway release cluster shop")
 				drop(second, cluster)
 				second.Pass(time.Minute)
@@ -127,7 +126,7 @@ func TestPausedClusterGetsItsFinalizerBack(t *testing.T) {
 		w.Edit(cluster, func() { cluster.Annotations, cluster.Finalizers, cluster.Spec.Paused = nil, nil, true })
 		w.Pass(time.Second)
 		w.Delete(cluster)
-		w.AwaitReason(cluster, lifecycle.PausedReason)
+		w.AwaitReason(cluster, v1alpha1.PausedReason)
 		w.Resume(cluster)
 		w.AwaitGone(cluster)
 		equal(t, "resources", w.resourceIDs(), nil)

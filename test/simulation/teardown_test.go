@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider/sim"
 )
 
@@ -21,7 +20,7 @@ func TestDeleteFinishesWhileTheLoadBalancerIsStillDenied(t *testing.T) {
 			cluster := NewCluster("shop", 1, 1)
 			w.Create(cluster)
 			w.Pass(time.Minute)
-			wait := w.AwaitReason(cluster, lifecycle.ResourcesBlocked)
+			wait := w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason)
 			mentions(t, "the wait", wait.Message, "loadbalancer shop-api", "denied")
 			mentions(t, "the advice", wait.Fix, "grant")
 			equal(t, "what was made", w.resourceTypes(), []string{sim.Network, sim.Subnet, sim.Gateway, sim.SecurityGroup})
@@ -50,7 +49,7 @@ func TestDeleteMakesNoCallAfterTheNetworkWasRefused(t *testing.T) {
 		w.SetFault(sim.Fault{Kind: sim.Quota, Type: sim.Network, Operation: sim.Create})
 		cluster := NewCluster("shop", 1, 1)
 		w.Create(cluster)
-		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.ResourcesBlocked).Message, "quota")
+		mentions(t, "the wait", w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason).Message, "quota")
 		w.Pass(time.Minute)
 		calls := w.recordCalls()
 		w.Delete(cluster)
@@ -64,7 +63,7 @@ func TestDeleteDoesNotLookUpANameThatDoesNotExist(t *testing.T) {
 		cluster := NewCluster("shop", 1, 1)
 		cluster.Spec.Provider.Sim.Network = "network-typo"
 		w.Create(cluster)
-		wait := w.AwaitReason(cluster, lifecycle.ResourcesBlocked)
+		wait := w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason)
 		mentions(t, "the wait", wait.Message+wait.Fix, "there is no network network-typo", "correct the name")
 		w.Pass(time.Minute)
 		calls := w.recordCalls()
@@ -93,7 +92,7 @@ func TestDeleteRemovesTheVolumeOfARefusedInstanceAndNeverAsksTheCluster(t *testi
 		w.SetFault(sim.Fault{Kind: sim.Deny, Type: sim.Instance, Operation: sim.Create})
 		cluster := NewCluster("shop", 1, 1)
 		w.Create(cluster)
-		w.AwaitReason(w.firstMachine(cluster), lifecycle.ResourcesBlocked)
+		w.AwaitReason(w.firstMachine(cluster), v1alpha1.ResourcesBlockedReason)
 		w.Kill()
 		w.Delete(cluster)
 		calls := w.recordCalls()
@@ -115,7 +114,7 @@ func TestLingeringInterfacesAreAWaitAndNotAnError(t *testing.T) {
 			}
 			if wait := cluster.Status.Waiting; wait != nil && strings.Contains(wait.Message, "is in use by") {
 				inUse = true
-				equal(t, "the reason", wait.Reason, lifecycle.ResourcesPending)
+				equal(t, "the reason", wait.Reason, v1alpha1.ResourcesPendingReason)
 			}
 			return false
 		})
@@ -148,7 +147,7 @@ func TestOneFailureHoldsBackOnlyWhatItDependsOn(t *testing.T) {
 		w.Delete(cluster)
 		w.Pass(time.Minute)
 		equal(t, "what is left", w.resourceTypes(), []string{sim.Network, sim.Subnet, sim.Gateway})
-		mentions(t, "the wait", w.AwaitReason(cluster, lifecycle.ResourcesBlocked).Message, "denied gateway:delete", "failed subnet:delete")
+		mentions(t, "the wait", w.AwaitReason(cluster, v1alpha1.ResourcesBlockedReason).Message, "denied gateway:delete", "failed subnet:delete")
 	})
 }
 
@@ -198,7 +197,7 @@ func TestDeletedClusterDoesNotTearDownItsSuccessor(t *testing.T) {
 	scenario(t, func(t *testing.T, w *World) {
 		cluster := w.running(1, 0)
 		w.Delete(cluster)
-		w.AwaitReason(cluster, lifecycle.ResourcesPending)
+		w.AwaitReason(cluster, v1alpha1.ResourcesPendingReason)
 		w.HoldCache("Cluster", time.Minute)
 		w.AwaitGone(cluster)
 		successor := NewCluster("shop", 1, 0)

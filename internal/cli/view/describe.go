@@ -87,7 +87,7 @@ func (n *Node) state() (state string, since time.Time, note string) {
 	switch {
 	case deleting(n.Object):
 		state, since = "Deleting", n.GetDeletionTimestamp().Time
-	case progress.Waiting != nil && progress.Waiting.Reason == "Paused":
+	case progress.Waiting != nil && progress.Waiting.Reason == v1alpha1.PausedReason:
 		state, since, note = "Paused", progress.Waiting.Since.Time, ""
 	case v1alpha1.IsReady(n.Object):
 		state = "Ready"

@@ -37,15 +37,15 @@ func (c Cause) OnlyCounts() bool {
 // speaksForItself is false for an object that only passes on what its resources or its children wait for.
 func (n *Node) speaksForItself() bool {
 	wait := n.GetProgress().Waiting
-	if wait.Reason == lifecycle.ResourcesPending || wait.Reason == lifecycle.ResourcesBlocked {
+	if wait.Reason == v1alpha1.ResourcesPendingReason || wait.Reason == v1alpha1.ResourcesBlockedReason {
 		return false
 	}
-	if wait.Reason == lifecycle.PausedReason {
+	if wait.Reason == v1alpha1.PausedReason {
 		return n.Parent == nil
 	}
 	// A control plane repeats its machine's fix, for those who read only its own status.
 	repeats := n.Key().Kind == "ControlPlane" && Cause{Wait: *wait}.OnlyCounts()
-	own := wait.Fix != "" && !repeats || wait.Reason == "Error" || strings.HasPrefix(wait.Reason, "Etcd")
+	own := wait.Fix != "" && !repeats || wait.Reason == v1alpha1.ErrorReason || strings.HasPrefix(wait.Reason, "Etcd")
 	return own || !slices.ContainsFunc(n.Children, func(child *Node) bool { return child.GetProgress().Waiting != nil })
 }
 
@@ -81,7 +81,7 @@ func (n *Node) overtaken() bool {
 // standsBy reports whether n is a cluster that this plane does not act on, so that the status of its members is not kept up.
 func (n *Node) standsBy() bool {
 	wait := n.GetProgress().Waiting
-	return wait != nil && (wait.Reason == lifecycle.MovingReason || wait.Reason == lifecycle.HeldElsewhereReason)
+	return wait != nil && (wait.Reason == v1alpha1.MovingReason || wait.Reason == v1alpha1.HeldElsewhereReason)
 }
 
 func (n *Node) ownCauses() (causes []Cause) {
@@ -91,7 +91,7 @@ func (n *Node) ownCauses() (causes []Cause) {
 	}
 	if n.speaksForItself() {
 		subject := strings.ToLower(n.Key().Kind) + " " + n.GetName()
-		return []Cause{{Subjects: []string{subject}, Wait: *wait, Blocked: wait.Fix != "" || wait.Reason == "Error"}}
+		return []Cause{{Subjects: []string{subject}, Wait: *wait, Blocked: wait.Fix != "" || wait.Reason == v1alpha1.ErrorReason}}
 	}
 	for _, entry := range ledger.Entries {
 		if problem := entry.Problem; problem != nil && strings.HasPrefix(wait.Reason, "Resources") && (!deleting(n.Object) || entry.State.MayExist()) {
@@ -150,7 +150,7 @@ func (n *Node) deleteCommand() string {
 }
 
 // waitsForCluster has the reasons of the waits whose cause is elsewhere in the cluster.
-var waitsForCluster = []string{"AwaitingControlPlane", "AwaitingWorkers", "ClusterNotReady", "ControlPlaneNotInitialized", lifecycle.PausedReason}
+var waitsForCluster = []string{"AwaitingControlPlane", "AwaitingWorkers", "ClusterNotReady", "ControlPlaneNotInitialized", v1alpha1.PausedReason}
 
 // Why says what an object is doing, what it waits for, since when, and what the user can do.
 func Why(n *Node, now time.Time) string {

@@ -16,12 +16,6 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-// Reasons of the waits for add-ons.
-const (
-	installingAddons = "InstallingAddons"
-	addonFailed      = "AddonFailed"
-)
-
 // installTimeout limits how long the user's add-ons can hold up the rest of a reconcile.
 const installTimeout = time.Minute
 
@@ -57,7 +51,7 @@ func ensureProviderAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair) e
 		err = api.Install(ctx, "slipway", manifests)
 	}
 	if err != nil {
-		return lifecycle.Waitf(installingAddons, "its pod network and cloud drivers are not installed yet: %v", err).Poll(2 * lifecycle.PollInterval)
+		return lifecycle.Waitf(v1alpha1.InstallingAddonsReason, "its pod network and cloud drivers are not installed yet: %v", err).Poll(2 * lifecycle.PollInterval)
 	}
 	cluster.Status.Addons = revision
 	return nil
@@ -68,7 +62,7 @@ func ensureSelectedAddons(ctx context.Context, s *scope, offered *catalog) error
 	cluster := s.Object
 	listed, err := offered.lookUp(ctx, s)
 	if err != nil {
-		return lifecycle.Waitf(installingAddons, "the add-ons of its namespace cannot be listed: %v", err)
+		return lifecycle.Waitf(v1alpha1.InstallingAddonsReason, "the add-ons of its namespace cannot be listed: %v", err)
 	}
 	// What has failed is tried once for each new list, and never ahead of a change to the spec.
 	retry := cluster.Status.ObservedGeneration == cluster.Generation && listed.firstLookBy(cluster)
@@ -99,7 +93,7 @@ func ensureSelectedAddons(ctx context.Context, s *scope, offered *catalog) error
 	}
 	cluster.Status.SelectedAddons = outcomes
 	if unreachable != nil {
-		return lifecycle.Waitf(installingAddons, "its add-ons wait for its API: %v", unreachable).Poll(2 * lifecycle.PollInterval)
+		return lifecycle.Waitf(v1alpha1.InstallingAddonsReason, "its add-ons wait for its API: %v", unreachable).Poll(2 * lifecycle.PollInterval)
 	}
 	return explainAddons(outcomes)
 }
@@ -142,5 +136,5 @@ func explainAddons(outcomes []v1alpha1.AddonStatus) error {
 		fix += "\nThe details could quote a Secret. To see them, give its manifests to: kubectl apply --server-side --dry-run=server"
 	}
 	const shown = 5 // The status has them all.
-	return lifecycle.Waitf(addonFailed, "%s", strings.Join(problems[:min(len(problems), shown)], "; ")).WithFix("%s", fix)
+	return lifecycle.Waitf(v1alpha1.AddonFailedReason, "%s", strings.Join(problems[:min(len(problems), shown)], "; ")).WithFix("%s", fix)
 }

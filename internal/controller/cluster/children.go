@@ -24,14 +24,14 @@ func ensureControlPlane(ctx context.Context, s *scope) (v1alpha1.Version, error)
 		return "", err
 	}
 	cluster.Status.Version = cmp.Or(controlPlane.Status.Version, cluster.Status.Version)
-	return cmp.Or(controlPlane.Status.AddonsVersion, cluster.Status.Version, cluster.Spec.Version), await(controlPlane)
+	return cmp.Or(controlPlane.Status.AddonsVersion, cluster.Status.Version, cluster.Spec.Version), await(controlPlane, v1alpha1.ControlPlaneNotReadyReason)
 }
 
 // ensurePools keeps one MachineDeployment for each pool in the cluster's spec.
 func ensurePools(ctx context.Context, s *scope, version v1alpha1.Version) (outcome error) {
 	for _, pool := range forecast.PoolsOf(s.Object, version) {
 		deployment, err := ensureChild(ctx, s, pool)
-		outcome = cmp.Or(outcome, err, await(deployment))
+		outcome = cmp.Or(outcome, err, await(deployment, v1alpha1.MachineDeploymentNotReadyReason))
 	}
 	// What is wrong with a listed pool comes first, unless that is only its not being ready.
 	if wait, waiting := errors.AsType[*lifecycle.Wait](outcome); outcome != nil && (!waiting || wait.Fix != "") {
@@ -51,7 +51,7 @@ func ensureChild[T v1alpha1.Object](ctx context.Context, s *scope, wanted foreca
 		return child, err
 	}
 	if v1alpha1.ClusterOf(child) != cluster.Name || !family.Adoptable(cluster, child) {
-		return child, lifecycle.Waitf("NameTaken", "%s %s exists, and is not this cluster's", v1alpha1.KindOf(child), child.GetName()).
+		return child, lifecycle.Waitf(v1alpha1.NameTakenReason, "%s %s exists, and is not this cluster's", v1alpha1.KindOf(child), child.GetName()).
 			WithFix("give the pool another name.")
 	}
 	if err := family.Adopt(ctx, s.Env, cluster, child); err != nil {
@@ -65,7 +65,7 @@ func ensureChild[T v1alpha1.Object](ctx context.Context, s *scope, wanted foreca
 }
 
 // await passes on what a child waits for.
-func await(child v1alpha1.Object) error {
+func await(child v1alpha1.Object, reason string) error {
 	if v1alpha1.IsReady(child) {
 		return nil
 	}
@@ -73,7 +73,7 @@ func await(child v1alpha1.Object) error {
 	if progress := child.GetProgress(); progress.Waiting != nil && progress.ObservedGeneration == child.GetGeneration() {
 		message = progress.Waiting.Message
 	}
-	return lifecycle.Waitf(v1alpha1.KindOf(child)+"NotReady", "%s %s: %s", v1alpha1.KindOf(child), child.GetName(), message)
+	return lifecycle.Waitf(reason, "%s %s: %s", v1alpha1.KindOf(child), child.GetName(), message)
 }
 
 // passOnTimeouts keeps the children of a cluster that is being deleted in line with its deletion settings.

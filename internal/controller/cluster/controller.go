@@ -28,14 +28,20 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
 		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
 		Build:    func(ctx context.Context, s *scope) error { return build(ctx, s, offered) },
-		Teardown: teardown, Summarize: summarize,
-		Verify: func(ctx context.Context, s *scope) (time.Duration, error) {
-			if err := pin(ctx, s); err != nil {
-				return 0, err
-			}
-			return adopt.Verify(ctx, s)
+		Teardown: teardown,
+		Role:     lifecycle.ClusterRole{Verify: verify},
+		Status: lifecycle.StatusWriter[*v1alpha1.Cluster]{
+			Summarize:   summarize,
+			ClearCounts: func(cluster *v1alpha1.Cluster) { cluster.Status.Machines, cluster.Status.ReadyMachines = 0, 0 },
 		},
 	}
+}
+
+func verify(ctx context.Context, s *scope) (again time.Duration, _ error) {
+	if err := pin(ctx, s); err != nil {
+		return 0, err
+	}
+	return adopt.Verify(ctx, s)
 }
 
 func build(ctx context.Context, s *scope, offered *catalog) error {

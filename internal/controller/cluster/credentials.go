@@ -53,7 +53,7 @@ func generateKeys(ctx context.Context, s *scope, purpose bootstrap.Purpose, mach
 	cluster := s.Object
 	name := secrets.KeyPairName(cluster, purpose)
 	if cluster.Status.Initialized || cluster.Initialized() && machines > 0 {
-		return nil, lifecycle.Waitf("KeysLost", "Secret %s is gone, and the running cluster would not trust new keys", name).
+		return nil, lifecycle.Waitf(v1alpha1.KeysLostReason, "Secret %s is gone, and the running cluster would not trust new keys", name).
 			WithFix("restore it from a backup, or from /etc/kubernetes/pki on a control-plane machine.")
 	}
 	// With neither keys nor machines, this is the saved manifest of a cluster that was deleted.
@@ -78,14 +78,14 @@ func borrowKeys(ctx context.Context, s *scope, purpose bootstrap.Purpose, secret
 	}
 	// A cluster that outlives its authority is still looked after, as far as that goes.
 	if err := validate.Current(purpose, secrets.KeyPairIn(secret), s.Clock.Now()); err != nil && !validate.Started(s.Object) {
-		return lifecycle.Waitf("InvalidAuthority", "Secret %s cannot be used: %v", secret.Name, err).
+		return lifecycle.Waitf(v1alpha1.InvalidAuthorityReason, "Secret %s cannot be used: %v", secret.Name, err).
 			WithFix("give it a valid tls.crt and tls.key, or delete it, and Slipway makes its own.").Poll(2 * lifecycle.PollInterval)
 	}
 	return secrets.Hold(ctx, s.Client, s.Object, secret)
 }
 
 func inTheWay(secret *corev1.Secret, why string) error {
-	return lifecycle.Waitf("SecretInTheWay", "Secret %s %s, and Slipway never overwrites a Secret that it did not make", secret.Name, why).
+	return lifecycle.Waitf(v1alpha1.SecretInTheWayReason, "Secret %s %s, and Slipway never overwrites a Secret that it did not make", secret.Name, why).
 		WithFix("delete that Secret, or give the cluster another name.").Poll(2 * lifecycle.PollInterval)
 }
 

@@ -47,8 +47,8 @@ func buildManaged(ctx context.Context, s *scope, offered *catalog) error {
 	}
 	addons := ensureSelectedAddons(ctx, s, offered)
 	// Node groups that are pending may be waiting for the add-on that fails.
-	if wait, waiting := errors.AsType[*lifecycle.Wait](infrastructure); waiting && wait.Reason == lifecycle.ResourcesPending {
-		if failed, ok := errors.AsType[*lifecycle.Wait](addons); ok && failed.Reason == addonFailed {
+	if wait, waiting := errors.AsType[*lifecycle.Wait](infrastructure); waiting && wait.Reason == v1alpha1.ResourcesPendingReason {
+		if failed, ok := errors.AsType[*lifecycle.Wait](addons); ok && failed.Reason == v1alpha1.AddonFailedReason {
 			return cmp.Or(kubeconfig, error(failed.Poll(min(failed.After, wait.After))))
 		}
 	}

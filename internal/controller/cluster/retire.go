@@ -34,7 +34,7 @@ func retirePools(ctx context.Context, s *scope) error {
 			return deletingPool(all[0])
 		}
 		if cluster.UID != s.Object.UID || cluster.Generation != s.Object.Generation {
-			return lifecycle.Waitf("Scaling", "its spec has just changed").Poll(lifecycle.PollInterval)
+			return lifecycle.Waitf(v1alpha1.ScalingReason, "its spec has just changed").Poll(lifecycle.PollInterval)
 		}
 		if !listedPoolsReady(cluster, deployments) {
 			return awaitReplacement(removed)
@@ -67,10 +67,10 @@ func awaitReplacement(removed []*v1alpha1.MachineDeployment) error {
 	for _, deployment := range removed {
 		names = append(names, deployment.Name)
 	}
-	return lifecycle.Waitf("AwaitingReplacement", "MachineDeployment %s is no longer listed, and stays until the listed pools are ready", lifecycle.Listing(names)).
+	return lifecycle.Waitf(v1alpha1.AwaitingReplacementReason, "MachineDeployment %s is no longer listed, and stays until the listed pools are ready", lifecycle.Listing(names)).
 		WithFix("none is needed if they are coming up. To let it go sooner: slipway delete machinedeployment %s%s", strings.Join(names, " "), lifecycle.NamespaceFlag(removed[0]))
 }
 
 func deletingPool(deployment *v1alpha1.MachineDeployment) error {
-	return lifecycle.Waitf("DeletingPool", "MachineDeployment %s is being deleted", deployment.Name)
+	return lifecycle.Waitf(v1alpha1.DeletingPoolReason, "MachineDeployment %s is being deleted", deployment.Name)
 }

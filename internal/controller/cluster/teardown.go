@@ -36,7 +36,7 @@ func all[T any](T) bool { return true }
 
 // deleteWorkers looks at parents before children: once a parent is gone, it can add no child that the next look would miss.
 func deleteWorkers(ctx context.Context, s *scope) error {
-	const reason = "DeletingWorkers"
+	const reason = v1alpha1.DeletingWorkersReason
 	deployments := family.DeleteAll(ctx, s.Env, s.Object, reason, all[*v1alpha1.MachineDeployment])
 	sets := family.DeleteAll(ctx, s.Env, s.Object, reason, all[*v1alpha1.MachineSet])
 	machines := family.DeleteAll(ctx, s.Env, s.Object, reason, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() })
@@ -44,7 +44,7 @@ func deleteWorkers(ctx context.Context, s *scope) error {
 }
 
 func deleteControlPlane(ctx context.Context, s *scope) error {
-	const reason = adopt.DeletingControlPlaneReason
+	const reason = v1alpha1.DeletingControlPlaneReason
 	var controlPlane v1alpha1.ControlPlane
 	outcome := s.Live.Get(ctx, client.ObjectKeyFromObject(s.Object), &controlPlane)
 	if outcome == nil {

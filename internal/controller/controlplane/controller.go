@@ -23,6 +23,12 @@ type scope = lifecycle.Scope[*v1alpha1.ControlPlane]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.ControlPlane] {
 	return &lifecycle.Reconciler[*v1alpha1.ControlPlane]{
 		Env: env, New: func() *v1alpha1.ControlPlane { return &v1alpha1.ControlPlane{} }, Build: build, Teardown: teardown,
+		Role: lifecycle.MemberRole[*v1alpha1.ControlPlane]{},
+		Status: lifecycle.StatusWriter[*v1alpha1.ControlPlane]{
+			ClearCounts: func(controlPlane *v1alpha1.ControlPlane) {
+				controlPlane.Status.ReplicaCounts = v1alpha1.ReplicaCounts{}
+			},
+		},
 	}
 }
 
@@ -73,11 +79,11 @@ func (w *work) observe(ctx context.Context, from family.Freshness) (err error) {
 		return err
 	}
 	if w.cluster == nil {
-		return lifecycle.Waitf("ClusterNotFound", "namespace %s has no cluster %s", controlPlane.Namespace, controlPlane.Name).
+		return lifecycle.Waitf(v1alpha1.ClusterNotFoundReason, "namespace %s has no cluster %s", controlPlane.Namespace, controlPlane.Name).
 			WithFix("create that cluster: a ControlPlane has its cluster's name.")
 	}
 	if w.cluster.Status.ControlPlaneEndpoint.Host == "" || controlPlane.Spec.Version == "" {
-		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+		return lifecycle.Waitf(v1alpha1.ClusterNotReadyReason, "the cluster's own resources come first")
 	}
 	machines, err := family.Members[*v1alpha1.Machine](ctx, w.Env, from, controlPlane)
 	if err != nil {
@@ -175,11 +181,11 @@ func teardown(ctx context.Context, s *scope) error {
 		if err != nil {
 			return err
 		} else if !slices.ContainsFunc(machines, own) {
-			return family.DeleteAll(ctx, s.Env, controlPlane, "DeletingChildren", func(machine *v1alpha1.Machine) bool {
+			return family.DeleteAll(ctx, s.Env, controlPlane, v1alpha1.DeletingChildrenReason, func(machine *v1alpha1.Machine) bool {
 				return machine.IsControlPlane() && !own(machine)
 			})
 		}
-		return lifecycle.Waitf("ClusterAlive", "its cluster is alive, so the control plane is not destroyed").
+		return lifecycle.Waitf(v1alpha1.ClusterAliveReason, "its cluster is alive, so the control plane is not destroyed").
 			WithFix("slipway delete cluster %s%s", controlPlane.Name, lifecycle.NamespaceFlag(controlPlane))
 	}
 	if cluster != nil {
@@ -187,5 +193,5 @@ func teardown(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
-	return family.DeleteAll(ctx, s.Env, controlPlane, "DeletingChildren", (*v1alpha1.Machine).IsControlPlane)
+	return family.DeleteAll(ctx, s.Env, controlPlane, v1alpha1.DeletingChildrenReason, (*v1alpha1.Machine).IsControlPlane)
 }

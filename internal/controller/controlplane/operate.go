@@ -16,7 +16,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		return err
 	}
 	if w.members, err = w.api.Members(ctx); err != nil {
-		return w.ifItLasts(lifecycle.Waitf("EtcdUnknown", "etcd's members cannot be read: %v", err).Poll(2*lifecycle.PollInterval),
+		return w.ifItLasts(lifecycle.Waitf(v1alpha1.EtcdUnknownReason, "etcd's members cannot be read: %v", err).Poll(2*lifecycle.PollInterval),
 			"etcd is reached through the kubelets, so start the kubelet of a control-plane host. If none can be brought back: "+w.restoreCommand())
 	}
 
@@ -30,7 +30,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		if err := w.api.RemoveMember(ctx, w.members, next.stray.ID); err != nil {
 			return err
 		}
-		return lifecycle.Waitf("EtcdUnhealthy", "etcd member %s was removed", next.stray).Poll(lifecycle.PollInterval)
+		return lifecycle.Waitf(v1alpha1.EtcdUnhealthyReason, "etcd member %s was removed", next.stray).Poll(lifecycle.PollInterval)
 	case next.remove != nil:
 		if err := family.Guard(next.remove); err != nil {
 			return err
@@ -77,7 +77,7 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 	controlPlane := w.Object
 	if version := controlPlane.Spec.Version; controlPlane.Status.AddonsVersion != version {
 		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].Name); err != nil {
-			return w.ifItLasts(lifecycle.Waitf("UpgradingAddons", "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.PollInterval),
+			return w.ifItLasts(lifecycle.Waitf(v1alpha1.UpgradingAddonsReason, "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.PollInterval),
 				"correct that in the cluster's namespace kube-system. The upgrade is tried again by itself.")
 		}
 		controlPlane.Status.AddonsVersion = version
@@ -90,7 +90,7 @@ func (w *work) upgradeAddons(ctx context.Context) error {
 // and above all no empty cluster is started in this one's place.
 func (w *work) unreachable(cause error) error {
 	if lost := w.cluster.Status.Ledger.Lost(); lost != nil {
-		return lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer, since %s %s is lost", lost.Type, lost.Name).
+		return lifecycle.Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer, since %s %s is lost", lost.Type, lost.Name).
 			WithFix("its address is in every certificate, so create a new cluster, and delete this one.")
 	}
 	restore := w.restoreCommand()
@@ -98,10 +98,10 @@ func (w *work) unreachable(cause error) error {
 	joined := slices.DeleteFunc(w.joined(), func(m *v1alpha1.Machine) bool { return !provider.HostMayRun(&m.Status.Ledger) })
 	lost := family.Names(joined, family.HostLost)
 	if len(w.machines) == 0 || lost != nil && len(joined)-len(lost) <= len(joined)/2 {
-		return lifecycle.Waitf("QuorumLost", "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
+		return lifecycle.Waitf(v1alpha1.QuorumLostReason, "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
 			WithFix("rebuild the control plane from a snapshot: %s", restore)
 	}
-	wait := lifecycle.Waitf("APIUnreachable", "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
+	wait := lifecycle.Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
 	last := w.Object.Status.Waiting
 	brief := last == nil || last.Reason != wait.Reason || w.Clock.Since(last.Since.Time) < 3*lifecycle.Resync
 	if brief && slices.ContainsFunc(w.machines, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {

@@ -213,13 +213,13 @@ func (s situation) firstToGo(active []*v1alpha1.Machine) *v1alpha1.Machine {
 func (s situation) checkSkew(version v1alpha1.Version) *lifecycle.Wait {
 	for _, machine := range s.joined() {
 		if gap := version.Minor() - machine.Spec.Version.Minor(); gap < 0 || gap > 1 {
-			return lifecycle.Waitf("VersionSkew", "Machine %s runs %s, and an API server of %s may not join it", machine.Name, machine.Spec.Version, version).
+			return lifecycle.Waitf(v1alpha1.VersionSkewReason, "Machine %s runs %s, and an API server of %s may not join it", machine.Name, machine.Spec.Version, version).
 				WithFix("set the cluster's version to %s, and then go one minor version at a time.", slices.MaxFunc(s.joined(), byVersion).Spec.Version)
 		}
 	}
 	for _, worker := range s.workers {
 		if version.Minor()-worker.Spec.Version.Minor() > v1alpha1.MaxKubeletSkew {
-			return lifecycle.Waitf("VersionSkew", "Machine %s runs %s, which is too old for an API server of %s", worker.Name, worker.Spec.Version, version).
+			return lifecycle.Waitf(v1alpha1.VersionSkewReason, "Machine %s runs %s, which is too old for an API server of %s", worker.Name, worker.Spec.Version, version).
 				WithFix("upgrade or delete that machine's pool.")
 		}
 	}

@@ -51,7 +51,7 @@ func (w *work) finishRestore(ctx context.Context) error {
 	}
 	w.Object.Status.Restoring = ""
 	w.Note(w.Object, "Restored", "Machine %s runs etcd from the snapshot.", w.machines[0].Name)
-	return lifecycle.Waitf("Restored", "etcd is restored").Poll(lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.RestoredReason, "etcd is restored").Poll(lifecycle.PollInterval)
 }
 
 // matchNodes makes the snapshot's Nodes agree with today's Machines. It waits
@@ -78,7 +78,7 @@ func (w *work) matchNodes(ctx context.Context) error {
 		return err
 	}
 
-	const reason = "MatchingNodes"
+	const reason = v1alpha1.MatchingNodesReason
 	if match.Missing != nil || match.Ghosts != nil {
 		w.Note(w.Object, reason, "Nodes made again for newer machines: %d. Nodes deleted whose machines are gone: %d.", len(match.Missing), len(match.Ghosts))
 		return w.ifItLasts(lifecycle.Waitf(reason, "the snapshot's Nodes are being brought in line with the machines").Poll(lifecycle.PollInterval),

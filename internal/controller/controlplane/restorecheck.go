@@ -9,12 +9,6 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-// The reasons for refusing a restore that are the snapshot's own fault.
-const (
-	SnapshotDamagedReason = "SnapshotDamaged"
-	SnapshotForeignReason = "SnapshotOfAnotherCluster"
-)
-
 // RestoreTarget is what an etcd restore would replace. The controller checks it before it
 // destroys anything, and a client can do the same before it asks a question or uploads a snapshot.
 type RestoreTarget struct {
@@ -36,14 +30,14 @@ func (t RestoreTarget) Check() *lifecycle.Wait {
 		return RestoreUnderWay(t.Cluster)
 	}
 	if t.Cluster.Spec.Paused {
-		return lifecycle.Waitf(lifecycle.PausedReason, "cluster %s is paused", t.Cluster.Name).WithFix("slipway resume cluster %s", name)
+		return lifecycle.Waitf(v1alpha1.PausedReason, "cluster %s is paused", t.Cluster.Name).WithFix("slipway resume cluster %s", name)
 	}
 	if t.SelfHosted {
-		return lifecycle.Waitf(lifecycle.SelfHostedReason, "a cluster that manages itself cannot rebuild its own control plane").
+		return lifecycle.Waitf(v1alpha1.SelfHostedReason, "a cluster that manages itself cannot rebuild its own control plane").
 			WithFix("slipway move %s --to embedded", name)
 	}
 	if lost := t.Cluster.Status.Ledger.Lost(); lost != nil {
-		return lifecycle.Waitf("EndpointLost", "%s %s is lost, so a restored control plane could not be reached either", lost.Type, lost.Name).
+		return lifecycle.Waitf(v1alpha1.EndpointLostReason, "%s %s is lost, so a restored control plane could not be reached either", lost.Type, lost.Name).
 			WithFix("create a new cluster.")
 	}
 	if machine := find(t.Machines, func(m *v1alpha1.Machine) bool { return v1alpha1.Protected(m) }); machine != nil {
@@ -54,7 +48,7 @@ func (t RestoreTarget) Check() *lifecycle.Wait {
 
 // RestoreUnderWay is the refusal of the second of two restores.
 func RestoreUnderWay(cluster *v1alpha1.Cluster) *lifecycle.Wait {
-	return lifecycle.Waitf("RestoreUnderWay", "another restore of cluster %s is under way", cluster.Name).
+	return lifecycle.Waitf(v1alpha1.RestoreUnderWayReason, "another restore of cluster %s is under way", cluster.Name).
 		WithFix("let it end first. To see how far it is: slipway why cluster %s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
 }
 
@@ -68,12 +62,12 @@ func (t RestoreTarget) CheckSnapshot(gzipped []byte) *lifecycle.Wait {
 	}
 	switch {
 	case err != nil:
-		return lifecycle.Waitf(SnapshotDamagedReason, "the snapshot cannot be used: %v", err).WithFix("use a whole copy of it.")
+		return lifecycle.Waitf(v1alpha1.SnapshotDamagedReason, "the snapshot cannot be used: %v", err).WithFix("use a whole copy of it.")
 	case !own:
-		return lifecycle.Waitf(SnapshotForeignReason, "it is a snapshot of another cluster than %s: its nodes and tokens would not be trusted", t.Cluster.Name).
+		return lifecycle.Waitf(v1alpha1.SnapshotOfAnotherClusterReason, "it is a snapshot of another cluster than %s: its nodes and tokens would not be trusted", t.Cluster.Name).
 			WithFix("use one of this cluster's.")
 	case t.MaxSnapshot != 0 && len(gzipped) > t.MaxSnapshot:
-		return lifecycle.Waitf("SnapshotTooLarge", "the snapshot takes %d KiB when compressed, and a new machine on %s can be given only %d KiB",
+		return lifecycle.Waitf(v1alpha1.SnapshotTooLargeReason, "the snapshot takes %d KiB when compressed, and a new machine on %s can be given only %d KiB",
 			len(gzipped)>>10, t.Cluster.Spec.Provider.Name(), t.MaxSnapshot>>10).WithFix("restore it on a control-plane machine with etcdutl.")
 	}
 	return nil

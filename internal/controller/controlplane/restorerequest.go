@@ -27,7 +27,7 @@ func (w *work) answerRestore(ctx context.Context) error {
 	}
 	if refusal == nil {
 		before := status.DeepCopy()
-		wait := lifecycle.Waitf("Restoring", "it is being rebuilt from a snapshot")
+		wait := lifecycle.Waitf(v1alpha1.RestoringReason, "it is being rebuilt from a snapshot")
 		wait.Since = w.Now()
 		status.Restoring, status.RefusedRestore, status.Waiting = snapshot, nil, &wait.Wait
 		w.Report(w.Object, v1alpha1.ReadyCondition, wait)
@@ -56,7 +56,7 @@ func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *life
 		if len(w.machines) == 1 {
 			return nil, nil // It was under way when the status was lost.
 		}
-		return lifecycle.Waitf("AlreadyRestored", "the control plane was already restored from a snapshot of that name").WithFix("store the snapshot under a new name."), nil
+		return lifecycle.Waitf(v1alpha1.AlreadyRestoredReason, "the control plane was already restored from a snapshot of that name").WithFix("store the snapshot under a new name."), nil
 	}
 	chosen, err := w.Providers.Get(w.cluster.Spec.Provider.Name())
 	if err != nil {
@@ -89,7 +89,7 @@ func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *life
 func (w *work) checkStored(ctx context.Context, target RestoreTarget, snapshot string) *lifecycle.Wait {
 	pki, err := secrets.LoadPKI(ctx, w.Live, w.cluster)
 	if err != nil {
-		return lifecycle.Waitf("KeysMissing", "%v", err).WithFix("put them back from a backup.")
+		return lifecycle.Waitf(v1alpha1.KeysMissingReason, "%v", err).WithFix("put them back from a backup.")
 	}
 	gzipped, err := secrets.LoadSnapshot(ctx, w.Live, w.cluster, snapshot)
 	if err != nil {
@@ -100,7 +100,7 @@ func (w *work) checkStored(ctx context.Context, target RestoreTarget, snapshot s
 }
 
 func snapshotMissing(cause error) *lifecycle.Wait {
-	return lifecycle.Waitf("SnapshotMissing", "%v", cause).WithFix("run slipway etcd restore again.")
+	return lifecycle.Waitf(v1alpha1.SnapshotMissingReason, "%v", cause).WithFix("run slipway etcd restore again.")
 }
 
 // checkSuccessor says what is known to stand in the way of a machine that is made from the present spec.
@@ -109,14 +109,14 @@ func (w *work) checkSuccessor() *lifecycle.Wait {
 		return wait
 	}
 	if meta.IsStatusConditionFalse(w.cluster.Status.Conditions, v1alpha1.InfrastructureReadyCondition) {
-		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources are not ready, so a new machine may not come up").
+		return lifecycle.Waitf(v1alpha1.ClusterNotReadyReason, "the cluster's own resources are not ready, so a new machine may not come up").
 			WithFix("see what they wait for: slipway why cluster %s%s", w.cluster.Name, lifecycle.NamespaceFlag(w.cluster))
 	}
 	failed := find(w.machines, func(m *v1alpha1.Machine) bool {
 		return w.upToDate(m) && meta.IsStatusConditionFalse(m.Status.Conditions, v1alpha1.BootstrappedCondition)
 	})
 	if failed != nil && find(w.machines, func(m *v1alpha1.Machine) bool { return w.upToDate(m) && family.Ready(m) }) == nil {
-		return lifecycle.Waitf("BootstrapFailed", "Machine %s did not come up with the present spec, so a restored one may not either", failed.Name).
+		return lifecycle.Waitf(v1alpha1.BootstrapFailedReason, "Machine %s did not come up with the present spec, so a restored one may not either", failed.Name).
 			WithFix("correct the spec, or take its last change back.")
 	}
 	return nil

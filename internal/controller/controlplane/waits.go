@@ -20,11 +20,11 @@ const (
 )
 
 func (s situation) joining(machine *v1alpha1.Machine) *lifecycle.Wait {
-	return s.comingUp(machine, lifecycle.Waitf("MachineJoining", "Machine %s has not joined yet", machine.Name))
+	return s.comingUp(machine, lifecycle.Waitf(v1alpha1.MachineJoiningReason, "Machine %s has not joined yet", machine.Name))
 }
 
 func (s situation) notReady(machine *v1alpha1.Machine) *lifecycle.Wait {
-	return s.comingUp(machine, lifecycle.Waitf("MachinesNotReady", "Machine %s is not ready", machine.Name))
+	return s.comingUp(machine, lifecycle.Waitf(v1alpha1.MachinesNotReadyReason, "Machine %s is not ready", machine.Name))
 }
 
 func (s situation) comingUp(machine *v1alpha1.Machine, wait *lifecycle.Wait) *lifecycle.Wait {
@@ -33,7 +33,7 @@ func (s situation) comingUp(machine *v1alpha1.Machine, wait *lifecycle.Wait) *li
 }
 
 func (s situation) leaving(machine *v1alpha1.Machine) *lifecycle.Wait {
-	wait := lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", machine.Name).Poll(5 * lifecycle.PollInterval)
+	wait := lifecycle.Waitf(v1alpha1.MachinesDeletingReason, "Machine %s must go first", machine.Name).Poll(5 * lifecycle.PollInterval)
 	if machine.DeletionTimestamp == nil { // It was deleted just now.
 		return wait
 	}
@@ -77,12 +77,12 @@ func (s situation) unhealthy(member workload.Member) *lifecycle.Wait {
 }
 
 func etcdUnhealthy(format string, args ...any) *lifecycle.Wait {
-	return lifecycle.Waitf("EtcdUnhealthy", format, args...).Poll(2 * lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.EtcdUnhealthyReason, format, args...).Poll(2 * lifecycle.PollInterval)
 }
 
 // heldBy says what is not begun for the sake of a protected machine.
 func heldBy(machine *v1alpha1.Machine, what string) *lifecycle.Wait {
-	return lifecycle.Waitf("Protected", "machine %s is protected, so %s", machine.Name, what).
+	return lifecycle.Waitf(v1alpha1.ProtectedReason, "machine %s is protected, so %s", machine.Name, what).
 		WithFix("to lift its protection: kubectl annotate machine.slipway.dev %s %s-", reference(machine), v1alpha1.ProtectAnnotation)
 }
 

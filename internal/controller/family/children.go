@@ -47,7 +47,7 @@ func Adopt(ctx context.Context, env *lifecycle.Env, parent, child v1alpha1.Objec
 		return err
 	}
 	if live.GetUID() != parent.GetUID() || live.GetDeletionTimestamp() != nil {
-		return lifecycle.Waitf("Deleting", "it is being deleted")
+		return lifecycle.Waitf(v1alpha1.DeletingReason, "it is being deleted")
 	}
 	return env.Patch(ctx, child, func() { child.SetOwnerReferences(append(withoutController(child), referenceTo(parent))) })
 }
@@ -67,15 +67,15 @@ func Selector(parent v1alpha1.Object, spec *v1alpha1.MachineSetSpec) (labels.Sel
 	child := ChildMeta(parent, "", spec.Template.Metadata.Labels)
 	selector, err := metav1.LabelSelectorAsSelector(&spec.Selector)
 	if err != nil || selector.Empty() || !selector.Matches(labels.Set(child.Labels)) {
-		return nil, lifecycle.Waitf("InvalidSelector", "spec.selector is empty, is malformed or does not match the template's labels").
+		return nil, lifecycle.Waitf(v1alpha1.InvalidSelectorReason, "spec.selector is empty, is malformed or does not match the template's labels").
 			WithFix("give spec.selector.matchLabels and spec.template.metadata.labels the same labels.")
 	}
 	if named, err := v1alpha1.LabelledCluster(spec.Template.Metadata.Labels); err != nil || named != "" && named != v1alpha1.ClusterOf(parent) {
-		return nil, lifecycle.Waitf("LabelsDisagree", "the template's labels name another cluster than the %s's own", v1alpha1.KindOf(parent)).
+		return nil, lifecycle.Waitf(v1alpha1.LabelsDisagreeReason, "the template's labels name another cluster than the %s's own", v1alpha1.KindOf(parent)).
 			WithFix("put label %s in metadata.labels; the machines get it from there.", v1alpha1.ClusterNameLabel)
 	}
 	if _, marked := child.Labels[v1alpha1.ControlPlaneLabel]; marked {
-		return nil, lifecycle.Waitf("InvalidTemplate", "only a ControlPlane makes control-plane machines").
+		return nil, lifecycle.Waitf(v1alpha1.InvalidTemplateReason, "only a ControlPlane makes control-plane machines").
 			WithFix("remove label %s from the template.", v1alpha1.ControlPlaneLabel)
 	}
 	return selector, nil
@@ -106,13 +106,11 @@ func Claim[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, from Fres
 	return children, err
 }
 
-const deletingChildren = "DeletingChildren"
-
 // DeleteChildren is the teardown of a pool. Order does not rest on a garbage
 // collector: the pool deletes its children itself, and waits for them.
 func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
 	if controllerutil.ContainsFinalizer(parent, metav1.FinalizerOrphanDependents) {
-		return lifecycle.Waitf("Orphaning", "its children are being set free").Poll(lifecycle.PollInterval)
+		return lifecycle.Waitf(v1alpha1.OrphaningReason, "its children are being set free").Poll(lifecycle.PollInterval)
 	}
 	ending, cluster, err := Ending(ctx, env, parent)
 	if err != nil {
@@ -138,10 +136,10 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 			return err
 		}
 		if members = slices.DeleteFunc(members, func(member T) bool { return !own(member) }); len(members) > 0 {
-			return goFirst(deletingChildren, members)
+			return goFirst(v1alpha1.DeletingChildrenReason, members)
 		}
 	}
-	return deleteAll(ctx, env, parent, deletingChildren, own)
+	return deleteAll(ctx, env, parent, v1alpha1.DeletingChildrenReason, own)
 }
 
 // DeleteAll deletes the chosen members of obj's cluster, and waits until the API server has none left.

@@ -13,15 +13,13 @@ import (
 	"slipway.dev/slipway/internal/protection"
 )
 
-const protectedReason = "Protected"
-
 // Guard waits while a protected object is being deleted. The delete should have
 // been refused; where that guard is missing, this one destroys nothing either.
 func Guard(obj v1alpha1.Object) error {
 	if !v1alpha1.Protected(obj) {
 		return nil
 	}
-	return lifecycle.Waitf(protectedReason, "%s %s is protected, so it is not destroyed", strings.ToLower(v1alpha1.KindOf(obj)), obj.GetName()).
+	return lifecycle.Waitf(v1alpha1.ProtectedReason, "%s %s is protected, so it is not destroyed", strings.ToLower(v1alpha1.KindOf(obj)), obj.GetName()).
 		WithFix("to let the delete go on: %s", protection.Lift(obj))
 }
 
@@ -39,7 +37,7 @@ func guardPool(cluster *v1alpha1.Cluster, obj v1alpha1.Object) error {
 	if pool == "" {
 		return nil
 	}
-	return lifecycle.Waitf(protectedReason, "pool %s is protected, so it is not removed or emptied", pool).
+	return lifecycle.Waitf(v1alpha1.ProtectedReason, "pool %s is protected, so it is not removed or emptied", pool).
 		WithFix("to let that go on: %s", protection.LiftPool(cluster, pool))
 }
 

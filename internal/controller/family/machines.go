@@ -166,13 +166,13 @@ func Names(machines []*v1alpha1.Machine, chosen func(*v1alpha1.Machine) bool) (n
 func AwaitMachines(machines []*v1alpha1.Machine, wanted int) error {
 	active, leaving := Split(machines)
 	if names := Names(active, func(m *v1alpha1.Machine) bool { return !Ready(m) }); names != nil || len(active) < wanted {
-		return lifecycle.Waitf("MachinesNotReady", "%d of %d machines are ready", len(active)-len(names), wanted)
+		return lifecycle.Waitf(v1alpha1.MachinesNotReadyReason, "%d of %d machines are ready", len(active)-len(names), wanted)
 	}
 	if names := Names(leaving, func(*v1alpha1.Machine) bool { return true }); names != nil {
-		return lifecycle.Waitf("MachinesDeleting", "Machine %s must go first", lifecycle.Listing(names))
+		return lifecycle.Waitf(v1alpha1.MachinesDeletingReason, "Machine %s must go first", lifecycle.Listing(names))
 	}
 	if len(active) > wanted {
-		return lifecycle.Waitf("MachinesProtected", "it should shrink by %d, but its machines are protected", len(active)-wanted).
+		return lifecycle.Waitf(v1alpha1.MachinesProtectedReason, "it should shrink by %d, but its machines are protected", len(active)-wanted).
 			WithFix("remove annotation %s from Machine %s.", v1alpha1.ProtectAnnotation, lifecycle.Listing(Names(active, func(m *v1alpha1.Machine) bool { return v1alpha1.Protected(m) })))
 	}
 	return nil

@@ -54,16 +54,16 @@ func FindCluster(ctx context.Context, env *lifecycle.Env, from Freshness, obj v1
 func Resolve(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) (*v1alpha1.Cluster, error) {
 	labelled, err := v1alpha1.LabelledCluster(obj.GetLabels())
 	if err != nil {
-		return nil, lifecycle.Waitf("LabelsDisagree", "%v", err).WithFix("make the labels agree, or keep only one.")
+		return nil, lifecycle.Waitf(v1alpha1.LabelsDisagreeReason, "%v", err).WithFix("make the labels agree, or keep only one.")
 	}
 	name := v1alpha1.ClusterOf(obj)
 	if pinned := obj.GetProgress().Membership; pinned != nil && pinned.ClusterName != labelled {
-		return nil, lifecycle.Waitf("MembershipChanged", "it was made for cluster %q, but its labels now name %q", name, labelled).
+		return nil, lifecycle.Waitf(v1alpha1.MembershipChangedReason, "it was made for cluster %q, but its labels now name %q", name, labelled).
 			WithFix("put label %s back as it was: nothing can move between clusters.", v1alpha1.ClusterNameLabel)
 	}
 	cluster, err := FindCluster(ctx, env, Cached, obj)
 	if err == nil && cluster == nil && name != "" {
-		return nil, lifecycle.Waitf("ClusterNotFound", "namespace %s has no cluster %s", obj.GetNamespace(), name).
+		return nil, lifecycle.Waitf(v1alpha1.ClusterNotFoundReason, "namespace %s has no cluster %s", obj.GetNamespace(), name).
 			WithFix("create that cluster, or delete this object.")
 	}
 	return cluster, err
@@ -94,7 +94,7 @@ func Admit[T v1alpha1.Object](ctx context.Context, s *lifecycle.Scope[T], cluste
 		return err
 	}
 	if ending || cluster != nil && cluster.UID != live.UID {
-		return lifecycle.Waitf("ClusterDeleting", "its cluster or namespace is being deleted, so nothing more is made")
+		return lifecycle.Waitf(v1alpha1.ClusterDeletingReason, "its cluster or namespace is being deleted, so nothing more is made")
 	}
 	if _, named := v1alpha1.Object(s.Object).(*v1alpha1.ControlPlane); named || s.Object.GetProgress().Membership != nil {
 		return nil

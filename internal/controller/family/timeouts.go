@@ -14,7 +14,7 @@ import (
 func passOnTimeouts(ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
 	// A machine's own settings can be edited too, and are then left alone until its parent changes again.
 	progress := parent.GetProgress()
-	passedOn := progress.ObservedGeneration == parent.GetGeneration() && progress.Waiting != nil && progress.Waiting.Reason == deletingChildren
+	passedOn := progress.ObservedGeneration == parent.GetGeneration() && progress.Waiting != nil && progress.Waiting.Reason == v1alpha1.DeletingChildrenReason
 
 	switch parent := parent.(type) {
 	case *v1alpha1.MachineDeployment:

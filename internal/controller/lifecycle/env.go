@@ -8,13 +8,13 @@ import (
 	"context"
 	"io"
 	"reflect"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,13 +45,14 @@ type Env struct {
 	// OwnProviderID is that of the Node that the controllers run on, if they run in a pod.
 	OwnProviderID string
 
-	// These go by an object's UID. Its ID would not do: a tenant can write another's into an annotation.
-	connections, lastObserved, surveys, overwritten, saved, tenures, collisions sync.Map
-	// machines has a trackedMachine for each name.
-	machines   sync.Map
-	markReads  singleflight.Group
-	reconciles inFlight
-	outages    outageBudget
+	memories syncMap[types.UID, *memory]
+	// These are for a cluster, and its members share them.
+	connections syncMap[types.UID, connection]
+	tenures     syncMap[types.UID, *tenure]
+	machines    syncMap[client.ObjectKey, trackedMachine]
+	markReads   singleflight.Group
+	reconciles  inFlight
+	outages     outageBudget
 }
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to.

@@ -12,12 +12,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// Reasons of the waits of a cluster that this plane does not act on.
-const (
-	MovingReason        = "Moving"
-	HeldElsewhereReason = "HeldElsewhere"
-)
-
 // inFlight counts, by cluster, the reconciles of its members that are under way.
 type inFlight struct {
 	mutex  sync.Mutex
@@ -60,12 +54,12 @@ func (e *Env) clusterOf(ctx context.Context, obj v1alpha1.Object) (*v1alpha1.Clu
 // reconcile is counted before it looks at the cache, and the cache never goes back. So
 // once the cache shows a move and no reconcile is counted, no call can follow.
 func (s *Scope[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster) error {
-	s.tenures.Delete(cluster.UID)
+	s.tenures.remove(cluster.UID)
 	// A copy that has its original's holder is no more that plane's than it has a right to the ID.
 	if taken, err := s.takenByAnother(ctx, cluster, v1alpha1.ClaimedID(cluster)); err != nil {
 		return err
 	} else if taken && !cluster.Status.Ledger.IsOf(cluster) {
-		return cmp.Or(s.startAnew(ctx), error(Waitf("Copied", "it is a copy, and gets an ID of its own").Poll(staleRetry)))
+		return cmp.Or(s.startAnew(ctx), error(Waitf(v1alpha1.CopiedReason, "it is a copy, and gets an ID of its own").Poll(staleRetry)))
 	}
 	// Without its finalizer, a delete would leave the members with nothing to hold them back.
 	if cluster.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer) {
@@ -77,7 +71,7 @@ func (s *Scope[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluste
 		return s.heldElsewhere(cluster)
 	}
 	movingTo := cluster.Annotations[v1alpha1.MovingToAnnotation]
-	wait := Waitf(MovingReason, "it is being moved to another plane").
+	wait := Waitf(v1alpha1.MovingReason, "it is being moved to another plane").
 		WithFix("if the move was cut short, run it again. To call it off: slipway resume cluster %s%s --take-over", cluster.Name, NamespaceFlag(cluster))
 	if movingTo == "" || cached.Annotations[v1alpha1.MovingToAnnotation] != movingTo || s.reconciles.add(clusterKey(cluster), 0) > 0 {
 		return wait.Poll(PollInterval / 10)
@@ -92,7 +86,7 @@ func (*Env) heldElsewhere(cluster *v1alpha1.Cluster) *Wait {
 	if cluster.DeletionTimestamp == nil {
 		fix += " If that plane is gone for good: slipway resume cluster " + name + " --take-over"
 	}
-	return Waitf(HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).WithFix("%s", fix)
+	return Waitf(v1alpha1.HeldElsewhereReason, "plane %s holds it, so this one does nothing with it", cluster.Holder().Plane).WithFix("%s", fix)
 }
 
 // standByMember is the reconcile of a member of a cluster that another plane holds. Once that plane has taken the
@@ -112,7 +106,7 @@ func (s *Scope[T]) standByMember(ctx context.Context, cluster *v1alpha1.Cluster)
 // StoodDown reports whether a plane has found that another has taken a cluster over.
 func StoodDown(cluster *v1alpha1.Cluster) bool {
 	status := &cluster.Status
-	return status.Ledger.Unproven && !status.Ledger.TakingOver && status.Waiting != nil && status.Waiting.Reason == HeldElsewhereReason &&
+	return status.Ledger.Unproven && !status.Ledger.TakingOver && status.Waiting != nil && status.Waiting.Reason == v1alpha1.HeldElsewhereReason &&
 		cluster.Annotations[v1alpha1.MovingToAnnotation] == "" && status.Ledger.Holder == cluster.Holder().String()
 }
 
@@ -121,19 +115,16 @@ func RestoredCopy(cluster *v1alpha1.Cluster) bool {
 	return cluster.Spec.Paused && (cluster.Status.Ledger.TakingOver || cluster.Status.Ledger.Unproven)
 }
 
-// PausedReason is the wait of every object of a paused cluster.
-const PausedReason = "Paused"
-
 // Paused returns the wait of the objects of a paused cluster.
 func Paused(cluster *v1alpha1.Cluster) *Wait {
 	name := cluster.Name + NamespaceFlag(cluster)
 	if !RestoredCopy(cluster) {
-		return Waitf(PausedReason, "cluster %s is paused", cluster.Name).WithFix("slipway resume cluster %s", name)
+		return Waitf(v1alpha1.PausedReason, "cluster %s is paused", cluster.Name).WithFix("slipway resume cluster %s", name)
 	}
 	then := "to take the running cluster over from any other plane"
 	if cluster.DeletionTimestamp != nil {
 		then += ", and destroy it"
 	}
-	return Waitf(PausedReason, "cluster %s is a restored copy, and is paused. The cluster itself may be running under another plane", cluster.Name).
+	return Waitf(v1alpha1.PausedReason, "cluster %s is a restored copy, and is paused. The cluster itself may be running under another plane", cluster.Name).
 		WithFix("to drop this copy, and delete nothing: slipway release cluster %[1]s\nOr, %[2]s: slipway resume cluster %[1]s", name, then)
 }

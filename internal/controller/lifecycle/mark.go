@@ -74,7 +74,7 @@ func (c markCall) wait(verb string) error {
 	if !c.pending() {
 		return nil
 	}
-	return Waitf("CheckingHolder", "the cloud's mark of its holder cannot be %s: %v", verb, c.err).Briefly().Poll(PollInterval / 2)
+	return Waitf(v1alpha1.CheckingHolderReason, "the cloud's mark of its holder cannot be %s: %v", verb, c.err).Briefly().Poll(PollInterval / 2)
 }
 
 // markName is this plane as a mark names it. A copy of a state folder has the plane's ID, but not its location.
@@ -158,7 +158,7 @@ func (e *Env) checkMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest b
 	}
 	f, err := e.readMark(ctx, cluster, atRest)
 	if err == nil && e.supersedes(f.mark, cluster) {
-		return Waitf(HeldElsewhereReason, "plane %s has marked cluster %s as its own", f.mark.Holder.Plane, cluster.Name).Briefly().Poll(PollInterval)
+		return Waitf(v1alpha1.HeldElsewhereReason, "plane %s has marked cluster %s as its own", f.mark.Holder.Plane, cluster.Name).Briefly().Poll(PollInterval)
 	}
 	return err
 }

@@ -30,14 +30,14 @@ func (b *outageBudget) take(now time.Time, repeat bool) bool {
 
 // crowdedOut reports whether a reconcile that only ran into an outage must leave its report to a later one.
 // A delete's never must, nor one with anything else for the ledger.
-func (s *Scope[T]) crowdedOut(wait *Wait) bool {
+func (s *Scope[T]) crowdedOut(wait *Wait, numerous bool) bool {
 	if !wait.Outage || s.Object.GetDeletionTimestamp() != nil || len(s.versions) > 0 || sameStatus(s.stored, s.Object) {
 		return false
 	}
 	last := s.stored.GetProgress().Waiting
 	repeat := last != nil && last.Reason == wait.Reason
 	// A cluster's first report is the one that users see, and that of a machine that is not ready stops its health check's clock.
-	if _, isMachine := v1alpha1.Object(s.Object).(*v1alpha1.Machine); !repeat && (!isMachine || !v1alpha1.IsReady(s.stored)) {
+	if !repeat && (!numerous || !v1alpha1.IsReady(s.stored)) {
 		return false
 	}
 	return Same(withoutTimeouts(LedgerOf(s.stored)), withoutTimeouts(LedgerOf(s.Object))) && !s.outages.take(s.Clock.Now(), repeat)

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -17,14 +18,6 @@ const (
 	// PollInterval is how often something is observed that is about to happen, and sends no event.
 	PollInterval = time.Second
 )
-
-// restOf returns how long an object that is well is left alone. A cluster's workers get at most a hundred reconciles a second.
-func restOf(obj v1alpha1.Object, cluster *v1alpha1.Cluster) time.Duration {
-	if machine, isMachine := obj.(*v1alpha1.Machine); !isMachine || machine.IsControlPlane() || cluster == nil {
-		return Resync
-	}
-	return max(Resync, time.Duration(cluster.Status.Machines)*time.Second/100)
-}
 
 // Wait is why a reconcile ended before its work was done. A step returns it as an
 // error, so that the steps after it are not taken.
@@ -102,4 +95,12 @@ func (e *Env) Report(obj v1alpha1.Object, conditionType string, wait *Wait) {
 	} else {
 		e.SetCondition(obj, conditionType, metav1.ConditionFalse, wait.Reason, wait.Message)
 	}
+}
+
+// NamespaceFlag returns what a command needs to reach obj's namespace.
+func NamespaceFlag(obj client.Object) string {
+	if obj.GetNamespace() == "default" || obj.GetNamespace() == "" {
+		return ""
+	}
+	return " -n " + obj.GetNamespace()
 }

@@ -13,12 +13,6 @@ import (
 	"slipway.dev/slipway/internal/engine"
 )
 
-// Reasons of the waits whose details are in the ledger.
-const (
-	ResourcesPending = "ResourcesPending"
-	ResourcesBlocked = "ResourcesBlocked"
-)
-
 func (s *Scope[T]) engine(ctx context.Context) (*engine.Engine, error) {
 	chosen, err := s.Provider(ctx)
 	if err != nil {
@@ -28,7 +22,7 @@ func (s *Scope[T]) engine(ctx context.Context) (*engine.Engine, error) {
 	revision := strconv.FormatInt(s.Object.GetGeneration(), 10) + s.Object.GetAnnotations()[v1alpha1.AbandonAnnotation] + s.opened.revision
 	return &engine.Engine{
 		Cloud: cloud, Clock: s.Clock, Ledger: ledger, WriteAhead: s.writeAhead, Serial: s.Serial,
-		Revision: revision, LastObserved: s.lastObservedOf(s.Object, cloud),
+		Revision: revision, LastObserved: s.memoryOf(s.Object).lastObserved,
 	}, nil
 }
 
@@ -40,16 +34,6 @@ func (s *Scope[T]) writeAhead(ctx context.Context) error {
 		}
 	}
 	return s.Save(ctx)
-}
-
-// lastObservedOf returns a map that only the reconciles of one object use, and they never overlap.
-func (e *Env) lastObservedOf(obj v1alpha1.Object, cloud engine.Cloud) engine.LastObserved {
-	if cloud.Recheck == 0 {
-		return nil
-	}
-	stored, _ := e.lastObserved.LoadOrStore(obj.GetUID(), engine.LastObserved{})
-	seen, _ := stored.(engine.LastObserved)
-	return seen
 }
 
 // Ensure takes the object's cloud resources one step towards existing.
@@ -107,7 +91,7 @@ func (s *Scope[T]) TeardownLeftovers(ctx context.Context, leftovers []*v1alpha1.
 		wait := explain(ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })
 		switch {
 		case result.Done:
-		case wait.Reason == ResourcesBlocked && Abandoning(s.Object):
+		case wait.Reason == v1alpha1.ResourcesBlockedReason && Abandoning(s.Object):
 			for _, entry := range ledger.Entries {
 				entry.Key = ledger.Owner + "/" + entry.Key
 				if own.Entry(entry.Key) == nil && engine.AbandonedByUser.Apply(&entry) {
@@ -116,7 +100,7 @@ func (s *Scope[T]) TeardownLeftovers(ctx context.Context, leftovers []*v1alpha1.
 				}
 			}
 		default:
-			wait.Reason, wait.Message = "DeletingStrays", "a machine that has no object goes first: "+wait.Message
+			wait.Reason, wait.Message = v1alpha1.DeletingStraysReason, "a machine that has no object goes first: "+wait.Message
 			outcome = wait.Poll(max(wait.After, PollInterval))
 		}
 	}
@@ -150,7 +134,7 @@ const maxProblems = 20
 
 // explain reports the problems of all entries that count, together.
 func explain(ledger *v1alpha1.Ledger, result engine.Result, counts func(*v1alpha1.LedgerEntry) bool) *Wait {
-	wait := Waitf(ResourcesPending, "").Poll(result.RetryAfter)
+	wait := Waitf(v1alpha1.ResourcesPendingReason, "").Poll(result.RetryAfter)
 	var problems []string
 	for i := range ledger.Entries {
 		entry := &ledger.Entries[i]
@@ -159,7 +143,7 @@ func explain(ledger *v1alpha1.Ledger, result engine.Result, counts func(*v1alpha
 		}
 		problems = append(problems, fmt.Sprintf("%s %s: %s", entry.Type, entry.Name, entry.Problem.Message))
 		if entry.Problem.Class.Blocks() {
-			wait.Reason = ResourcesBlocked
+			wait.Reason = v1alpha1.ResourcesBlockedReason
 		}
 		if wait.Fix == "" {
 			wait.Fix = entry.Problem.Fix
@@ -167,7 +151,7 @@ func explain(ledger *v1alpha1.Ledger, result engine.Result, counts func(*v1alpha
 	}
 	wait.Outage = onlyUnanswered(ledger)
 	wait.Message = strings.Join(problems[:min(len(problems), maxProblems)], "; ")
-	if wait.Reason == ResourcesBlocked && ledger.Access.SecretName != "" {
+	if wait.Reason == v1alpha1.ResourcesBlockedReason && ledger.Access.SecretName != "" {
 		wait.After = min(wait.After, 2*PollInterval) // No event tells of a change to the Secret.
 	}
 	return wait

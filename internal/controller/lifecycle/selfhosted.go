@@ -13,9 +13,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// SelfHostedReason is the wait of all that a delete would take from under the controllers.
-const SelfHostedReason = "SelfHosted"
-
 // RunsOn reports whether these controllers run on a machine's host. A name could be another cluster's too.
 func (e *Env) RunsOn(machine *v1alpha1.Machine) bool {
 	return e.OwnProviderID != "" && machine.Spec.ProviderID == e.OwnProviderID && v1alpha1.IdentityOf(machine).Names(machine)
@@ -36,9 +33,7 @@ func (e *Env) SelfHosted(ctx context.Context, cluster *v1alpha1.Cluster) (bool, 
 func (s *Scope[T]) guardSelf(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	own, isCluster := v1alpha1.Object(s.Object).(*v1alpha1.Cluster)
 	deleting := s.Object.GetDeletionTimestamp() != nil
-	if isCluster {
-		cluster = own
-	} else if cluster == nil || !deleting {
+	if !isCluster && (cluster == nil || !deleting) {
 		return nil
 	}
 	selfHosted, err := s.SelfHosted(ctx, cluster)
@@ -61,7 +56,7 @@ func (s *Scope[T]) guardSelf(ctx context.Context, cluster *v1alpha1.Cluster) err
 	if err != nil || !doomed {
 		return err
 	}
-	return Waitf(SelfHostedReason, "cluster %s manages itself, and could not finish its own delete, so nothing is destroyed", cluster.Name).
+	return Waitf(v1alpha1.SelfHostedReason, "cluster %s manages itself, and could not finish its own delete, so nothing is destroyed", cluster.Name).
 		WithFix("to delete it: slipway delete cluster %[1]s%[2]s\nTo keep it: slipway move %[1]s%[2]s --to embedded --cancel-delete", cluster.Name, NamespaceFlag(cluster))
 }
 

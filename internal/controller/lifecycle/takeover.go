@@ -134,7 +134,7 @@ func (e *Env) AwaitFence(cluster *v1alpha1.Cluster) error {
 	if e.Plane == "" || !upAt.IsZero() && left <= 0 {
 		return nil
 	}
-	return Waitf("TakingOver", "it waits until no call of an earlier holder can still take effect").Poll(min(max(left, staleRetry), MarkLife))
+	return Waitf(v1alpha1.TakingOverReason, "it waits until no call of an earlier holder can still take effect").Poll(min(max(left, staleRetry), MarkLife))
 }
 
 // warnOfNamesakes tells of the clusters of a new one's name that other planes hold. A user who meant one of those has lost sight of its plane.

@@ -28,12 +28,7 @@ type tenure struct {
 }
 
 func (e *Env) tenureOf(cluster *v1alpha1.Cluster) *tenure {
-	stored, known := e.tenures.Load(cluster.UID)
-	if !known {
-		stored, _ = e.tenures.LoadOrStore(cluster.UID, &tenure{doubts: 1})
-	}
-	t, _ := stored.(*tenure)
-	return t
+	return e.tenures.loadOrStore(cluster.UID, func() *tenure { return &tenure{doubts: 1} })
 }
 
 func (t *tenure) locked(do func()) {
@@ -85,9 +80,9 @@ func (e *Env) awaitVerification(cluster *v1alpha1.Cluster) error {
 	switch deleting := cluster.DeletionTimestamp != nil; {
 	case deleting && !controllerutil.ContainsFinalizer(cluster, v1alpha1.Finalizer):
 	case !deleting && cluster.Status.Ledger.Unproven:
-		return Waitf("ClusterNotReady", "its cluster first looks for the machines that this plane does not know of")
+		return Waitf(v1alpha1.ClusterNotReadyReason, "its cluster first looks for the machines that this plane does not know of")
 	case !e.tenureOf(cluster).isVerified():
-		return Waitf("ClusterNotReady", "its cluster first compares its ledgers with the cloud").Briefly().Poll(PollInterval / 4)
+		return Waitf(v1alpha1.ClusterNotReadyReason, "its cluster first compares its ledgers with the cloud").Briefly().Poll(PollInterval / 4)
 	}
 	return nil
 }
@@ -99,22 +94,21 @@ type trackedMachine struct {
 	count  *int
 }
 
-func (e *Env) track(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
+func (e *Env) trackMachine(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
 	key, t := client.ObjectKeyFromObject(machine), e.tenureOf(cluster)
 	tracked := trackedMachine{machine.UID, t, &t.workers}
 	if machine.IsControlPlane() {
 		tracked.count = &t.controlPlanes
 	}
-	if stored, _ := e.machines.Load(key); stored != tracked {
-		e.untrack(key, true)
-		e.machines.Store(key, tracked)
+	if stored, _ := e.machines.load(key); stored != tracked {
+		e.untrackMachine(key, true)
+		e.machines.store(key, tracked)
 		t.locked(func() { *tracked.count++ })
 	}
 }
 
-func (e *Env) untrack(key client.ObjectKey, vanished bool) {
-	stored, _ := e.machines.LoadAndDelete(key)
-	if tracked, ok := stored.(trackedMachine); ok {
+func (e *Env) untrackMachine(key client.ObjectKey, vanished bool) {
+	if tracked, ok := e.machines.remove(key); ok {
 		tracked.tenure.locked(func() {
 			if *tracked.count--; vanished {
 				tracked.tenure.doubts, tracked.tenure.missed = tracked.tenure.doubts+1, true
@@ -142,11 +136,8 @@ func (e *Env) awaitAccounted(cluster *v1alpha1.Cluster, missing func(*tenure) bo
 	t := e.tenureOf(cluster)
 	t.locked(func() {
 		if missing(t) || t.verified != t.doubts {
-			wait = Waitf(LookingForStraysReason, "a Machine has gone without its teardown, so its resources are looked for").Briefly().Poll(PollInterval / 10)
+			wait = Waitf(v1alpha1.LookingForStraysReason, "a Machine has gone without its teardown, so its resources are looked for").Briefly().Poll(PollInterval / 10)
 		}
 	})
 	return wait
 }
-
-// LookingForStraysReason is the wait of a cluster that may have resources which its ledgers lack.
-const LookingForStraysReason = "LookingForStrays"

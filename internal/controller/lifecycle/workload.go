@@ -31,8 +31,7 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 	if managed {
 		revision = cluster.Status.Ledger.Revision
 	}
-	cached, _ := e.connections.Load(cluster.UID)
-	if open, ok := cached.(connection); ok && open.revision == revision && e.Clock.Since(open.opened) < connectionLifetime {
+	if open, ok := e.connections.load(cluster.UID); ok && open.revision == revision && e.Clock.Since(open.opened) < connectionLifetime {
 		return open.Cluster, nil
 	}
 	chosen, err := e.providerOf(ctx, cluster)
@@ -47,28 +46,17 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 	if err != nil {
 		return nil, err
 	}
-	e.connections.Store(cluster.UID, connection{api, e.Clock.Now(), revision})
+	e.connections.store(cluster.UID, connection{api, e.Clock.Now(), revision})
 	return api, nil
-}
-
-// forget drops what is remembered of an object that is gone.
-func (e *Env) forget(obj v1alpha1.Object) {
-	e.connections.Delete(obj.GetUID())
-	e.lastObserved.Delete(obj.GetUID())
-	e.surveys.Delete(obj.GetUID())
-	e.overwritten.Delete(obj.GetUID())
-	e.saved.Delete(obj.GetUID())
-	e.tenures.Delete(obj.GetUID())
-	e.collisions.Delete(obj.GetUID())
 }
 
 // InventoryDue reports whether a living cluster's inventory should be taken again, and counts it as taken.
 func (e *Env) InventoryDue(cluster *v1alpha1.Cluster) bool {
-	stored, _ := e.surveys.Load(cluster.UID)
-	if last, ok := stored.(time.Time); ok && e.Clock.Since(last) < Resync/2 {
+	remembered := e.memoryOf(cluster)
+	if e.Clock.Since(remembered.inventoryAt) < Resync/2 {
 		return false
 	}
-	e.surveys.Store(cluster.UID, e.Clock.Now())
+	remembered.inventoryAt = e.Clock.Now()
 	return true
 }
 

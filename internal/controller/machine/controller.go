@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -21,9 +22,18 @@ type scope = lifecycle.Scope[*v1alpha1.Machine]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Machine] {
 	return &lifecycle.Reconciler[*v1alpha1.Machine]{
 		Env: env, New: func() *v1alpha1.Machine { return &v1alpha1.Machine{} },
-		Build: build, Teardown: teardown, Summarize: summarize,
-		Prime: func(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) { prime(env, machine, cluster) },
+		Build: build, Teardown: teardown, Role: lifecycle.MachineRole{},
+		Status: lifecycle.StatusWriter[*v1alpha1.Machine]{Summarize: summarize, ResyncPeriod: resyncPeriod, Numerous: true},
+		Prime:  func(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) { prime(env, machine, cluster) },
 	}
+}
+
+// resyncPeriod gives a cluster's workers at most a hundred reconciles a second.
+func resyncPeriod(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) time.Duration {
+	if machine.IsControlPlane() || cluster == nil {
+		return lifecycle.Resync
+	}
+	return max(lifecycle.Resync, time.Duration(cluster.Status.Machines)*time.Second/100)
 }
 
 // life is one reconcile of a machine that is not being deleted.
@@ -57,7 +67,7 @@ func build(ctx context.Context, s *scope) (err error) {
 	}
 	l.judgeHealth()
 	// A host whose script has failed never passes its balancer's checks, and that wait would hide the cause.
-	if wait, waiting := errors.AsType[*lifecycle.Wait](node); waiting && wait.Reason == bootstrapFailed && l.machine.Status.Ledger.Lost() == nil {
+	if wait, waiting := errors.AsType[*lifecycle.Wait](node); waiting && wait.Reason == v1alpha1.BootstrapFailedReason && l.machine.Status.Ledger.Lost() == nil {
 		return node
 	}
 	return cmp.Or(host, node)
@@ -69,18 +79,18 @@ func (l *life) chooseProvider(ctx context.Context) (err error) {
 	if l.cluster != nil {
 		name = l.cluster.Spec.Provider.Name()
 		if !family.BelongsTo(l.machine, l.cluster) {
-			return lifecycle.Waitf("ClusterReplaced", "it was made for an earlier cluster of the name %s", l.cluster.Name).WithFix("delete this machine.")
+			return lifecycle.Waitf(v1alpha1.ClusterReplacedReason, "it was made for an earlier cluster of the name %s", l.cluster.Name).WithFix("delete this machine.")
 		}
 		if l.cluster.Spec.Provider.Managed() {
-			return lifecycle.Waitf("ManagedCluster", "the nodes of cluster %s are run by %s, so it has no Machines", l.cluster.Name, name).
+			return lifecycle.Waitf(v1alpha1.ManagedClusterReason, "the nodes of cluster %s are run by %s, so it has no Machines", l.cluster.Name, name).
 				WithFix("delete this machine, and add a pool to the Cluster's spec.workers.")
 		}
 	} else if own == "" || l.machine.Spec.Bootstrap.DataSecretName == "" {
-		return lifecycle.Waitf("NoCluster", "it belongs to no cluster, so it needs provider settings and user data of its own").
+		return lifecycle.Waitf(v1alpha1.NoClusterReason, "it belongs to no cluster, so it needs provider settings and user data of its own").
 			WithFix("set spec.provider and spec.bootstrap.dataSecretName, or label it %s=CLUSTER.", v1alpha1.ClusterNameLabel)
 	}
 	if made := cmp.Or(ledger.Provider, name); made != name || own != "" && own != name {
-		return lifecycle.Waitf("WrongProvider", "it has settings for %s, but runs on %s", own, made).WithFix("change spec.provider to %s.", made)
+		return lifecycle.Waitf(v1alpha1.WrongProviderReason, "it has settings for %s, but runs on %s", own, made).WithFix("change spec.provider to %s.", made)
 	}
 	if err := useCredentials(ctx, l.scope, l.cluster); err != nil {
 		return err
@@ -107,7 +117,7 @@ func summarize(machine *v1alpha1.Machine) {
 	switch status := &machine.Status; {
 	case machine.DeletionTimestamp != nil:
 		status.Phase = "Deleting"
-	case family.Unhealthy(machine) || status.Waiting != nil && status.Waiting.Reason == bootstrapFailed:
+	case family.Unhealthy(machine) || status.Waiting != nil && status.Waiting.Reason == v1alpha1.BootstrapFailedReason:
 		status.Phase = "Failed"
 	case status.NodeRef != nil || meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ReadyCondition):
 		status.Phase = "Running"

@@ -40,16 +40,14 @@ func (d *departure) tolerateOutage(err error) error {
 	if d.neverJoined() {
 		return nil // Nothing ran on it that is worth a wait.
 	}
-	if last := d.machine.Status.Waiting; last != nil && last.Reason == drainUnreachable &&
+	if last := d.machine.Status.Waiting; last != nil && last.Reason == v1alpha1.DrainAPIUnreachableReason &&
 		d.outlasted(last.Since.Time, ptr.Deref(d.machine.Spec.Deletion.APIUnreachableTimeoutSeconds, 0), "the cluster's API") {
 		return nil
 	}
 	wait := apiUnreachable(err).WithFix("bring the API back. Otherwise the delete goes on after deletion.apiUnreachableTimeoutSeconds.")
-	wait.Reason = drainUnreachable
+	wait.Reason = v1alpha1.DrainAPIUnreachableReason
 	return wait
 }
-
-const drainUnreachable = "DrainAPIUnreachable"
 
 // neverJoined is false for a machine that has lost its status in a restore, and was not looked at since.
 func (d *departure) neverJoined() bool {
@@ -101,9 +99,9 @@ func (d *departure) drain(ctx context.Context) error {
 		return d.tolerateOutage(err)
 	}
 	if refused == nil {
-		return lifecycle.Waitf("Draining", "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.PollInterval)
+		return lifecycle.Waitf(v1alpha1.DrainingReason, "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.PollInterval)
 	}
-	return lifecycle.Waitf("EvictionRefused", "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.PollInterval).
+	return lifecycle.Waitf(v1alpha1.EvictionRefusedReason, "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.PollInterval).
 		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
 }
 
@@ -114,7 +112,7 @@ func (d *departure) handOver(ctx context.Context) error {
 	if !d.RunsOn(d.machine) {
 		return nil
 	}
-	wait := lifecycle.Waitf("HandingOver", "the controllers run on it, and their successor on another node goes on").Poll(lifecycle.PollInterval)
+	wait := lifecycle.Waitf(v1alpha1.HandingOverReason, "the controllers run on it, and their successor on another node goes on").Poll(lifecycle.PollInterval)
 	staying, err := d.evict(ctx)
 	if err != nil {
 		return wait.WithFix("drain its node, which Slipway cannot: %v", err)
@@ -140,7 +138,7 @@ func (d *departure) awaitVolumes(ctx context.Context) error {
 	if err != nil {
 		return d.tolerateOutage(err)
 	}
-	return lifecycle.Waitf("VolumesAttached", "PersistentVolume %s must detach first", lifecycle.Listing(attached)).Poll(2 * lifecycle.PollInterval).
+	return lifecycle.Waitf(v1alpha1.VolumesAttachedReason, "PersistentVolume %s must detach first", lifecycle.Listing(attached)).Poll(2 * lifecycle.PollInterval).
 		WithFix("check the CSI driver. Otherwise the delete goes on after deletion.nodeVolumeDetachTimeoutSeconds.")
 }
 
@@ -156,5 +154,5 @@ func (d *departure) deleteNode(ctx context.Context) error {
 	if err == nil || d.neverJoined() || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeDeletionTimeoutSeconds, 0), "its Node to be deleted") {
 		return nil
 	}
-	return lifecycle.Waitf("DeletingNode", "its Node could not be deleted: %v", err).Poll(lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.DeletingNodeReason, "its Node could not be deleted: %v", err).Poll(lifecycle.PollInterval)
 }

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
 const (
-	removingMember = "RemovingEtcdMember"
-	stoppingJoin   = "StoppingJoin"
 	// memberPatience outlasts an election, and the broken connections of a machine that has left the balancer.
 	memberPatience = 30 * time.Second
 	// joinGrace is how long after its token is revoked kubeadm may yet add a member.
@@ -29,8 +28,8 @@ func (d *departure) removeMember(ctx context.Context) error {
 	if _, waiting := errors.AsType[*lifecycle.Wait](err); waiting || err == nil {
 		return err
 	}
-	wait := lifecycle.Waitf(removingMember, "its etcd member cannot be removed yet: %v", err).Poll(lifecycle.PollInterval)
-	if d.waitedFor(removingMember) < memberPatience {
+	wait := lifecycle.Waitf(v1alpha1.RemovingEtcdMemberReason, "its etcd member cannot be removed yet: %v", err).Poll(lifecycle.PollInterval)
+	if d.waitedFor(v1alpha1.RemovingEtcdMemberReason) < memberPatience {
 		return wait
 	}
 	return wait.WithFix("bring back the other control-plane hosts and their kubelets, or delete the machines of those that are lost. "+
@@ -64,7 +63,7 @@ func (d *departure) tryRemoveMember(ctx context.Context) error {
 
 // awaitJoinStopped gives a script that is at work the time to either add its member or fail for want of its token.
 func (d *departure) awaitJoinStopped(ctx context.Context) error {
-	if bootstrapped(d.machine) || family.HostLost(d.machine) || d.machine.Status.Deletion.Name != "RemoveEtcdMember" || d.waitedFor(stoppingJoin) >= joinGrace {
+	if bootstrapped(d.machine) || family.HostLost(d.machine) || d.machine.Status.Deletion.Name != "RemoveEtcdMember" || d.waitedFor(v1alpha1.StoppingJoinReason) >= joinGrace {
 		return nil
 	}
 	chosen, err := d.Provider(ctx)
@@ -74,7 +73,7 @@ func (d *departure) awaitJoinStopped(ctx context.Context) error {
 	if log, _ := chosen.Log(ctx, d.machine); !bootstrap.Running(log) { // A host with no log has not come as far as kubeadm.
 		return nil
 	}
-	return lifecycle.Waitf(stoppingJoin, "its bootstrap script may be about to add an etcd member").Poll(lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.StoppingJoinReason, "its bootstrap script may be about to add an etcd member").Poll(lifecycle.PollInterval)
 }
 
 // waitedFor returns how long the machine has waited for a reason.

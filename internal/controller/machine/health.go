@@ -32,7 +32,7 @@ func health(machine *v1alpha1.Machine, now time.Time) (status metav1.ConditionSt
 	}
 	switch {
 	case node == nil || timeout == 0:
-	case node.Reason == nodeDeleted && machine.Annotations[v1alpha1.NodeLostAnnotation] != "": // No wait brings it back.
+	case node.Reason == v1alpha1.NodeDeletedReason && machine.Annotations[v1alpha1.NodeLostAnnotation] != "": // No wait brings it back.
 		return metav1.ConditionFalse, node.Reason, node.Message
 	case now.Sub(node.LastTransitionTime.Time) < timeout:
 	case !bootstrapped(machine):

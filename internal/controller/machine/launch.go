@@ -152,19 +152,19 @@ func (l *life) awaitCluster() error {
 	domain, domains := machine.Spec.FailureDomain, cluster.Status.FailureDomains
 	switch {
 	case cluster.DeletionTimestamp != nil:
-		return lifecycle.Waitf("ClusterDeleting", "its cluster is being deleted, so nothing is made")
+		return lifecycle.Waitf(v1alpha1.ClusterDeletingReason, "its cluster is being deleted, so nothing is made")
 	case cluster.Status.ControlPlaneEndpoint.Host == "":
-		return lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+		return lifecycle.Waitf(v1alpha1.ClusterNotReadyReason, "the cluster's own resources come first")
 	case domain != "" && !slices.Contains(domains, domain):
-		return lifecycle.Waitf("UnknownFailureDomain", "the cluster has no failure domain %q", domain).
+		return lifecycle.Waitf(v1alpha1.UnknownFailureDomainReason, "the cluster has no failure domain %q", domain).
 			WithFix("leave out failureDomain, or choose from the cluster's: [%s].", lifecycle.Listing(domains))
 	case machine.IsControlPlane():
 		return nil
 	case !cluster.Initialized() || cluster.Status.Version == "":
-		return lifecycle.Waitf("ControlPlaneNotInitialized", "the control plane comes first")
+		return lifecycle.Waitf(v1alpha1.ControlPlaneNotInitializedReason, "the control plane comes first")
 	}
 	if gap := cluster.Status.Version.Minor() - machine.Spec.Version.Minor(); machine.Spec.Version != "" && (gap < 0 || gap > v1alpha1.MaxKubeletSkew) {
-		return lifecycle.Waitf("VersionSkew", "a node of %s may not join a control plane of %s", machine.Spec.Version, cluster.Status.Version).
+		return lifecycle.Waitf(v1alpha1.VersionSkewReason, "a node of %s may not join a control plane of %s", machine.Spec.Version, cluster.Status.Version).
 			WithFix("use the control plane's minor version, or one of the %d before it.", v1alpha1.MaxKubeletSkew)
 	}
 	return nil

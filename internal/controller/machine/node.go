@@ -18,14 +18,8 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-const (
-	bootstrapFailed      = "BootstrapFailed"
-	nodeDeleted          = "NodeDeleted"
-	apiUnreachableReason = "APIUnreachable"
-)
-
 func apiUnreachable(cause error) *lifecycle.Wait {
-	wait := lifecycle.Waitf(apiUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
+	wait := lifecycle.Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
 	wait.Outage = true
 	return wait
 }
@@ -52,7 +46,7 @@ func (l *life) followNode(ctx context.Context) error {
 		if machine.Status.NodeRef == nil && !roleOf(machine).Joins() {
 			wait = l.joinWait("kubeadm is starting the control plane")
 		}
-		l.SetCondition(machine, v1alpha1.NodeReadyCondition, metav1.ConditionUnknown, apiUnreachableReason, "the cluster's API does not answer")
+		l.SetCondition(machine, v1alpha1.NodeReadyCondition, metav1.ConditionUnknown, v1alpha1.APIUnreachableReason, "the cluster's API does not answer")
 		return cmp.Or(l.checkBootstrap(ctx), error(wait))
 	}
 
@@ -82,7 +76,7 @@ func awaitCloudController(node *corev1.Node) error {
 	if !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitialized }) {
 		return nil
 	}
-	return lifecycle.Waitf("NodeUninitialized", "its node takes no pods until the cloud controller has found its host. "+
+	return lifecycle.Waitf(v1alpha1.NodeUninitializedReason, "its node takes no pods until the cloud controller has found its host. "+
 		"If this lasts, see: kubectl -n kube-system logs daemonset/cloud-controller-manager").Poll(lifecycle.PollInterval)
 }
 
@@ -92,10 +86,10 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 	}
 	if node == nil {
 		if because := l.machine.Annotations[v1alpha1.NodeLostAnnotation]; because != "" {
-			return lifecycle.Waitf(nodeDeleted, "the restored etcd snapshot is older than its Node, and %s", because).
+			return lifecycle.Waitf(v1alpha1.NodeDeletedReason, "the restored etcd snapshot is older than its Node, and %s", because).
 				WithFix("unless its pool heals it, replace it: slipway delete machine %s%s", l.machine.Name, lifecycle.NamespaceFlag(l.machine))
 		}
-		return lifecycle.Waitf(nodeDeleted, "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
+		return lifecycle.Waitf(v1alpha1.NodeDeletedReason, "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
 	}
 	ready := workload.ReadyCondition(node)
 	// Without a pod network, this is as ready as a node gets before the user installs one.
@@ -103,7 +97,7 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 	if ready.Status == corev1.ConditionTrue || lacksOnlyNetwork && l.cluster.Spec.ClusterNetwork.CNI == v1alpha1.NoCNI {
 		return nil
 	}
-	return lifecycle.Waitf("NodeNotReady", "its node is not ready: %s", ready.Message).Poll(lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.NodeNotReadyReason, "its node is not ready: %s", ready.Message).Poll(lifecycle.PollInterval)
 }
 
 // joinWait looks often at first, and less often at a host that is slow.
@@ -112,7 +106,7 @@ func (l *life) joinWait(message string) *lifecycle.Wait {
 	if last := l.machine.Status.Waiting; last != nil {
 		waited = l.Clock.Since(last.Since.Time)
 	}
-	return lifecycle.Waitf("NodeJoining", "%s", message).Poll(min(max(waited/20, lifecycle.PollInterval/4), lifecycle.Resync))
+	return lifecycle.Waitf(v1alpha1.NodeJoiningReason, "%s", message).Poll(min(max(waited/20, lifecycle.PollInterval/4), lifecycle.Resync))
 }
 
 // register keeps the Node's labels and taints, and records that it has joined.
@@ -152,7 +146,7 @@ func (l *life) failureIn(log string) error {
 		return nil
 	}
 	name := l.machine.Name + lifecycle.NamespaceFlag(l.machine)
-	wait := lifecycle.Waitf(bootstrapFailed, "its bootstrap script failed").
+	wait := lifecycle.Waitf(v1alpha1.BootstrapFailedReason, "its bootstrap script failed").
 		WithFix("read `slipway logs machine %s`. Then correct the spec, or try again with `slipway delete machine %s`.", name, name)
 	wait.Log = tail
 	l.Report(l.machine, v1alpha1.BootstrappedCondition, wait)

@@ -144,7 +144,7 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	}
 	if !d.ending {
 		if d.machine.Annotations[v1alpha1.LeaveAnnotation] == "" && provider.HostAttempted(&d.machine.Status.Ledger) {
-			wait := lifecycle.Waitf("AwaitingControlPlane", "it goes when ControlPlane %s can spare it", d.cluster.Name)
+			wait := lifecycle.Waitf(v1alpha1.AwaitingControlPlaneReason, "it goes when ControlPlane %s can spare it", d.cluster.Name)
 			if d.waitedFor(wait.Reason) > 10*time.Minute {
 				return wait.WithFix("see what that waits for: slipway why cluster %s%s", d.cluster.Name, lifecycle.NamespaceFlag(d.cluster))
 			}
@@ -155,10 +155,10 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 	ledger := &d.cluster.Status.Ledger
 	startedLate := engine.SearchUnarmed(ledger) && provider.HostAttempted(&d.machine.Status.Ledger)
 	if engine.Searches(ledger) && (ledger.Inventory == nil || !ledger.Inventory.Final || startedLate) {
-		return lifecycle.Waitf("AwaitingWorkers", "the cluster's Services and volumes are recorded first").Poll(lifecycle.PollInterval / 2)
+		return lifecycle.Waitf(v1alpha1.AwaitingWorkersReason, "the cluster's Services and volumes are recorded first").Poll(lifecycle.PollInterval / 2)
 	}
 	if adopt.WorkersMayRemain(d.Env, d.cluster) {
-		return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.PollInterval / 2)
+		return lifecycle.Waitf(v1alpha1.AwaitingWorkersReason, "the cluster's workers go first, and it looks for those that have no Machine").Poll(lifecycle.PollInterval / 2)
 	}
 	for _, from := range []family.Freshness{family.Cached, family.Live} {
 		machines, err := family.Members[*v1alpha1.Machine](ctx, d.Env, from, d.machine)
@@ -166,7 +166,7 @@ func (d *departure) awaitTurn(ctx context.Context) error {
 			return err
 		}
 		if workers := family.Names(machines, func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() }); workers != nil {
-			return lifecycle.Waitf("AwaitingWorkers", "the cluster's workers go first").Poll(lifecycle.PollInterval / 2)
+			return lifecycle.Waitf(v1alpha1.AwaitingWorkersReason, "the cluster's workers go first").Poll(lifecycle.PollInterval / 2)
 		}
 	}
 	return nil
@@ -188,7 +188,7 @@ func (d *departure) awaitHooks(prefix string) error {
 	if len(hooks) == 0 || d.expired(d.machine.Spec.Deletion.HookTimeoutSeconds, "hook "+hooks[0]) {
 		return nil
 	}
-	return lifecycle.Waitf("AwaitingHooks", "it is held by hook %s", lifecycle.Listing(hooks)).
+	return lifecycle.Waitf(v1alpha1.AwaitingHooksReason, "it is held by hook %s", lifecycle.Listing(hooks)).
 		WithFix("the hook's owner (%q) removes that annotation when it is done. If it never will, remove it yourself.", d.machine.Annotations[hooks[0]])
 }
 

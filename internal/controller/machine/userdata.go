@@ -74,7 +74,7 @@ func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Dat
 		return bootstrap.Data{}, err
 	}
 	if secret == nil || len(secret.Data[secrets.ValueKey]) == 0 {
-		return bootstrap.Data{}, lifecycle.Waitf("UserDataMissing", "there is no Secret %s with the key %q", name, secrets.ValueKey).
+		return bootstrap.Data{}, lifecycle.Waitf(v1alpha1.UserDataMissingReason, "there is no Secret %s with the key %q", name, secrets.ValueKey).
 			WithFix("kubectl create secret generic %s%s --from-file=%s=SCRIPT", name, lifecycle.NamespaceFlag(l.machine), secrets.ValueKey).Poll(2 * lifecycle.PollInterval)
 	}
 	return bootstrap.Data{Script: secret.Data[secrets.ValueKey]}, secrets.Hold(ctx, l.Client, l.machine, secret)
@@ -84,7 +84,7 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	machine := l.machine
 	secret, err := secrets.Get(ctx, l.Live, machine, secrets.BootstrapName(machine))
 	if secret != nil && !secrets.MadeFor(secret, machine) {
-		return nil, lifecycle.Waitf("SecretInTheWay", "Secret %s already exists, and Slipway never overwrites a Secret that it did not make", secret.Name).
+		return nil, lifecycle.Waitf(v1alpha1.SecretInTheWayReason, "Secret %s already exists, and Slipway never overwrites a Secret that it did not make", secret.Name).
 			WithFix("delete that Secret, or this machine.")
 	}
 	// Until its first intent, a machine can be labelled for another cluster.

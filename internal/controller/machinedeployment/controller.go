@@ -21,6 +21,12 @@ type scope = lifecycle.Scope[*v1alpha1.MachineDeployment]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineDeployment] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineDeployment]{
 		Env: env, New: func() *v1alpha1.MachineDeployment { return &v1alpha1.MachineDeployment{} }, Build: build,
+		Role: lifecycle.MemberRole[*v1alpha1.MachineDeployment]{},
+		Status: lifecycle.StatusWriter[*v1alpha1.MachineDeployment]{
+			ClearCounts: func(deployment *v1alpha1.MachineDeployment) {
+				deployment.Status.ReplicaCounts = v1alpha1.ReplicaCounts{}
+			},
+		},
 		Teardown: func(ctx context.Context, s *scope) error {
 			return family.DeleteChildren[*v1alpha1.MachineSet](ctx, env, s.Object)
 		},
@@ -68,7 +74,7 @@ func build(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
-	return lifecycle.Waitf("Scaling", "its machine sets are being scaled")
+	return lifecycle.Waitf(v1alpha1.ScalingReason, "its machine sets are being scaled")
 }
 
 // nextChanges reads the rest of what decide needs.
@@ -89,7 +95,7 @@ func carryOut(ctx context.Context, s *scope, next change) error {
 	case next.from == nil:
 		err := s.Client.Create(ctx, next.to)
 		if apierrors.IsAlreadyExists(err) {
-			return lifecycle.Waitf("NameTaken", "MachineSet %s exists, and is not this pool's or is being deleted", next.to.Name).
+			return lifecycle.Waitf(v1alpha1.NameTakenReason, "MachineSet %s exists, and is not this pool's or is being deleted", next.to.Name).
 				WithFix("delete that MachineSet.").Poll(lifecycle.PollInterval)
 		}
 		return err
@@ -119,16 +125,16 @@ func await(deployment *v1alpha1.MachineDeployment, sets []*v1alpha1.MachineSet) 
 	status, wanted := deployment.Status, poolSize(&deployment.Spec)
 	switch {
 	case status.UpToDateReplicas < status.Replicas && deployment.Spec.Paused:
-		return lifecycle.Waitf("RolloutPaused", "its rollout is paused with %d of %d machines up to date", status.UpToDateReplicas, wanted).
+		return lifecycle.Waitf(v1alpha1.RolloutPausedReason, "its rollout is paused with %d of %d machines up to date", status.UpToDateReplicas, wanted).
 			WithFix("slipway resume machinedeployment %s%s", deployment.Name, lifecycle.NamespaceFlag(deployment))
 	case status.UpToDateReplicas < status.Replicas:
-		return lifecycle.Waitf("RollingOut", "%d of %d machines are up to date", min(status.UpToDateReplicas, wanted), wanted)
+		return lifecycle.Waitf(v1alpha1.RollingOutReason, "%d of %d machines are up to date", min(status.UpToDateReplicas, wanted), wanted)
 	case status.ReadyReplicas < wanted:
-		return lifecycle.Waitf("MachinesNotReady", "%d of %d machines are ready", status.ReadyReplicas, wanted)
+		return lifecycle.Waitf(v1alpha1.MachinesNotReadyReason, "%d of %d machines are ready", status.ReadyReplicas, wanted)
 	}
 	for _, set := range sets {
 		if !v1alpha1.IsReady(set) {
-			return lifecycle.Waitf("Scaling", "MachineSet %s has not settled", set.Name)
+			return lifecycle.Waitf(v1alpha1.ScalingReason, "MachineSet %s has not settled", set.Name)
 		}
 	}
 	return nil

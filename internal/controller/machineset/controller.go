@@ -20,6 +20,14 @@ type scope = lifecycle.Scope[*v1alpha1.MachineSet]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineSet] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineSet]{
 		Env: env, New: func() *v1alpha1.MachineSet { return &v1alpha1.MachineSet{} }, Build: build,
+		Role: lifecycle.MemberRole[*v1alpha1.MachineSet]{},
+		Status: lifecycle.StatusWriter[*v1alpha1.MachineSet]{
+			ClearCounts: func(set *v1alpha1.MachineSet) { set.Status.ReadyReplicas = 0 },
+			// A rollout goes by a set's counts. It is safe only with too few ready machines, never with too many.
+			Urgent: func(stored, current *v1alpha1.MachineSet) bool {
+				return current.Status.ReadyReplicas < stored.Status.ReadyReplicas
+			},
+		},
 		Teardown: func(ctx context.Context, s *scope) error {
 			return family.DeleteChildren[*v1alpha1.Machine](ctx, env, s.Object)
 		},
@@ -71,7 +79,7 @@ func carryOut(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, machines
 		return nil, err
 	}
 	if cluster != nil && cluster.Status.ControlPlaneEndpoint.Host == "" {
-		return nil, lifecycle.Waitf("ClusterNotReady", "the cluster's own resources come first")
+		return nil, lifecycle.Waitf(v1alpha1.ClusterNotReadyReason, "the cluster's own resources come first")
 	}
 	if ptr.Deref(set.Spec.Replicas, 1) == 0 && !protection.Retired(set) {
 		if err := family.GuardPool(ctx, s.Env, set); err != nil {

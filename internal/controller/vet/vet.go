@@ -16,9 +16,6 @@ import (
 	"slipway.dev/slipway/internal/validate"
 )
 
-// Reason is the wait of an object whose spec has a mistake.
-const Reason = "InvalidSpec"
-
 // First makes a reconciler wait, in place of building, while its object has a mistake.
 func First[T v1alpha1.Object](reconciler *lifecycle.Reconciler[T]) *lifecycle.Reconciler[T] {
 	build := reconciler.Build
@@ -37,7 +34,7 @@ func First[T v1alpha1.Object](reconciler *lifecycle.Reconciler[T]) *lifecycle.Re
 
 func waitFor(obj v1alpha1.Object, mistake validate.Finding) *lifecycle.Wait {
 	const maxField = 300 // It ends in a key of the user's.
-	wait := lifecycle.Waitf(Reason, "%s: %s", strings.ToValidUTF8(mistake.Field[:min(len(mistake.Field), maxField)], ""), mistake.Message)
+	wait := lifecycle.Waitf(v1alpha1.InvalidSpecReason, "%s: %s", strings.ToValidUTF8(mistake.Field[:min(len(mistake.Field), maxField)], ""), mistake.Message)
 	if parent := metav1.GetControllerOfNoCopy(obj); parent != nil {
 		return wait.WithFix("correct that setting in %s %s, or here if that leaves it out. Until then no machine is made from it.", parent.Kind, parent.Name)
 	}

@@ -47,7 +47,7 @@ func (p *Provider) build(version v1alpha1.Version) {
 	err := p.images.Build(context.Background(), image.Build{Version: version, Report: func(progress image.Progress) { set(building(progress)) }})
 	if err != nil {
 		set(&v1alpha1.Wait{
-			Reason: "NodeImageFailed", Message: "its node image cannot be built", Log: err.Error(),
+			Reason: v1alpha1.NodeImageFailedReason, Message: "its node image cannot be built", Log: err.Error(),
 			Fix: "correct that. The build is tried again by itself.",
 		})
 		time.Sleep(retryBuildAfter)
@@ -55,5 +55,5 @@ func (p *Provider) build(version v1alpha1.Version) {
 }
 
 func building(progress image.Progress) *v1alpha1.Wait {
-	return &v1alpha1.Wait{Reason: "NodeImageBuilding", Message: "its node image is being built: " + progress.String()}
+	return &v1alpha1.Wait{Reason: v1alpha1.NodeImageBuildingReason, Message: "its node image is being built: " + progress.String()}
 }

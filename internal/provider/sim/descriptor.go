@@ -1,11 +1,6 @@
 package sim
 
 import (
-	"context"
-
-	"github.com/spf13/pflag"
-	corev1 "k8s.io/api/core/v1"
-
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/folders"
 	"slipway.dev/slipway/internal/provider"
@@ -18,7 +13,7 @@ func Describe() provider.Descriptor {
 	return provider.Descriptor{
 		Name:      providerName,
 		New:       func(in folders.Folders) provider.Provider { return NewProvider(Open(in.ByProvider[providerName])) },
-		NewFlags:  func() provider.Flags { return noFlags{} },
+		NewFlags:  func() provider.Flags { return provider.NoFlags{Chosen: newSettings} },
 		Summary:   "simulated",
 		Example:   "slipway create cluster try --provider sim",
 		Simulated: true,
@@ -30,14 +25,6 @@ func Describe() provider.Descriptor {
 // Descriptor implements provider.Provider.
 func (*Provider) Descriptor() provider.Descriptor { return Describe() }
 
-type noFlags struct{}
-
-func (noFlags) Add(_, _ *pflag.FlagSet) {}
-
-func (noFlags) Settings(context.Context, string) (v1alpha1.ClusterProvider, error) {
-	return v1alpha1.ClusterProvider{Sim: &v1alpha1.SimCluster{}}, nil
+func newSettings() v1alpha1.ClusterProvider {
+	return v1alpha1.ClusterProvider{Sim: &v1alpha1.SimCluster{}}
 }
-
-func (noFlags) Complete(*v1alpha1.Cluster) error { return nil }
-
-func (noFlags) Secret() (*corev1.Secret, error) { return nil, nil }

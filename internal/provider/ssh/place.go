@@ -17,11 +17,11 @@ import (
 // Place implements provider.Pool.
 func (p *Provider) Place(ctx context.Context, cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) (string, *v1alpha1.Wait) {
 	if cluster == nil {
-		return "", &v1alpha1.Wait{Reason: "NoPool", Message: "SSH hosts are listed in a Cluster, and this machine has none", Fix: "label it " + v1alpha1.ClusterNameLabel + "=CLUSTER."}
+		return "", &v1alpha1.Wait{Reason: v1alpha1.NoPoolReason, Message: "SSH hosts are listed in a Cluster, and this machine has none", Fix: "label it " + v1alpha1.ClusterNameLabel + "=CLUSTER."}
 	}
 	if pods := routedPods(cluster); pods.IsValid() && pods.Bits() > v1alpha1.NarrowestSSHPods {
 		return "", &v1alpha1.Wait{
-			Reason: "PodRangeTooSmall", Message: fmt.Sprintf("the pods' range %s is too small to share out by address", pods),
+			Reason: v1alpha1.PodRangeTooSmallReason, Message: fmt.Sprintf("the pods' range %s is too small to share out by address", pods),
 			Fix: fmt.Sprintf("create the cluster with a /%d or wider, or with a pod network of your own.", v1alpha1.NarrowestSSHPods),
 		}
 	}
@@ -60,13 +60,13 @@ func (p *Provider) Place(ctx context.Context, cluster *v1alpha1.Cluster, machine
 		reasons = append(reasons, host.seen.String()+" "+why)
 	}
 	if reasons == nil {
-		return "", &v1alpha1.Wait{Reason: "NoFreeHost", Message: "no host of the pool has its hostLabels", Fix: "label a host in spec.provider.ssh.hosts, or correct hostLabels."}
+		return "", &v1alpha1.Wait{Reason: v1alpha1.NoFreeHostReason, Message: "no host of the pool has its hostLabels", Fix: "label a host in spec.provider.ssh.hosts, or correct hostLabels."}
 	}
 	const shown = 8
 	if len(reasons) > shown {
 		reasons = append(reasons[:shown], fmt.Sprintf("and %d more", len(reasons)-shown))
 	}
-	return "", &v1alpha1.Wait{Reason: "NoFreeHost", Message: "no host of the pool is free: " + strings.Join(reasons, "; "), Fix: fix}
+	return "", &v1alpha1.Wait{Reason: v1alpha1.NoFreeHostReason, Message: "no host of the pool is free: " + strings.Join(reasons, "; "), Fix: fix}
 }
 
 // candidates returns the indices of the hosts that have a machine's labels. Those with
@@ -100,13 +100,13 @@ func (p *Provider) checkVirtualIP(ctx context.Context, cluster *v1alpha1.Cluster
 	defer cancel()
 	answer, _, err := p.session.run(ctx, from, callOf("answers", address))
 	if err != nil {
-		return &v1alpha1.Wait{Reason: "NoFreeHost", Message: err.Error(), Fix: "correct that."}
+		return &v1alpha1.Wait{Reason: v1alpha1.NoFreeHostReason, Message: err.Error(), Fix: "correct that."}
 	}
 	if strings.TrimSpace(answer) == "" {
 		return nil
 	}
 	return &v1alpha1.Wait{
-		Reason: "VirtualIPInUse", Message: "something has the virtual IP " + address + " already",
+		Reason: v1alpha1.VirtualIPInUseReason, Message: "something has the virtual IP " + address + " already",
 		Fix: "free that address, or create the cluster with another.",
 	}
 }

@@ -1,4 +1,5 @@
-package controller
+// Package fairqueue decides when reconciles begin, so that a cluster which hangs holds up no other.
+package fairqueue
 
 import (
 	"context"
@@ -23,14 +24,15 @@ const (
 	leastShare, mostShare = 4, 64
 )
 
-// traffic counts the requests that the management API has yet to answer.
-type traffic struct{ open atomic.Int32 }
+// Traffic counts the requests that the management API has yet to answer.
+type Traffic struct{ open atomic.Int32 }
 
-func (t *traffic) count(next http.RoundTripper) http.RoundTripper { return counted{next, t} }
+// Count wraps a transport.
+func (t *Traffic) Count(next http.RoundTripper) http.RoundTripper { return counted{next, t} }
 
 type counted struct {
 	next    http.RoundTripper
-	traffic *traffic
+	traffic *Traffic
 }
 
 func (c counted) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -39,14 +41,14 @@ func (c counted) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.next.RoundTrip(request)
 }
 
-// turns decides when the reconciles of the objects of one kind begin.
-type turns struct {
+// Queue decides when the reconciles of the objects of one kind begin.
+type Queue struct {
 	reconciler reconcile.Reconciler
 	workers    int
-	traffic    *traffic
+	traffic    *Traffic
 	clusterOf  func(context.Context, reconcile.Request) client.ObjectKey
-	// requeue puts a request that was set aside back in the controller's queue.
-	requeue func(reconcile.Request)
+	// Requeue puts a request that was set aside back in the controller's queue.
+	Requeue func(reconcile.Request)
 
 	taken  chan struct{}
 	mutex  sync.Mutex
@@ -61,57 +63,58 @@ type share struct {
 	isWaiting map[reconcile.Request]bool
 }
 
-func newTurns(reconciler reconcile.Reconciler, workers int, traffic *traffic, clusterOf func(context.Context, reconcile.Request) client.ObjectKey) *turns {
-	return &turns{
+// New returns a queue in front of a reconciler that has some workers. Its Requeue must be set before it is used.
+func New(reconciler reconcile.Reconciler, workers int, traffic *Traffic, clusterOf func(context.Context, reconcile.Request) client.ObjectKey) *Queue {
+	return &Queue{
 		reconciler: reconciler, workers: workers, traffic: traffic, clusterOf: clusterOf,
 		taken: make(chan struct{}, turnsOfAKind), shares: map[client.ObjectKey]*share{},
 	}
 }
 
 // Reconcile implements reconcile.Reconciler.
-func (t *turns) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	cluster := t.clusterOf(ctx, request)
-	if !t.enter(cluster, request) {
+func (q *Queue) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := q.clusterOf(ctx, request)
+	if !q.enter(cluster, request) {
 		return reconcile.Result{}, nil // One of the reconciles that are running calls it back.
 	}
-	defer t.leave(cluster)
+	defer q.leave(cluster)
 	select {
-	case t.taken <- struct{}{}:
+	case q.taken <- struct{}{}:
 	case <-ctx.Done():
 		return reconcile.Result{}, nil
 	}
 	ended := make(chan struct{})
 	defer close(ended)
-	go t.giveBack(ended)
-	return t.reconciler.Reconcile(ctx, request)
+	go q.giveBack(ended)
+	return q.reconciler.Reconcile(ctx, request)
 }
 
 // giveBack frees a turn when its reconcile ends, or is found to be waiting.
-func (t *turns) giveBack(ended <-chan struct{}) {
-	defer func() { <-t.taken }()
+func (q *Queue) giveBack(ended <-chan struct{}) {
+	defer func() { <-q.taken }()
 	for {
 		select {
 		case <-ended:
 			return
 		case <-time.After(turnLength):
-			if t.traffic.open.Load() < busyAPI {
+			if q.traffic.open.Load() < busyAPI {
 				return
 			}
 		}
 	}
 }
 
-func (t *turns) limit() int { return min(max(t.workers/2/len(t.shares), leastShare), mostShare) }
+func (q *Queue) limit() int { return min(max(q.workers/2/len(q.shares), leastShare), mostShare) }
 
 // enter counts a reconcile, unless its cluster has its share. Then it sets the request aside, which holds no worker.
-func (t *turns) enter(cluster client.ObjectKey, request reconcile.Request) bool {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.shares[cluster] == nil {
-		t.shares[cluster] = &share{isWaiting: map[reconcile.Request]bool{}}
+func (q *Queue) enter(cluster client.ObjectKey, request reconcile.Request) bool {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.shares[cluster] == nil {
+		q.shares[cluster] = &share{isWaiting: map[reconcile.Request]bool{}}
 	}
-	s := t.shares[cluster]
-	if s.running < t.limit() {
+	s := q.shares[cluster]
+	if s.running < q.limit() {
 		s.running++
 		return true
 	}
@@ -122,19 +125,19 @@ func (t *turns) enter(cluster client.ObjectKey, request reconcile.Request) bool 
 }
 
 // leave calls back as many requests as there is room for, and with the cluster's last reconcile all of them.
-func (t *turns) leave(cluster client.ObjectKey) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	s := t.shares[cluster]
+func (q *Queue) leave(cluster client.ObjectKey) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	s := q.shares[cluster]
 	s.running--
-	room := min(max(t.limit()-s.running, 0), len(s.waiting))
+	room := min(max(q.limit()-s.running, 0), len(s.waiting))
 	if s.running == 0 {
 		room = len(s.waiting)
-		delete(t.shares, cluster)
+		delete(q.shares, cluster)
 	}
 	for _, request := range s.waiting[:room] {
 		delete(s.isWaiting, request)
-		t.requeue(request)
+		q.Requeue(request)
 	}
 	s.waiting = s.waiting[room:]
 }

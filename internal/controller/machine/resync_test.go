@@ -1,4 +1,4 @@
-package lifecycle
+package machine
 
 import (
 	"testing"
@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
 func TestOnlyTheWorkersOfAVeryLargeClusterRestLonger(t *testing.T) {
@@ -15,17 +16,16 @@ func TestOnlyTheWorkersOfAVeryLargeClusterRestLonger(t *testing.T) {
 	}
 	controlPlane := &v1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.ControlPlaneLabel: ""}}}
 	for name, c := range map[string]struct {
-		obj     v1alpha1.Object
+		obj     *v1alpha1.Machine
 		cluster *v1alpha1.Cluster
 		want    time.Duration
 	}{
-		"a machine with no cluster": {&v1alpha1.Machine{}, nil, Resync},
-		"one of 1,000 workers":      {&v1alpha1.Machine{}, of(1000), Resync},
+		"a machine with no cluster": {&v1alpha1.Machine{}, nil, lifecycle.Resync},
+		"one of 1,000 workers":      {&v1alpha1.Machine{}, of(1000), lifecycle.Resync},
 		"one of 10,000 workers":     {&v1alpha1.Machine{}, of(10000), 100 * time.Second},
-		"their control plane":       {controlPlane, of(10000), Resync},
-		"their set":                 {&v1alpha1.MachineSet{}, of(10000), Resync},
+		"their control plane":       {controlPlane, of(10000), lifecycle.Resync},
 	} {
-		if got := restOf(c.obj, c.cluster); got != c.want {
+		if got := resyncPeriod(c.obj, c.cluster); got != c.want {
 			t.Errorf("%s rests for %s, not %s", name, got, c.want)
 		}
 	}

@@ -1,4 +1,4 @@
-package controller
+package fairqueue
 
 import (
 	"context"
@@ -13,17 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
+const workers = 1024
+
 // rig is a controller whose requests have their cluster as their namespace. The cluster "well" answers at once, and the others after a minute.
 type rig struct {
 	queue   workqueue.TypedInterface[reconcile.Request]
-	traffic traffic
+	traffic Traffic
 	mutex   sync.Mutex
 	begun   map[string]int
 }
 
 func startRig(t *testing.T) *rig {
 	r := &rig{queue: workqueue.NewTyped[reconcile.Request](), begun: map[string]int{}}
-	pass := reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	reconciler := reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		r.mutex.Lock()
 		r.begun[request.Namespace]++
 		r.mutex.Unlock()
@@ -35,11 +37,11 @@ func startRig(t *testing.T) *rig {
 		}
 		return reconcile.Result{}, nil
 	})
-	paced := newTurns(pass, machineWorkers, &r.traffic, func(_ context.Context, request reconcile.Request) client.ObjectKey {
+	paced := New(reconciler, workers, &r.traffic, func(_ context.Context, request reconcile.Request) client.ObjectKey {
 		return client.ObjectKey{Name: request.Namespace}
 	})
-	paced.requeue = r.queue.Add
-	for range machineWorkers {
+	paced.Requeue = r.queue.Add
+	for range workers {
 		go func() {
 			for request, over := r.queue.Get(); !over; request, over = r.queue.Get() {
 				_, _ = paced.Reconcile(t.Context(), request)

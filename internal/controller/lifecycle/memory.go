@@ -1,0 +1,59 @@
+package lifecycle
+
+import (
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/internal/engine"
+)
+
+// memory is what one reconcile of an object leaves for the next. They never overlap, so it needs no lock.
+// Losing it costs some calls and writes, and nothing else.
+type memory struct {
+	lastObserved engine.LastObserved
+	// overwritten has the versions that the last reconcile replaced, at overwrittenAt.
+	overwritten   []string
+	overwrittenAt time.Time
+	// These are when the status was last stored, a cluster's inventory last taken, and a name first found to be taken.
+	savedAt, inventoryAt, collidingSince time.Time
+}
+
+// memoryOf goes by an object's UID. Its ID would not do: a tenant can write another's into an annotation.
+func (e *Env) memoryOf(obj client.Object) *memory {
+	return e.memories.loadOrStore(obj.GetUID(), func() *memory { return &memory{lastObserved: engine.LastObserved{}} })
+}
+
+// forget drops what is remembered of an object that is gone.
+func (e *Env) forget(obj client.Object) {
+	e.memories.remove(obj.GetUID())
+	e.connections.remove(obj.GetUID())
+	e.tenures.remove(obj.GetUID())
+}
+
+// syncMap is a map that several reconciles may use at once. Its zero value is ready.
+type syncMap[K comparable, V any] struct{ untyped sync.Map }
+
+func (m *syncMap[K, V]) load(key K) (V, bool) {
+	stored, _ := m.untyped.Load(key)
+	value, known := stored.(V)
+	return value, known
+}
+
+func (m *syncMap[K, V]) loadOrStore(key K, create func() V) V {
+	stored, known := m.untyped.Load(key)
+	if !known {
+		stored, _ = m.untyped.LoadOrStore(key, create())
+	}
+	value, _ := stored.(V)
+	return value
+}
+
+func (m *syncMap[K, V]) store(key K, value V) { m.untyped.Store(key, value) }
+
+func (m *syncMap[K, V]) remove(key K) (V, bool) {
+	stored, _ := m.untyped.LoadAndDelete(key)
+	value, known := stored.(V)
+	return value, known
+}
