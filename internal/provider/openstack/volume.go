@@ -52,8 +52,12 @@ func volumeItem(volume volumes.Volume) item {
 	return it
 }
 
-// deleteVolume says which of its many reasons Cinder has for a 400.
+// deleteVolume says which of its many reasons Cinder has for a 400. One that is still being
+// made is not asked for: it could be available by the time of the answer, and seem to have snapshots.
 func (s *session) deleteVolume(ctx context.Context, _ engine.Ref, id string) error {
+	if volume, err := volumes.Get(ctx, s.client(cinder), id).Extract(); err == nil && volumeItem(*volume).Status == engine.Starting {
+		return engine.Errorf(v1alpha1.Pending, "Cinder cannot delete it while it is %s", volume.Status)
+	}
 	refusal := volumes.Delete(ctx, s.client(cinder), id, nil).ExtractErr()
 	if !gophercloud.ResponseCodeIs(refusal, http.StatusBadRequest) {
 		return refusal
