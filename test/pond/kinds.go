@@ -19,8 +19,8 @@ type kind = resource.Kind[*Cloud, struct{}]
 
 func kinds() []kind {
 	return []kind{
-		{Name: networkType, UniqueIDs: true, List: list(networkType), Remove: remove},
-		{Name: serverType, UniqueIDs: true, List: list(serverType), Remove: remove, Needs: []string{networkType}, PerMachine: true},
+		{Name: networkType, UniqueIDs: true, List: list(networkType), Remove: (*Cloud).remove},
+		{Name: serverType, UniqueIDs: true, List: list(serverType), Remove: (*Cloud).remove, Needs: []string{networkType}, PerMachine: true},
 	}
 }
 
@@ -36,7 +36,7 @@ func list(resourceType string) func(*Cloud, context.Context, resource.Query) ([]
 	}
 }
 
-func remove(cloud *Cloud, _ context.Context, _ engine.Ref, id string) error { return cloud.Delete(id) }
+func (c *Cloud) remove(_ context.Context, _ engine.Ref, id string) error { return c.Delete(id) }
 
 // explain gives a class to the errors that prove something. All others leave the outcome unknown.
 func explain(err error) error {

@@ -251,7 +251,7 @@ func TestControlPlaneOfALivingClusterIsNotDestroyed(t *testing.T) {
 }
 
 func TestControlPlaneWithNoHostGoesThoughItsClusterLives(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		cluster := NewCluster("shop", 1, 0)
 		denied := sim.Fault{Kind: sim.Deny, Type: sim.Volume, Operation: sim.Create}
 		w.SetFault(denied)

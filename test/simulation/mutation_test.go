@@ -34,9 +34,9 @@ var mutations = []mutation{
 		"internal/controller/lifecycle/resources.go", "if result.Done {\n\t\treturn nil", "if result.Done || options.Only == nil {\n\t\treturn nil"},
 
 	{"a delete waits for a resource that was never made", Finishes,
-		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, looked):", `case en.ID == "" || looked.IsZero():`},
+		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, observed):", `case en.ID == "" || observed.IsZero():`},
 	{"a call in doubt is not waited for", LeaksNothing,
-		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, looked):", "case looked.IsZero():"},
+		"internal/engine/teardown.go", "case en.State != v1alpha1.Deleting && !e.settledBy(en, observed):", "case observed.IsZero():"},
 	{"a volume is deleted whatever its policy", OnlyItsOwn,
 		"internal/provider/volumes.go", "case !known:", "case !known && retained:"},
 	{"a search misses a cluster's volumes", LeaksNothing,
@@ -58,7 +58,7 @@ var mutations = []mutation{
 	{"a removed pool does not wait for its replacement", NoSurprise,
 		"internal/controller/cluster/retire.go", "if !listedPoolsReady(cluster, deployments) {", "if false {"},
 	{"a wait forgets when it began", Explains,
-		"internal/controller/lifecycle/reconciler.go", "progress.Waiting.Since = last.Since", ""},
+		"internal/controller/lifecycle/status.go", "progress.Waiting.Since = last.Since", ""},
 }
 
 // TestSimulationCatchesPlantedFaults builds this package again, over a mutated

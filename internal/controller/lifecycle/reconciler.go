@@ -34,7 +34,7 @@ const staleRetry = 20 * time.Millisecond
 func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	obj, err := r.read(ctx, request.NamespacedName)
 	if apierrors.IsNotFound(err) {
-		r.Role.untrack(r.Env, request.NamespacedName, true)
+		r.Role.Untrack(r.Env, request.NamespacedName, true)
 	}
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
@@ -47,7 +47,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	}
 
-	defer r.Role.begin(r.Env, obj)()
+	defer r.Role.Begin(r.Env, obj)()
 	cluster, err := r.Env.clusterOf(ctx, obj)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -63,7 +63,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 
 // runStages stops at the first that waits or fails.
 func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluster *v1alpha1.Cluster) error {
-	if err := r.Role.checkHolder(ctx, s, cachedCluster); err != nil {
+	if err := r.Role.CheckHolder(ctx, s, cachedCluster); err != nil {
 		return err
 	}
 	if err := checkSize(s.Object); err != nil {
@@ -75,7 +75,7 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 	if s.paused() {
 		return Paused(s.cluster)
 	}
-	if err := r.Role.checkOwnership(ctx, s); err != nil {
+	if err := r.Role.CheckOwnership(ctx, s); err != nil {
 		return err
 	}
 	if err := s.guardSelf(ctx, s.cluster); err != nil {
@@ -87,7 +87,7 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 	if err := r.Teardown(ctx, s); err != nil {
 		return err
 	}
-	r.Role.untrack(r.Env, client.ObjectKeyFromObject(s.Object), false)
+	r.Role.Untrack(r.Env, client.ObjectKeyFromObject(s.Object), false)
 	return client.IgnoreNotFound(s.Edit(ctx, func() { controllerutil.RemoveFinalizer(s.Object, v1alpha1.Finalizer) }))
 }
 
@@ -104,7 +104,7 @@ func (r *Reconciler[T]) claim(ctx context.Context, s *Scope[T]) error {
 	})
 	obj.SetManagedFields(nil) // With none, a write leaves them as they are.
 	if err == nil {
-		r.Role.track(s)
+		r.Role.Track(s)
 	}
 	return err
 }

@@ -12,22 +12,22 @@ import (
 
 // Role is a kind's part in a cluster: it is the cluster, or a member, or a member that has a host.
 type Role[T v1alpha1.Object] interface {
-	// begin counts a reconcile as under way.
-	begin(*Env, T) (end func())
-	// checkHolder waits unless this plane holds the object's cluster, which is nil or as the cache has it. It sets the scope's cluster.
-	checkHolder(ctx context.Context, s *Scope[T], cached *v1alpha1.Cluster) error
-	// track remembers an object that has its ID, and untrack forgets it: after its teardown, or because it has vanished.
-	track(*Scope[T])
-	untrack(e *Env, key client.ObjectKey, vanished bool)
-	// checkOwnership waits until the cloud agrees that the cluster is this plane's, and that the plane knows all its machines.
-	checkOwnership(context.Context, *Scope[T]) error
+	// Begin counts a reconcile as under way.
+	Begin(*Env, T) (end func())
+	// CheckHolder waits unless this plane holds the object's cluster, which is nil or as the cache has it. It sets the scope's cluster.
+	CheckHolder(ctx context.Context, s *Scope[T], cached *v1alpha1.Cluster) error
+	// Track remembers an object that has its ID, and Untrack forgets it: after its teardown, or because it has vanished.
+	Track(*Scope[T])
+	Untrack(e *Env, key client.ObjectKey, vanished bool)
+	// CheckOwnership waits until the cloud agrees that the cluster is this plane's, and that the plane knows all its machines.
+	CheckOwnership(context.Context, *Scope[T]) error
 }
 
 type untracked[T v1alpha1.Object] struct{}
 
-func (untracked[T]) track(*Scope[T]) {}
+func (untracked[T]) Track(*Scope[T]) {}
 
-func (untracked[T]) untrack(*Env, client.ObjectKey, bool) {}
+func (untracked[T]) Untrack(*Env, client.ObjectKey, bool) {}
 
 // ClusterRole is the Role of a Cluster.
 type ClusterRole struct {
@@ -36,9 +36,11 @@ type ClusterRole struct {
 	Verify func(context.Context, *Scope[*v1alpha1.Cluster]) (again time.Duration, _ error)
 }
 
-func (ClusterRole) begin(*Env, *v1alpha1.Cluster) func() { return func() {} }
+// Begin implements Role.
+func (ClusterRole) Begin(*Env, *v1alpha1.Cluster) func() { return func() {} }
 
-func (ClusterRole) checkHolder(ctx context.Context, s *Scope[*v1alpha1.Cluster], cached *v1alpha1.Cluster) error {
+// CheckHolder implements Role.
+func (ClusterRole) CheckHolder(ctx context.Context, s *Scope[*v1alpha1.Cluster], cached *v1alpha1.Cluster) error {
 	s.cluster = s.Object
 	if cached = cmp.Or(cached, s.Object); cached.HeldBy(s.Plane) && s.Object.HeldBy(s.Plane) {
 		return nil
@@ -46,7 +48,8 @@ func (ClusterRole) checkHolder(ctx context.Context, s *Scope[*v1alpha1.Cluster],
 	return s.standBy(ctx, s.Object, cached)
 }
 
-func (r ClusterRole) checkOwnership(ctx context.Context, s *Scope[*v1alpha1.Cluster]) error {
+// CheckOwnership implements Role.
+func (r ClusterRole) CheckOwnership(ctx context.Context, s *Scope[*v1alpha1.Cluster]) error {
 	cluster := s.Object
 	if s.isNew {
 		return s.verify(cluster, func() (time.Duration, error) {
@@ -65,13 +68,15 @@ func (r ClusterRole) checkOwnership(ctx context.Context, s *Scope[*v1alpha1.Clus
 // MemberRole is the Role of an object that may belong to a cluster.
 type MemberRole[T v1alpha1.Object] struct{ untracked[T] }
 
-func (MemberRole[T]) begin(e *Env, obj T) func() {
+// Begin implements Role.
+func (MemberRole[T]) Begin(e *Env, obj T) func() {
 	cluster := clusterKey(obj)
 	e.reconciles.add(cluster, 1)
 	return func() { e.reconciles.add(cluster, -1) }
 }
 
-func (MemberRole[T]) checkHolder(ctx context.Context, s *Scope[T], cached *v1alpha1.Cluster) error {
+// CheckHolder implements Role.
+func (MemberRole[T]) CheckHolder(ctx context.Context, s *Scope[T], cached *v1alpha1.Cluster) error {
 	s.cluster = cached
 	if cached == nil || cached.HeldBy(s.Plane) {
 		return nil
@@ -79,7 +84,8 @@ func (MemberRole[T]) checkHolder(ctx context.Context, s *Scope[T], cached *v1alp
 	return unreported{s.standByMember(ctx, cached)}
 }
 
-func (MemberRole[T]) checkOwnership(ctx context.Context, s *Scope[T]) error {
+// CheckOwnership implements Role.
+func (MemberRole[T]) CheckOwnership(ctx context.Context, s *Scope[T]) error {
 	if s.cluster == nil {
 		return nil
 	}
@@ -92,12 +98,14 @@ func (MemberRole[T]) checkOwnership(ctx context.Context, s *Scope[T]) error {
 // MachineRole is the Role of a Machine, which is missed if it goes with no teardown.
 type MachineRole struct{ MemberRole[*v1alpha1.Machine] }
 
-func (MachineRole) track(s *Scope[*v1alpha1.Machine]) {
+// Track implements Role.
+func (MachineRole) Track(s *Scope[*v1alpha1.Machine]) {
 	if s.cluster != nil && v1alpha1.ClaimedID(s.Object) != "" {
 		s.trackMachine(s.Object, s.cluster)
 	}
 }
 
-func (MachineRole) untrack(e *Env, key client.ObjectKey, vanished bool) {
+// Untrack implements Role.
+func (MachineRole) Untrack(e *Env, key client.ObjectKey, vanished bool) {
 	e.untrackMachine(key, vanished)
 }

@@ -40,7 +40,7 @@ const callTimeout = 30 * time.Second
 func (a account) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
 	for _, k := range kinds() {
-		drivers[k.Name] = a.session.driver(k)
+		drivers[k.Name] = a.driver(k)
 	}
 	return engine.Cloud{
 		Drivers: drivers, Account: a.identify, Search: a.search, GoWithCluster: []string{targetType, addonType, accessEntryType},

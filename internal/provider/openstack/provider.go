@@ -41,7 +41,7 @@ const callTimeout = 30 * time.Second
 func (p project) Cloud() engine.Cloud {
 	drivers := map[string]engine.Driver{}
 	for _, k := range kinds() {
-		drivers[k.Name] = p.session.driver(k)
+		drivers[k.Name] = p.driver(k)
 	}
 	return engine.Cloud{
 		Drivers: drivers, Account: p.identify, Search: p.search, GoWithCluster: []string{memberType, addressHolderType},
