@@ -159,3 +159,19 @@ func (v *variables) notes() (notes []string) {
 	}
 	return notes
 }
+
+// closingBrace returns where the variable that text is inside of ends, or -1 if not on this line.
+func closingBrace(text string) int {
+	const longest, deepest = 1 << 16, 16
+	for i, depth := 0, 0; i < min(len(text), longest) && text[i] != '\n' && depth < deepest; i++ {
+		switch {
+		case strings.HasPrefix(text[i:], "${"):
+			depth++
+		case text[i] == '}' && depth == 0:
+			return i
+		case text[i] == '}':
+			depth--
+		}
+	}
+	return -1
+}
