@@ -15,7 +15,9 @@ const (
 	ControlPlaneReadyCondition = "ControlPlaneReady"
 	// WorkersReadyCondition is true when all pools of a Cluster are ready.
 	WorkersReadyCondition = "WorkersReady"
-	// NodeReadyCondition mirrors a Machine's Node. It is unknown while the cluster's API does not answer.
+	// APIReachableCondition is false on a Cluster whose API does not answer. Its workers keep the status that they had, and none counts as ready.
+	APIReachableCondition = "APIReachable"
+	// NodeReadyCondition mirrors a Machine's Node. It is unknown if the cluster's API did not answer when asked for that.
 	NodeReadyCondition = "NodeReady"
 	// BootstrappedCondition is true once a Machine's script has ended well, and false if it failed.
 	BootstrappedCondition = "Bootstrapped"

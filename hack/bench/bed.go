@@ -23,24 +23,31 @@ import (
 	"slipway.dev/slipway/internal/provider/sim"
 )
 
+// program is a build of Slipway: this source, or another to compare it with.
+type program struct {
+	path string
+	own  bool
+}
+
 // bed is a running plane and a simulated cloud, in a temporary folder.
 type bed struct {
-	dir    string
-	plane  plane.Plane
-	cloud  *sim.Cloud
-	api    client.Client
-	server rest.Interface
+	program program
+	dir     string
+	plane   plane.Plane
+	cloud   *sim.Cloud
+	api     client.Client
+	server  rest.Interface
 	// commandsCPU is what the commands have used so far.
 	commandsCPU time.Duration
 }
 
-func newBed(ctx context.Context) (*bed, error) {
+func newBed(ctx context.Context, p program) (*bed, error) {
 	dir, err := os.MkdirTemp("", "slipway-bench-")
 	if err != nil {
 		return nil, err
 	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	b := &bed{dir: dir, cloud: sim.Open(in("sim"))}
+	b := &bed{program: p, dir: dir, cloud: sim.Open(in("sim"))}
 	b.plane.Folders = folders.Folders{State: in("state"), ByProvider: map[string]string{"sim": in("sim"), "local": in("local")}, Cache: in("cache")}
 	if err := b.start(ctx); err != nil {
 		return nil, errors.Join(err, b.close())
@@ -71,12 +78,8 @@ func (b *bed) close() error {
 
 // slipway runs a command to its end.
 func (b *bed) slipway(ctx context.Context, stdin string, args ...string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	var output bytes.Buffer
-	command := exec.CommandContext(ctx, self, args...)
+	command := exec.CommandContext(ctx, b.program.path, args...)
 	command.Env = slices.Concat(os.Environ(), b.plane.Environ(), []string{asSlipway + "=true", "SLIPWAY_KUBECONFIG="})
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &output
 	if err := command.Run(); err != nil {

@@ -29,6 +29,8 @@ var (
 	only     = flag.String("run", "", "run only the workloads whose names match this regular expression")
 	count    = flag.Int("count", 1, "runs of each workload; each figure is their median")
 	resting  = flag.Duration("rest", 25*time.Second, "how long to watch the ready clusters for writes")
+	beside   = flag.String("beside", "", "another slipway binary, such as a release, to run each workload with too")
+	trouble  = flag.Bool("trouble", false, "also time how long a dead kubelet, and then an outage of the cluster's API, take to show")
 	profiles = flag.String("profiles", "", "folder for the plane's CPU and heap profiles")
 )
 
@@ -67,14 +69,25 @@ func bench() error {
 	}
 	fmt.Printf("%d cores, %s/%s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	printHeading()
+	self, err := os.Executable()
 	for _, w := range selected {
-		runs := make([]figures, *count)
-		for i := range runs {
-			if runs[i], err = w.run(ctx); err != nil {
-				return fmt.Errorf("%s: %w", w.name, err)
-			}
+		if err == nil {
+			err = w.report(ctx, w.name, program{path: self, own: true})
 		}
-		printRow(w.name, runs)
+		if err == nil && *beside != "" {
+			err = w.report(ctx, "  beside", program{path: *beside})
+		}
 	}
+	return err
+}
+
+func (w workload) report(ctx context.Context, title string, p program) (err error) {
+	runs := make([]figures, *count)
+	for i := range runs {
+		if runs[i], err = w.run(ctx, p); err != nil {
+			return fmt.Errorf("%s, with %s: %w", w.name, p.path, err)
+		}
+	}
+	printRow(title, runs)
 	return nil
 }

@@ -24,7 +24,7 @@ type cost struct {
 	cpu, machineCPU float64
 	// writes counts all requests to change an object, refused ones too. The others are those for one kind.
 	writes, machineWrites, eventWrites float64
-	cloudCalls                         float64
+	cloudCalls, clusterCalls           float64
 }
 
 // measure returns the cost of some work.
@@ -44,6 +44,7 @@ func (b *bed) measure(ctx context.Context, phase string, work func() error) (cos
 	return cost{
 		wall: wall.Seconds(), cpu: after.cpu - before.cpu, machineCPU: after.machineCPU - before.machineCPU,
 		writes: after.writes - before.writes, machineWrites: after.machineWrites - before.machineWrites, cloudCalls: after.cloudCalls - before.cloudCalls,
+		clusterCalls: after.clusterCalls - before.clusterCalls,
 	}, nil
 }
 
@@ -91,7 +92,9 @@ func (b *bed) totals(ctx context.Context) (total cost, _ error) {
 		}
 	})
 	each(sim.CallsMetric, func(labels map[string]string, calls float64) {
-		if labels["type"] != sim.API {
+		if labels["type"] == sim.API {
+			total.clusterCalls += calls
+		} else {
 			total.cloudCalls += calls
 		}
 	})

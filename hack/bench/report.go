@@ -13,6 +13,8 @@ type figures struct {
 	create, rest, delete   cost
 	createPath, deletePath time.Duration
 	peakMemory             float64
+	// These are how long some trouble took to show.
+	deadKubelet, outage time.Duration
 }
 
 // life adds up the create and the delete.
@@ -32,17 +34,28 @@ var columns = []struct {
 	{"gone/path", 2, func(f figures) float64 { return f.delete.wall / f.deletePath.Seconds() }},
 	{"writes", 1, func(f figures) float64 { return f.perMachine(func(c cost) float64 { return c.writes }) }},
 	{"to-machine", 1, func(f figures) float64 { return f.perMachine(func(c cost) float64 { return c.machineWrites }) }},
-	{"calls", 1, func(f figures) float64 { return f.perMachine(func(c cost) float64 { return c.cloudCalls }) }},
+	{"calls", 1, func(f figures) float64 { return unlessZero(f.perMachine(func(c cost) float64 { return c.cloudCalls })) }},
 	{"at-rest", 0, func(f figures) float64 {
 		if f.rest.wall == 0 {
 			return math.NaN()
 		}
 		return f.rest.writes
 	}},
+	{"api/min", 0, func(f figures) float64 { return unlessZero(60 * f.rest.clusterCalls / f.rest.wall) }},
+	{"kubelet/s", 1, func(f figures) float64 { return unlessZero(f.deadKubelet.Seconds()) }},
+	{"outage/s", 1, func(f figures) float64 { return unlessZero(f.outage.Seconds()) }},
 	{"peak/MiB", 0, func(f figures) float64 { return f.peakMemory / (1 << 20) }},
 	{"ready-cpu/s", 1, func(f figures) float64 { return f.create.cpu }},
 	{"gone-cpu/s", 1, func(f figures) float64 { return f.delete.cpu }},
 	{"other-cpu/s", 1, func(f figures) float64 { return max(0, f.life(func(c cost) float64 { return c.machineCPU - c.cpu })) }},
+}
+
+// unlessZero is for a figure that is zero only if it was not measured.
+func unlessZero(figure float64) float64 {
+	if figure == 0 {
+		return math.NaN()
+	}
+	return figure
 }
 
 const nameWidth = 18

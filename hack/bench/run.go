@@ -14,8 +14,8 @@ import (
 )
 
 // run takes a workload through its life on a new plane.
-func (w workload) run(ctx context.Context) (f figures, err error) {
-	b, err := newBed(ctx)
+func (w workload) run(ctx context.Context, p program) (f figures, err error) {
+	b, err := newBed(ctx, p)
 	if err != nil {
 		return f, err
 	}
@@ -29,7 +29,7 @@ func (w workload) run(ctx context.Context) (f figures, err error) {
 	}
 
 	f.machines = w.machines()
-	f.create, err = b.measure(ctx, w.name+"-create", func() error { return b.slipway(ctx, w.manifest(), "apply", "-f", "-") })
+	f.create, err = b.measure(ctx, w.name+"-create", func() error { return b.slipway(ctx, w.manifest(p), "apply", "-f", "-") })
 	if err != nil {
 		return f, err
 	}
@@ -38,6 +38,11 @@ func (w workload) run(ctx context.Context) (f figures, err error) {
 	}
 	if w.bystanders.clusters == 0 && *resting > 0 {
 		if f.rest, err = b.measure(ctx, w.name+"-rest", func() error { return sleep(ctx, *resting) }); err != nil {
+			return f, err
+		}
+	}
+	if *trouble && p.own {
+		if f.deadKubelet, f.outage, err = b.timeTrouble(ctx); err != nil {
 			return f, err
 		}
 	}
@@ -59,7 +64,7 @@ func (w workload) setScene(ctx context.Context, b *bed) error {
 	const namespace = "bystanders"
 	var clusters v1alpha1.ClusterList
 	if w.bystanders.clusters > 0 {
-		if err := b.slipway(ctx, w.bystanders.manifest(), "apply", "-f", "-", "-n", namespace); err != nil {
+		if err := b.slipway(ctx, w.bystanders.manifest(b.program), "apply", "-f", "-", "-n", namespace); err != nil {
 			return err
 		}
 		if err := b.api.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {

@@ -38,6 +38,7 @@ var workloads = []workload{
 	{name: "many-100ms", fleet: many, latency: slow},
 
 	{name: "scale-100", fleet: fleet{1, 1, 100}},
+	{name: "scale-200", fleet: fleet{1, 1, 200}},
 	{name: "scale-10000", fleet: fleet{1, 1, 10000}},
 
 	{name: "beside-healthy", fleet: small, latency: slow, bystanders: fifty},
@@ -47,19 +48,25 @@ var workloads = []workload{
 
 func (f fleet) machines() int { return f.clusters * (f.controlPlanes + f.workers) }
 
-func (f fleet) manifest() string {
+// manifest gives each cluster a credentials Secret, as a real cloud's has, if the program's sim takes one.
+func (f fleet) manifest(p program) string {
 	var text strings.Builder
 	for i := range f.clusters {
+		settings := "{}"
+		if p.own {
+			settings = fmt.Sprintf("{credentials: {secretName: c%d-cloud}}", i)
+			fmt.Fprintf(&text, "---\n{apiVersion: v1, kind: Secret, metadata: {name: c%d-cloud}, stringData: {%s: bench}}\n", i, sim.AccountKey)
+		}
 		fmt.Fprintf(&text, `---
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
 metadata: {name: c%d}
 spec:
   version: v1.34.3
-  provider: {sim: {}}
+  provider: {sim: %s}
   controlPlane: {replicas: %d}
   workers: [{name: workers, replicas: %d}]
-`, i, f.controlPlanes, f.workers)
+`, i, settings, f.controlPlanes, f.workers)
 	}
 	return text.String()
 }

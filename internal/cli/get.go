@@ -87,6 +87,13 @@ func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string
 	if err != nil {
 		return nil, a.explainAPI(err)
 	}
+	if kind.Name == kinds.Machine.Name {
+		clusters, err := view.List(ctx, a.api, kinds.Cluster, client.InNamespace(options.Namespace))
+		if err != nil {
+			a.Sayf("Warning: an outage of a cluster's API does not show, since the clusters cannot be listed: %v", err)
+		}
+		view.NewForest(append(clusters, objects...)...)
+	}
 	only := f.cluster
 	if kind.Name == kinds.Cluster.Name && len(names) == 1 {
 		only = names[0]

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -22,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
@@ -59,7 +59,7 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 	restConfig.Wrap(load.Count)
 	mgr, err := manager.New(restConfig, manager.Options{
 		Scheme: kinds.Scheme, MapperProvider: kinds.MapperProvider,
-		Cache:                  cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Cache:                  cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{secretMetadata(): {Transform: onlyVersion}}},
 		Client:                 client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}, FieldOwner: "slipway-controller"},
 		Metrics:                metricsserver.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
 		HealthProbeBindAddress: options.ProbeAddress,
@@ -71,7 +71,8 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	if err := AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+	_, err = mgr.GetCache().GetInformer(ctx, secretMetadata())
+	if err = cmp.Or(err, AddIndexes(ctx, mgr.GetFieldIndexer())); err != nil {
 		return nil, err
 	}
 
@@ -103,7 +104,25 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 		Events: events.NewRecorder(kinds.Scheme, corev1.EventSource{Component: "slipway"}),
 		Clock:  clock.RealClock{}, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
 		Plane: plane, Location: options.Location, OwnProviderID: node.Spec.ProviderID,
+		SecretVersion: func(ctx context.Context, key client.ObjectKey) string {
+			secret := secretMetadata()
+			_ = mgr.GetCache().Get(ctx, key, secret) // One that is missing has no version.
+			return secret.ResourceVersion
+		},
 	})
+}
+
+// secretMetadata is what is watched of Secrets, since most of those in a management cluster are none of Slipway's business.
+func secretMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+}
+
+// onlyVersion drops the annotations above all, where kubectl keeps a copy of a Secret's values.
+func onlyVersion(obj any) (any, error) {
+	if secret, ok := obj.(*metav1.PartialObjectMetadata); ok {
+		secret.ObjectMeta = metav1.ObjectMeta{Namespace: secret.Namespace, Name: secret.Name, ResourceVersion: secret.ResourceVersion}
+	}
+	return obj, nil
 }
 
 // Most workers are idle, or wait for a cloud or a cluster. See package fairqueue.
@@ -121,12 +140,12 @@ func register(mgr manager.Manager, load *fairqueue.Traffic, env *lifecycle.Env) 
 			_ = env.Client.Get(ctx, request.NamespacedName, obj, client.UnsafeDisableDeepCopy) // What is gone belongs to no cluster.
 			return client.ObjectKey{Namespace: request.Namespace, Name: v1alpha1.ClusterOf(obj)}
 		})
+		if kind.Name == kinds.Machine.Name {
+			env.WakeMachine = func(key client.ObjectKey) { paced.Requeue(reconcile.Request{NamespacedName: key}) }
+		}
 		wiring := builder.ControllerManagedBy(mgr).Named(strings.ToLower(each.Kind)).
 			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: NewRateLimiter()}).
-			WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-				paced.Requeue = q.Add
-				return nil
-			}))
+			WatchesRawSource(paced)
 		for _, watch := range each.Watches {
 			if v1alpha1.KindOf(watch.Object) == each.Kind {
 				wiring.For(watch.Object, builder.WithPredicates(watch.Predicate))

@@ -68,7 +68,7 @@ func (c census) Collect(to chan<- prometheus.Metric) {
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error {
 				if obj, ok := item.(v1alpha1.Object); ok {
-					counts[measure(obj, to)]++
+					counts[c.measure(ctx, obj, to)]++
 				}
 				return nil
 			})
@@ -84,8 +84,10 @@ func (c census) Collect(to chan<- prometheus.Metric) {
 }
 
 // measure reports on an object's delete, and returns its state.
-func measure(obj v1alpha1.Object, to chan<- prometheus.Metric) string {
-	if v1alpha1.IsReady(obj) {
+func (c census) measure(ctx context.Context, obj v1alpha1.Object, to chan<- prometheus.Metric) string {
+	var cluster v1alpha1.Cluster
+	_ = c.cache.Get(ctx, client.ObjectKey{Namespace: obj.GetNamespace(), Name: v1alpha1.ClusterOf(obj)}, &cluster, client.UnsafeDisableDeepCopy) // With none, there is no outage.
+	if v1alpha1.IsReady(obj) && lifecycle.Outage(&cluster) == nil {
 		return "ready"
 	} else if obj.GetDeletionTimestamp() == nil {
 		return "waiting"

@@ -48,7 +48,7 @@ func MachineRange(cluster *v1alpha1.Cluster, own v1alpha1.CIDR) (findings []Find
 	}
 	for _, block := range inner {
 		if prefix, _ := netip.ParsePrefix(block); prefix.Overlaps(machines) {
-			findings = append(findings, Unwisef("spec.provider."+cluster.Spec.Provider.Name()+".network.cidr", "%s overlaps %s of spec.clusterNetwork: choose ranges that are apart", own, block))
+			findings = append(findings, Mistakef("spec.provider."+cluster.Spec.Provider.Name()+".network.cidr", "%s overlaps %s of spec.clusterNetwork: choose ranges that are apart", own, block))
 		}
 	}
 	return findings

@@ -41,10 +41,10 @@ func badKey(path, what, key string) Finding {
 // Settings checks the settings at a path. It takes the cluster's provider, if that is known.
 func Settings(settings *v1alpha1.MachineSettings, provider, path string) (findings []Finding) {
 	if own := settings.Provider.Name(); own != "" && provider != "" && own != provider {
-		findings = append(findings, Unwisef(path+".provider", "the cluster runs on %s, so its machines cannot run on %s: remove this field", provider, own))
+		findings = append(findings, Mistakef(path+".provider", "the cluster runs on %s, so its machines cannot run on %s: remove this field", provider, own))
 	}
 	if provider != "" && settings.Provider.Access() != (v1alpha1.Access{}) {
-		findings = append(findings, Unwisef(path+".provider."+settings.Provider.Name()+".standalone", "this is for a machine with no cluster: remove it"))
+		findings = append(findings, Mistakef(path+".provider."+settings.Provider.Name()+".standalone", "this is for a machine with no cluster: remove it"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
 		if validation.IsQualifiedName(key) != nil {

@@ -12,10 +12,8 @@ import (
 type Severity int
 
 const (
-	// Mistake can never work. The command line refuses it, and the controllers make nothing for it.
+	// Mistake can never work as it was meant. The command line refuses it, and the controllers make nothing for it.
 	Mistake Severity = iota
-	// Unwise is ignored, works by luck, or has a wait of its own. The command line refuses it, and the controllers go on.
-	Unwise
 	// Warning may be right, and stops nobody.
 	Warning
 )
@@ -32,11 +30,6 @@ type Finding struct {
 // Mistakef returns a Mistake.
 func Mistakef(field, format string, args ...any) Finding {
 	return Finding{Mistake, field, fmt.Sprintf(format, args...)}
-}
-
-// Unwisef returns a finding that is Unwise.
-func Unwisef(field, format string, args ...any) Finding {
-	return Finding{Unwise, field, fmt.Sprintf(format, args...)}
 }
 
 // Object returns what can be found in an object alone. It must have passed its schema. The rules are for a Cluster.

@@ -19,6 +19,8 @@ type Cluster interface {
 
 	// Node returns nil if there is no Node of that name.
 	Node(ctx context.Context, name string) (*corev1.Node, error)
+	// WatchNodes calls changed with the name of each Node that comes, changes or goes, until ctx ends. It returns at once.
+	WatchNodes(ctx context.Context, changed func(name string)) NodeCache
 	UpdateNode(ctx context.Context, node *corev1.Node) error
 	DeleteNode(ctx context.Context, name string) error
 	Nodes(ctx context.Context) ([]corev1.Node, error)

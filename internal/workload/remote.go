@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -26,8 +27,10 @@ const requestTimeout = 8 * time.Second
 
 // remote is a real cluster.
 type remote struct {
-	config  *rest.Config
-	client  kubernetes.Interface
+	config *rest.Config
+	client kubernetes.Interface
+	// watches has the same connection, and no timeout.
+	watches typedcorev1.CoreV1Interface
 	etcdTLS *tls.Config
 }
 
@@ -84,8 +87,13 @@ func newRemote(server string, trust rest.TLSClientConfig, token func(context.Con
 	if token != nil {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return bearer{next, token} })
 	}
-	client, err := kubernetes.NewForConfig(config)
-	return &remote{config: config, client: client}, err
+	connection, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return &remote{}, err
+	}
+	client, clientErr := kubernetes.NewForConfigAndClient(config, connection)
+	watches, err := typedcorev1.NewForConfigAndClient(config, &http.Client{Transport: connection.Transport})
+	return &remote{config: config, client: client, watches: watches}, errors.Join(clientErr, err)
 }
 
 // bearer gives each request a token of its own.

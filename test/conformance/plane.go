@@ -106,6 +106,8 @@ func (p *Plane) start() {
 	p.alive, p.controllers = alive, controller.All(&lifecycle.Env{
 		Client: &memapi.Client{Server: p.api, Cache: p.cache, Intercept: unlessDead, Turns: turns}, Live: &memapi.Client{Server: p.api, Intercept: unlessDead, Turns: turns},
 		Providers: p.bed.Start(), Events: &record.FakeRecorder{}, Clock: &p.clock, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
+		// With no watches, every Secret is read anew, and each round has every Machine.
+		SecretVersion: func(context.Context, client.ObjectKey) string { return "" }, WakeMachine: func(client.ObjectKey) {},
 	})
 }
 

@@ -7,7 +7,9 @@ import (
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
@@ -27,6 +29,9 @@ type process struct {
 	// informedUntil is when the last change of each kind reaches the cache. Kinds lag apart, but each keeps its order.
 	informedUntil map[string]time.Time
 	dead          bool
+	// alive ends with a kill, and with it the watches.
+	alive context.Context
+	end   context.CancelFunc
 }
 
 // keys are made once, and serve every cluster.
@@ -42,6 +47,7 @@ var keys = sync.OnceValue(func() bootstrap.PKI {
 
 func startProcess(w *World) *process {
 	p := &process{world: w, cache: memapi.NewCache(), informedUntil: map[string]time.Time{}}
+	p.alive, p.end = context.WithCancel(quiet)
 	utilruntime.Must(controller.AddIndexes(context.Background(), p.cache))
 	env := &lifecycle.Env{
 		Client:    &memapi.Client{Server: w.API, Cache: p.cache, Intercept: w.callAPI, CheckPatches: w.conditions.CheckPatches},
@@ -49,9 +55,21 @@ func startProcess(w *World) *process {
 		Providers: provider.Registry{"sim": withTenants{sim.NewProvider(w.Cloud), w}},
 		Events:    &w.Events, Clock: clock.RealClock{}, Random: w.names, Serial: true, Plane: w.id,
 		GenerateKeys: func(purpose bootstrap.Purpose, _ time.Time) (bootstrap.KeyPair, error) { return keys()[purpose], nil },
+		SecretVersion: func(_ context.Context, key client.ObjectKey) string {
+			if secret := p.cache.Objects.Find(memapi.Key{Kind: "Secret", ObjectKey: key}); secret != nil {
+				return secret.GetResourceVersion()
+			}
+			return ""
+		},
 	}
 	for _, each := range controller.All(env) {
-		p.queues = append(p.queues, newQueue(p, each))
+		q := newQueue(p, each)
+		if p.queues = append(p.queues, q); each.Kind == "Machine" {
+			env.WakeMachine = func(key client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: key}) }
+		}
+	}
+	for _, secret := range w.API.Objects["Secret"] {
+		p.cache.Objects.Apply(memapi.Change{After: secret})
 	}
 	existing := memapi.All[v1alpha1.Object](w.API.Objects)
 	w.chance.Shuffle(len(existing), func(i, j int) { existing[i], existing[j] = existing[j], existing[i] })
@@ -64,7 +82,7 @@ func startProcess(w *World) *process {
 // inform sends a change on its way to the cache.
 func (p *process) inform(change memapi.Change) {
 	kind := memapi.KindOf(change.Object())
-	if !memapi.Cached(kind) {
+	if kind == "Namespace" {
 		return
 	}
 	p.holdCache(kind, time.Millisecond+p.world.jitter())
@@ -109,6 +127,7 @@ func (p *process) deliver(change memapi.Change) {
 // kill ends every pass where it stands.
 func (p *process) kill() {
 	p.dead = true
+	p.end()
 	for _, w := range p.workers {
 		w.stop()
 	}

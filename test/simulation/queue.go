@@ -70,7 +70,7 @@ func (q *queue) start(request reconcile.Request) {
 	current.seen, _ = q.process.cache.Objects.Find(current.key).(v1alpha1.Object)
 	q.running[request] = current
 	q.process.idleWorker().run(current, func() {
-		result, err := q.controller.Reconciler.Reconcile(quiet, request)
+		result, err := q.controller.Reconciler.Reconcile(q.process.alive, request)
 		delete(q.running, request)
 		if err != nil {
 			q.AddAfter(request, q.backoff.When(request))

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/provider/sim"
 )
 
 func TestMachineCostsTwelveWritesAtMostAndNoneAtRest(t *testing.T) {
@@ -55,37 +54,4 @@ func TestMachineRelabelledBeforeItsFirstIntentGetsANewScript(t *testing.T) {
 		w.Refresh(script)
 		equal(t, "the script's cluster", script.Labels[v1alpha1.ClusterNameLabel], second.Name)
 	})
-}
-
-func TestAnOutageIsReportedWithinABudget(t *testing.T) {
-	for _, hanging := range []string{sim.Volume, sim.API} {
-		t.Run(hanging, func(t *testing.T) {
-			scenario(t, func(t *testing.T, w *World) {
-				const workers = 120
-				cluster := w.running(1, workers)
-				w.Pass(2 * time.Second)
-				ready := func() (count int) {
-					for _, machine := range w.Workers(cluster) {
-						if v1alpha1.IsReady(machine) {
-							count++
-						}
-					}
-					return count
-				}
-				before := w.Writes
-				w.SetFault(sim.Fault{Kind: sim.Hang, Type: hanging})
-				w.Pass(20 * time.Second)
-				w.Refresh(cluster)
-				equal(t, "the cluster is ready", v1alpha1.IsReady(cluster), false)
-				if writes := w.Writes - before; writes > workers {
-					t.Errorf("the first 20 s took %d writes", writes)
-				}
-				w.Pass(80 * time.Second)
-				equal(t, "the workers that still pass for ready", ready(), 0)
-				w.Calm()
-				w.Settle()
-				equal(t, "the workers that are ready again", ready(), workers)
-			})
-		})
-	}
 }

@@ -73,13 +73,17 @@ func List(ctx context.Context, from client.Reader, kind kinds.Kind, options ...c
 	return objects, err
 }
 
-// NewForest hangs each object under its controller, or else its cluster. Parents must come first.
+// NewForest hangs each object under its controller, or else its cluster, whose outage it shows in the machines. Parents must come first.
 func NewForest(objects ...v1alpha1.Object) Forest {
 	forest := Forest{}
 	for _, obj := range objects {
 		node := &Node{Object: obj, Parent: forest[Key{"Cluster", obj.GetNamespace(), v1alpha1.ClusterOf(obj)}]}
 		if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
 			node.Parent = cmp.Or(forest[Key{owner.Kind, obj.GetNamespace(), owner.Name}], node.Parent)
+		}
+		if machine, ok := obj.(*v1alpha1.Machine); ok {
+			cluster, _ := node.Root().Object.(*v1alpha1.Cluster)
+			lifecycle.ShowOutage(machine, cluster)
 		}
 		if forest[KeyOf(obj)] = node; node.Parent != nil {
 			node.Parent.Children = append(node.Parent.Children, node)

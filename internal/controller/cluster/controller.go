@@ -52,7 +52,14 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if cluster.Spec.Provider.Managed() {
 		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}
+	var outage error
+	if cluster.Initialized() && cluster.Status.ControlPlaneEndpoint.Host != "" {
+		outage = s.Probe(ctx, cluster)
+	}
 	machines, err := countMachines(ctx, s)
+	if err == nil && outage != nil {
+		err = s.Save(ctx) // The steps below may each wait for the same API.
+	}
 	if err != nil {
 		return err
 	}
@@ -82,7 +89,7 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	}
 	workers := ensurePools(ctx, s, poolVersion)
 	report(s, v1alpha1.WorkersReadyCondition, workers)
-	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers)
+	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers, outage)
 }
 
 // pin puts in the ledger what a delete will need of the spec.
@@ -129,6 +136,9 @@ func countMachines(ctx context.Context, s *scope) ([]*v1alpha1.Machine, error) {
 	machines, err := family.Members[*v1alpha1.Machine](ctx, s.Env, family.Cached, s.Object, client.UnsafeDisableDeepCopy)
 	counts := family.Count(machines, family.Ready)
 	s.Object.Status.Machines, s.Object.Status.ReadyMachines = counts.Replicas+counts.TerminatingReplicas, counts.ReadyReplicas
+	if lifecycle.Outage(s.Object) != nil {
+		s.Object.Status.ReadyMachines = 0
+	}
 	return machines, err
 }
 

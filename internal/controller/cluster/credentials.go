@@ -29,7 +29,7 @@ func ensureKeys(ctx context.Context, s *scope, machines int) (ca bootstrap.KeyPa
 	}
 	for _, purpose := range bootstrap.Purposes {
 		name := secrets.KeyPairName(cluster, purpose)
-		secret, err := secrets.Get(ctx, s.Live, cluster, name)
+		secret, err := secrets.Get(ctx, s.SecretsOf(s.Object), cluster, name)
 		switch {
 		case err != nil:
 		case secret == nil:
@@ -97,7 +97,7 @@ func create(ctx context.Context, s *scope, secret *corev1.Secret) (*corev1.Secre
 
 // ownKubeconfig returns the kubeconfig Secret, or nil if there is none yet.
 func ownKubeconfig(ctx context.Context, s *scope) (*corev1.Secret, error) {
-	secret, err := secrets.Get(ctx, s.Live, s.Object, secrets.KubeconfigName(s.Object))
+	secret, err := secrets.Get(ctx, s.SecretsOf(s.Object), s.Object, secrets.KubeconfigName(s.Object))
 	if secret != nil && !secrets.MadeFor(secret, s.Object) {
 		return nil, inTheWay(secret, "already exists")
 	}

@@ -49,7 +49,7 @@ func build(ctx context.Context, s *scope) error {
 		return err
 	}
 	if w.atRest() {
-		return w.checkAPI(ctx)
+		return nil
 	}
 	// Every step from here on is hard to undo, so none is decided on a cache.
 	if err := family.Admit(ctx, s, w.cluster); err != nil {
@@ -117,18 +117,8 @@ func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spe
 // atRest is true if the last reconcile found nothing to do, and nothing has changed since.
 func (w *work) atRest() bool {
 	status := &w.Object.Status
-	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
+	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && lifecycle.Outage(w.cluster) == nil && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
 		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, family.Unhealthy)
-}
-
-func (w *work) checkAPI(ctx context.Context) (err error) {
-	if w.api, err = w.Workload(ctx, w.cluster); err == nil {
-		err = w.api.Ping(ctx)
-	}
-	if err != nil {
-		return w.unreachable(err)
-	}
-	return nil
 }
 
 // Template returns that of a control plane's up-to-date machines.

@@ -46,6 +46,16 @@ func (w *work) operate(ctx context.Context) (err error) {
 	return w.upgradeAddons(ctx)
 }
 
+func (w *work) checkAPI(ctx context.Context) (err error) {
+	if w.api, err = w.Workload(ctx, w.cluster); err == nil {
+		err = w.api.Ping(ctx)
+	}
+	if err != nil {
+		return w.unreachable(err)
+	}
+	return nil
+}
+
 func (w *work) consent(ctx context.Context, machine *v1alpha1.Machine) error {
 	if err := w.Annotate(ctx, machine, v1alpha1.LeaveAnnotation, v1alpha1.LeaveInOrder); err != nil {
 		return err
@@ -101,7 +111,7 @@ func (w *work) unreachable(cause error) error {
 		return lifecycle.Waitf(v1alpha1.QuorumLostReason, "etcd has lost its quorum: %d of %d control-plane hosts are left", len(joined)-len(lost), len(joined)).
 			WithFix("rebuild the control plane from a snapshot: %s", restore)
 	}
-	wait := lifecycle.Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
+	wait := lifecycle.Unreachable(cause)
 	last := w.Object.Status.Waiting
 	brief := last == nil || last.Reason != wait.Reason || w.Clock.Since(last.Since.Time) < 3*lifecycle.Resync
 	if brief && slices.ContainsFunc(w.machines, func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil && consented(m) }) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -47,8 +48,7 @@ type Queue struct {
 	workers    int
 	traffic    *Traffic
 	clusterOf  func(context.Context, reconcile.Request) client.ObjectKey
-	// Requeue puts a request that was set aside back in the controller's queue.
-	Requeue func(reconcile.Request)
+	work       atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
 
 	taken  chan struct{}
 	mutex  sync.Mutex
@@ -63,11 +63,24 @@ type share struct {
 	isWaiting map[reconcile.Request]bool
 }
 
-// New returns a queue in front of a reconciler that has some workers. Its Requeue must be set before it is used.
+// New returns a queue in front of a reconciler that has some workers. It must be one of the controller's sources too.
 func New(reconciler reconcile.Reconciler, workers int, traffic *Traffic, clusterOf func(context.Context, reconcile.Request) client.ObjectKey) *Queue {
 	return &Queue{
 		reconciler: reconciler, workers: workers, traffic: traffic, clusterOf: clusterOf,
 		taken: make(chan struct{}, turnsOfAKind), shares: map[client.ObjectKey]*share{},
+	}
+}
+
+// Start implements source.Source.
+func (q *Queue) Start(_ context.Context, work workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	q.work.Store(&work)
+	return nil
+}
+
+// Requeue puts a request in the controller's queue. A controller that has yet to start will reconcile everything anyway.
+func (q *Queue) Requeue(request reconcile.Request) {
+	if work := q.work.Load(); work != nil {
+		(*work).Add(request)
 	}
 }
 

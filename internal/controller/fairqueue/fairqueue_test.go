@@ -17,14 +17,14 @@ const workers = 1024
 
 // rig is a controller whose requests have their cluster as their namespace. The cluster "well" answers at once, and the others after a minute.
 type rig struct {
-	queue   workqueue.TypedInterface[reconcile.Request]
+	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
 	traffic Traffic
 	mutex   sync.Mutex
 	begun   map[string]int
 }
 
 func startRig(t *testing.T) *rig {
-	r := &rig{queue: workqueue.NewTyped[reconcile.Request](), begun: map[string]int{}}
+	r := &rig{queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]()), begun: map[string]int{}}
 	reconciler := reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		r.mutex.Lock()
 		r.begun[request.Namespace]++
@@ -40,7 +40,9 @@ func startRig(t *testing.T) *rig {
 	paced := New(reconciler, workers, &r.traffic, func(_ context.Context, request reconcile.Request) client.ObjectKey {
 		return client.ObjectKey{Name: request.Namespace}
 	})
-	paced.Requeue = r.queue.Add
+	if err := paced.Start(t.Context(), r.queue); err != nil {
+		t.Fatal(err)
+	}
 	for range workers {
 		go func() {
 			for request, over := r.queue.Get(); !over; request, over = r.queue.Get() {

@@ -5,14 +5,24 @@ import (
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/workload"
 )
 
-// connectionLifetime is well within the life of the certificates that a connection signs for itself.
-const connectionLifetime = 24 * time.Hour
+const (
+	// connectionLifetime is well within the life of the certificates that a connection signs for itself.
+	connectionLifetime = 24 * time.Hour
+	// probeTimeout and Resync add up to the time in which an outage shows.
+	probeTimeout = 4 * time.Second
+	// probeLife is how long a watch is believed with no probe. One that has lost its API looks like one with no news.
+	probeLife = 3 * Resync
+)
 
 type connection struct {
 	workload.Cluster
@@ -48,6 +58,58 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 	}
 	e.connections.store(cluster.UID, connection{api, e.Clock.Now(), revision})
 	return api, nil
+}
+
+// nodeWatch is the watch of one cluster's Nodes.
+type nodeWatch struct {
+	uid      types.UID
+	api      workload.Cluster
+	nodes    workload.NodeCache
+	stop     context.CancelFunc
+	probedAt time.Time
+}
+
+// Probe sets a cluster's APIReachable condition, and watches its Nodes for as long as that holds.
+// The watch outlives the reconcile, whose context ends only with the controllers.
+func (e *Env) Probe(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	key := client.ObjectKeyFromObject(cluster)
+	api, err := e.Workload(ctx, cluster)
+	if err == nil {
+		probing, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		err = api.Ping(probing)
+	}
+	if err != nil {
+		e.stopWatch(key) // What comes back may be a restored etcd, in which the watch's position means nothing.
+		e.Report(cluster, v1alpha1.APIReachableCondition, Unreachable(err))
+		return Unreachable(err)
+	}
+	watch, _ := e.watches.load(key)
+	if watch.api != api {
+		e.stopWatch(key)
+		watching, stop := context.WithCancel(ctx)
+		wake := func(name string) { e.WakeMachine(client.ObjectKey{Namespace: key.Namespace, Name: name}) }
+		watch = nodeWatch{uid: cluster.UID, api: api, nodes: api.WatchNodes(watching, wake), stop: stop}
+	}
+	watch.probedAt = e.Clock.Now()
+	e.watches.store(key, watch)
+	e.Report(cluster, v1alpha1.APIReachableCondition, nil)
+	return nil
+}
+
+func (e *Env) stopWatch(cluster client.ObjectKey) {
+	if watch, ok := e.watches.remove(cluster); ok {
+		watch.stop()
+	}
+}
+
+// WatchedNode returns a Node from its cluster's watch, or nil if that cannot tell. It must not be changed.
+func (e *Env) WatchedNode(cluster *v1alpha1.Cluster, name string) *corev1.Node {
+	watch, _ := e.watches.load(client.ObjectKeyFromObject(cluster))
+	if watch.uid != cluster.UID || e.Clock.Since(watch.probedAt) > probeLife {
+		return nil
+	}
+	return watch.nodes(name)
 }
 
 // InventoryDue reports whether a living cluster's inventory should be taken again, and counts it as taken.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/secrets"
@@ -31,9 +32,17 @@ func (s *Scope[T]) OpenProvider(ctx context.Context, name string) (provider.Prov
 		return s.opened.Provider, nil
 	}
 	access := LedgerOf(s.Object).Access
-	chosen, secret, err := s.Providers.Open(ctx, s.Live, s.Object.GetNamespace(), &v1alpha1.Ledger{Provider: name, Access: access})
+	chosen, secret, err := s.Providers.Open(ctx, s.secrets(), s.Object.GetNamespace(), &v1alpha1.Ledger{Provider: name, Access: access})
 	s.opened = opened{chosen, revisionOf(access, secret)}
 	return chosen, err
+}
+
+// secrets lets a cluster's members share its cache.
+func (s *Scope[T]) secrets() client.Reader {
+	if s.cluster == nil {
+		return s.Live
+	}
+	return s.SecretsOf(s.cluster)
 }
 
 func revisionOf(access v1alpha1.Access, secret *corev1.Secret) string {
@@ -49,7 +58,7 @@ func revisionOf(access v1alpha1.Access, secret *corev1.Secret) string {
 
 func (e *Env) providerOf(ctx context.Context, cluster *v1alpha1.Cluster) (provider.Provider, error) {
 	settings := cluster.Spec.Provider
-	chosen, _, err := e.Providers.Open(ctx, e.Live, cluster.Namespace, &v1alpha1.Ledger{Provider: settings.Name(), Access: settings.Access()})
+	chosen, _, err := e.Providers.Open(ctx, e.SecretsOf(cluster), cluster.Namespace, &v1alpha1.Ledger{Provider: settings.Name(), Access: settings.Access()})
 	return chosen, err
 }
 
@@ -89,7 +98,7 @@ func (s *Scope[T]) UseCredentials(ctx context.Context, access v1alpha1.Access) e
 			return err
 		}
 	}
-	secret, err := secrets.Get(ctx, s.Live, owner, access.SecretName)
+	secret, err := secrets.Get(ctx, s.secrets(), owner, access.SecretName)
 	if secret == nil {
 		return err
 	}

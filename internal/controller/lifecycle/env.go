@@ -29,11 +29,15 @@ type Env struct {
 	// Client reads Slipway's kinds from a cache, which may be stale.
 	Client client.Client
 	// Live reads from the API server. Whatever cannot be undone is decided on what it says.
-	Live      client.Reader
-	Events    record.EventRecorder
-	Providers provider.Registry
-	Clock     clock.PassiveClock
-	Random    io.Reader
+	Live client.Reader
+	// SecretVersion returns a Secret's resource version as a watch last saw it, or "".
+	SecretVersion func(context.Context, client.ObjectKey) string
+	// WakeMachine asks for a reconcile of a Machine.
+	WakeMachine func(client.ObjectKey)
+	Events      record.EventRecorder
+	Providers   provider.Registry
+	Clock       clock.PassiveClock
+	Random      io.Reader
 	// GenerateKeys makes one of a new cluster's key pairs.
 	GenerateKeys func(bootstrap.Purpose, time.Time) (bootstrap.KeyPair, error)
 	// Serial makes one call at a time.
@@ -48,11 +52,11 @@ type Env struct {
 	memories syncMap[types.UID, *memory]
 	// These are for a cluster, and its members share them.
 	connections syncMap[types.UID, connection]
+	watches     syncMap[client.ObjectKey, nodeWatch]
 	tenures     syncMap[types.UID, *tenure]
 	machines    syncMap[client.ObjectKey, trackedMachine]
 	markReads   singleflight.Group
 	reconciles  inFlight
-	outages     outageBudget
 }
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to.

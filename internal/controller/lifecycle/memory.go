@@ -4,15 +4,17 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/internal/engine"
 )
 
-// memory is what one reconcile of an object leaves for the next. They never overlap, so it needs no lock.
+// memory is what one reconcile of an object leaves for the next. They never overlap, so only what members share has a lock.
 // Losing it costs some calls and writes, and nothing else.
 type memory struct {
 	lastObserved engine.LastObserved
+	secrets      syncMap[client.ObjectKey, *corev1.Secret]
 	// overwritten has the versions that the last reconcile replaced, at overwrittenAt.
 	overwritten   []string
 	overwrittenAt time.Time

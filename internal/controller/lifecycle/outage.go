@@ -2,66 +2,61 @@ package lifecycle
 
 import (
 	"slices"
-	"sync"
-	"time"
 
-	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// When a region or a large cluster stops answering, each of its objects has that to report, again at
-// each try. So that this does not crowd out the work on other clusters, all such reports share one budget.
-const (
-	outageReportsPerSecond = 2
-	outageReportBurst      = 32
-)
-
-type outageBudget struct {
-	once    sync.Once
-	limiter *rate.Limiter
+// Unreachable returns the wait for a cluster's API.
+func Unreachable(cause error) *Wait {
+	return Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * PollInterval)
 }
 
-// take reports whether one more report may be written. A repeat leaves half of the burst to what is news.
-func (b *outageBudget) take(now time.Time, repeat bool) bool {
-	b.once.Do(func() { b.limiter = rate.NewLimiter(outageReportsPerSecond, outageReportBurst) })
-	return (!repeat || b.limiter.TokensAt(now) > outageReportBurst/2) && b.limiter.AllowN(now, 1)
-}
-
-// crowdedOut reports whether a reconcile that only ran into an outage must leave its report to a later one.
-// A delete's never must, nor one with anything else for the ledger.
-func (s *Scope[T]) crowdedOut(wait *Wait, numerous bool) bool {
-	if !wait.Outage || s.Object.GetDeletionTimestamp() != nil || len(s.versions) > 0 || sameStatus(s.stored, s.Object) {
-		return false
-	}
-	last := s.stored.GetProgress().Waiting
-	repeat := last != nil && last.Reason == wait.Reason
-	// A cluster's first report is the one that users see, and that of a machine that is not ready stops its health check's clock.
-	if !repeat && (!numerous || !v1alpha1.IsReady(s.stored)) {
-		return false
-	}
-	return Same(withoutTimeouts(LedgerOf(s.stored)), withoutTimeouts(LedgerOf(s.Object))) && !s.outages.take(s.Clock.Now(), repeat)
-}
-
-func withoutTimeouts(ledger *v1alpha1.Ledger) *v1alpha1.Ledger {
-	if ledger == nil {
+// Outage returns the condition that says that a cluster's API does not answer, or nil. The cluster may be nil.
+func Outage(cluster *v1alpha1.Cluster) *metav1.Condition {
+	if cluster == nil || cluster.DeletionTimestamp != nil || !meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.APIReachableCondition) {
 		return nil
 	}
-	ledger = ledger.DeepCopy()
-	for i := range ledger.Entries {
-		if entry := &ledger.Entries[i]; unanswered(*entry) {
-			entry.Problem = nil
-		}
+	return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.APIReachableCondition)
+}
+
+// ShowOutage corrects, in memory, the status of a machine that was ready when its cluster's API stopped answering.
+// Only the Cluster stores an outage, so whoever counts or prints machines calls this first.
+func ShowOutage(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
+	outage := Outage(cluster)
+	if outage == nil || !v1alpha1.IsReady(machine) {
+		return
 	}
-	return ledger
+	machine.Status.Waiting = &v1alpha1.Wait{Reason: outage.Reason, Message: outage.Message, Since: outage.LastTransitionTime}
+	shown := *outage
+	shown.Type, shown.ObservedGeneration = v1alpha1.ReadyCondition, machine.Generation
+	meta.SetStatusCondition(&machine.Status.Conditions, shown)
+	shown.Status = metav1.ConditionUnknown
+	for _, shown.Type = range []string{v1alpha1.NodeReadyCondition, v1alpha1.HealthyCondition} {
+		meta.SetStatusCondition(&machine.Status.Conditions, shown)
+	}
 }
 
-func unanswered(entry v1alpha1.LedgerEntry) bool {
-	return entry.Problem != nil && entry.Problem.Class == v1alpha1.Unknown
-}
-
-// onlyUnanswered reports whether a ledger has problems, and all of them are calls that got no answer.
-func onlyUnanswered(ledger *v1alpha1.Ledger) bool {
-	other := func(entry v1alpha1.LedgerEntry) bool { return entry.Problem != nil && !unanswered(entry) }
-	return slices.ContainsFunc(ledger.Entries, unanswered) && !slices.ContainsFunc(ledger.Entries, other)
+// onlyRetried reports whether all that has changed is that the cloud has again not answered about resources that exist.
+// In a region's outage, thousands of machines would store that at every try.
+func (s *Scope[T]) onlyRetried() bool {
+	unanswered := func(entry v1alpha1.LedgerEntry) bool {
+		return entry.State == v1alpha1.Created && entry.Problem != nil && entry.Problem.Class == v1alpha1.Unknown
+	}
+	ledger := LedgerOf(s.stored)
+	if ledger == nil || !slices.ContainsFunc(ledger.Entries, unanswered) || s.Object.GetDeletionTimestamp() != nil || len(s.versions) > 0 {
+		return false
+	}
+	withoutTries := func(obj T) T {
+		obj = withoutWording(obj)
+		for i, entry := range LedgerOf(obj).Entries {
+			if unanswered(entry) {
+				LedgerOf(obj).Entries[i].Problem = &v1alpha1.Problem{}
+			}
+		}
+		return obj
+	}
+	return sameStatus(withoutTries(s.stored), withoutTries(s.Object))
 }

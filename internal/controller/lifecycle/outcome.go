@@ -25,9 +25,7 @@ type Wait struct {
 	v1alpha1.Wait
 	// After is when to reconcile again, if no event comes first.
 	After time.Duration
-	// Outage says that a cloud or a cluster does not answer.
-	Outage bool
-	brief  bool
+	brief bool
 }
 
 func (w *Wait) Error() string { return w.Message }

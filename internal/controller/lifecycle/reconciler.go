@@ -22,8 +22,8 @@ type Reconciler[T v1alpha1.Object] struct {
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
 	Build, Teardown func(context.Context, *Scope[T]) error
-	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write. The cluster may be nil.
-	Prime  func(T, *v1alpha1.Cluster)
+	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write.
+	Prime  func(T)
 	Status StatusWriter[T]
 }
 
@@ -99,7 +99,7 @@ func (r *Reconciler[T]) claim(ctx context.Context, s *Scope[T]) error {
 	}
 	err := s.claim(ctx, func() {
 		if r.Prime != nil {
-			r.Prime(obj, s.cluster)
+			r.Prime(obj)
 		}
 	})
 	obj.SetManagedFields(nil) // With none, a write leaves them as they are.

@@ -149,7 +149,6 @@ func explain(ledger *v1alpha1.Ledger, result engine.Result, counts func(*v1alpha
 			wait.Fix = entry.Problem.Fix
 		}
 	}
-	wait.Outage = onlyUnanswered(ledger)
 	wait.Message = strings.Join(problems[:min(len(problems), maxProblems)], "; ")
 	if wait.Reason == v1alpha1.ResourcesBlockedReason && ledger.Access.SecretName != "" {
 		wait.After = min(wait.After, 2*PollInterval) // No event tells of a change to the Secret.

@@ -48,6 +48,9 @@ func (ClusterRole) CheckHolder(ctx context.Context, s *Scope[*v1alpha1.Cluster],
 	return s.standBy(ctx, s.Object, cached)
 }
 
+// Untrack implements Role.
+func (ClusterRole) Untrack(e *Env, key client.ObjectKey, _ bool) { e.stopWatch(key) }
+
 // CheckOwnership implements Role.
 func (r ClusterRole) CheckOwnership(ctx context.Context, s *Scope[*v1alpha1.Cluster]) error {
 	cluster := s.Object

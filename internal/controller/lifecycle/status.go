@@ -23,7 +23,7 @@ type StatusWriter[T v1alpha1.Object] struct {
 	// unless it is Urgent.
 	ClearCounts func(T)
 	Urgent      func(stored, current T) bool
-	// Numerous is for a kind that has thousands of objects. None gets an event for being ready, and each may be late to report an outage.
+	// Numerous is for a kind that has thousands of objects. None gets an event for being ready, or stores each try at a cloud that is down.
 	Numerous bool
 }
 
@@ -45,7 +45,7 @@ func (w StatusWriter[T]) write(ctx context.Context, s *Scope[T], outcome error) 
 			s.noteWrites()
 			return requeue(min(wait.After, delay), nil)
 		}
-		if s.crowdedOut(wait, w.Numerous) {
+		if w.Numerous && s.onlyRetried() {
 			return requeue(max(wait.After, Resync), nil)
 		}
 		return s.store(ctx, wait.After, nil)
@@ -104,6 +104,13 @@ func (w StatusWriter[T]) batchDelay(s *Scope[T]) time.Duration {
 }
 
 func (w StatusWriter[T]) withoutCounts(obj T) T {
+	obj = withoutWording(obj)
+	w.ClearCounts(obj)
+	return obj
+}
+
+// withoutWording returns a copy of obj with no messages.
+func withoutWording[T v1alpha1.Object](obj T) T {
 	obj = Copy(obj)
 	progress := obj.GetProgress()
 	for i := range progress.Conditions {
@@ -112,7 +119,6 @@ func (w StatusWriter[T]) withoutCounts(obj T) T {
 	if progress.Waiting != nil {
 		progress.Waiting.Message = ""
 	}
-	w.ClearCounts(obj)
 	return obj
 }
 

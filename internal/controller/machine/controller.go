@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
@@ -22,9 +23,8 @@ type scope = lifecycle.Scope[*v1alpha1.Machine]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Machine] {
 	return &lifecycle.Reconciler[*v1alpha1.Machine]{
 		Env: env, New: func() *v1alpha1.Machine { return &v1alpha1.Machine{} },
-		Build: build, Teardown: teardown, Role: lifecycle.MachineRole{},
+		Build: build, Teardown: teardown, Prime: prime, Role: lifecycle.MachineRole{},
 		Status: lifecycle.StatusWriter[*v1alpha1.Machine]{Summarize: summarize, ResyncPeriod: resyncPeriod, Numerous: true},
-		Prime:  func(machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) { prime(env, machine, cluster) },
 	}
 }
 
@@ -59,7 +59,7 @@ func build(ctx context.Context, s *scope) (err error) {
 	}
 	var node error
 	wasBootstrapped := bootstrapped(l.machine)
-	if l.cluster != nil && launched(l.machine) {
+	if l.cluster != nil && launched(l.machine) && !l.nodeAtRest() {
 		node = l.followNode(ctx)
 	}
 	if host == nil && !wasBootstrapped && bootstrapped(l.machine) {
@@ -127,5 +127,13 @@ func summarize(machine *v1alpha1.Machine) {
 		status.Phase = "Provisioning"
 	default:
 		status.Phase = "Pending"
+	}
+}
+
+// prime turns off the tracking of managed fields for a machine that a parent has just made. Nobody applies such a
+// machine, and the API server would work out at each write who set which field.
+func prime(machine *v1alpha1.Machine) {
+	if metav1.GetControllerOfNoCopy(machine) != nil && machine.Spec.ProviderID == "" {
+		machine.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	}
 }

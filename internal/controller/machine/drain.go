@@ -44,7 +44,7 @@ func (d *departure) tolerateOutage(err error) error {
 		d.outlasted(last.Since.Time, ptr.Deref(d.machine.Spec.Deletion.APIUnreachableTimeoutSeconds, 0), "the cluster's API") {
 		return nil
 	}
-	wait := apiUnreachable(err).WithFix("bring the API back. Otherwise the delete goes on after deletion.apiUnreachableTimeoutSeconds.")
+	wait := lifecycle.Unreachable(err).WithFix("bring the API back. Otherwise the delete goes on after deletion.apiUnreachableTimeoutSeconds.")
 	wait.Reason = v1alpha1.DrainAPIUnreachableReason
 	return wait
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -22,25 +21,6 @@ func launched(machine *v1alpha1.Machine) bool {
 	return machine.Status.Ledger.ID(provider.HostKey) != ""
 }
 
-// prime readies a machine that a pool or a control plane has just made.
-func prime(env *lifecycle.Env, machine *v1alpha1.Machine, cluster *v1alpha1.Cluster) {
-	if metav1.GetControllerOfNoCopy(machine) == nil || machine.Spec.ProviderID != "" || machine.DeletionTimestamp != nil {
-		return
-	}
-	// Nobody applies such a machine, so the API server need not work out at each write who set which field. This is how to say so.
-	machine.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	// A control-plane machine gets its provider ID just before its launch, since its cluster takes that as the sign.
-	if cluster == nil || machine.IsControlPlane() {
-		return
-	}
-	// A registry's own provider is of use only to a cluster that has no credentials to connect with.
-	if chosen := env.Providers[cluster.Spec.Provider.Name()]; chosen != nil && cluster.Spec.Provider.Access() == (v1alpha1.Access{}) {
-		identified := machine.DeepCopy()
-		identified.Status.Ledger.Owner = v1alpha1.IdentityOf(machine).ID
-		machine.Spec.ProviderID = chosen.ProviderID(identified)
-	}
-}
-
 // launch makes the machine's resources, and from then on checks that they are still there.
 func (l *life) launch(ctx context.Context) (err error) {
 	var data bootstrap.Data
@@ -51,7 +31,7 @@ func (l *life) launch(ctx context.Context) (err error) {
 	}
 	existed, err := l.hasRun(ctx, data.Role)
 	if err != nil {
-		return apiUnreachable(err)
+		return lifecycle.Unreachable(err)
 	}
 	resources := l.provider.MachineResources(l.cluster, l.machine, data)
 	if err := adopt.Machine(l.scope, resources); err != nil {

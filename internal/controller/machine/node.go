@@ -18,19 +18,31 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-func apiUnreachable(cause error) *lifecycle.Wait {
-	wait := lifecycle.Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * lifecycle.PollInterval)
-	wait.Outage = true
-	return wait
-}
-
 // nodeOf returns the machine's Node, or nil. One of its name that another host registered is not it.
 func nodeOf(ctx context.Context, api workload.Cluster, machine *v1alpha1.Machine) (*corev1.Node, error) {
 	node, err := api.Node(ctx, machine.Name)
-	if node == nil || node.Spec.ProviderID != "" && node.Spec.ProviderID != machine.Spec.ProviderID {
+	if !isNodeOf(node, machine) {
 		return nil, err
 	}
 	return node, nil
+}
+
+func isNodeOf(node *corev1.Node, machine *v1alpha1.Machine) bool {
+	return node != nil && (node.Spec.ProviderID == "" || node.Spec.ProviderID == machine.Spec.ProviderID)
+}
+
+// nodeAtRest reports whether a machine's Node needs no call: the watch shows it as it should be, or the Cluster reports an
+// outage for all its ready workers. A watch may lag, so any trouble is confirmed by the API.
+func (l *life) nodeAtRest() bool {
+	machine := l.machine
+	if lifecycle.Outage(l.cluster) != nil {
+		return v1alpha1.IsReady(machine) && !machine.IsControlPlane()
+	}
+	if !bootstrapped(machine) || !meta.IsStatusConditionTrue(machine.Status.Conditions, v1alpha1.NodeReadyCondition) || machine.Status.ObservedGeneration != machine.Generation {
+		return false
+	}
+	node := l.WatchedNode(l.cluster, machine.Name)
+	return isNodeOf(node, machine) && l.nodeWait(node) == nil && awaitCloudController(node) == nil && lifecycle.Same(l.withSettings(node), node)
 }
 
 // followNode waits for the Node to join and be ready, and keeps its labels and taints.
@@ -42,7 +54,7 @@ func (l *life) followNode(ctx context.Context) error {
 		node, err = nodeOf(ctx, api, machine)
 	}
 	if err != nil {
-		wait := apiUnreachable(err)
+		wait := lifecycle.Unreachable(err)
 		if machine.Status.NodeRef == nil && !roleOf(machine).Joins() {
 			wait = l.joinWait("kubeadm is starting the control plane")
 		}
@@ -77,7 +89,7 @@ func awaitCloudController(node *corev1.Node) error {
 		return nil
 	}
 	return lifecycle.Waitf(v1alpha1.NodeUninitializedReason, "its node takes no pods until the cloud controller has found its host. "+
-		"If this lasts, see: kubectl -n kube-system logs daemonset/cloud-controller-manager").Poll(lifecycle.PollInterval)
+		"If this lasts, see: kubectl -n kube-system logs daemonset/cloud-controller-manager")
 }
 
 func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
@@ -97,7 +109,7 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 	if ready.Status == corev1.ConditionTrue || lacksOnlyNetwork && l.cluster.Spec.ClusterNetwork.CNI == v1alpha1.NoCNI {
 		return nil
 	}
-	return lifecycle.Waitf(v1alpha1.NodeNotReadyReason, "its node is not ready: %s", ready.Message).Poll(lifecycle.PollInterval)
+	return lifecycle.Waitf(v1alpha1.NodeNotReadyReason, "its node is not ready: %s", ready.Message)
 }
 
 // joinWait looks often at first, and less often at a host that is slow.
@@ -111,8 +123,7 @@ func (l *life) joinWait(message string) *lifecycle.Wait {
 
 // register keeps the Node's labels and taints, and records that it has joined.
 func (l *life) register(ctx context.Context, api workload.Cluster, node *corev1.Node) error {
-	synced := withSettings(node, &l.machine.Spec.MachineSettings)
-	if sign(synced, l.machine, l.cluster); !lifecycle.Same(synced, node) {
+	if synced := l.withSettings(node); !lifecycle.Same(synced, node) {
 		if err := api.UpdateNode(ctx, synced); err != nil {
 			return err
 		}

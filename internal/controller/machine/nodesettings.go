@@ -32,8 +32,9 @@ func sign(node *corev1.Node, machine *v1alpha1.Machine, cluster *v1alpha1.Cluste
 }
 
 // withSettings returns a copy of the node with the machine's labels and taints.
-func withSettings(node *corev1.Node, settings *v1alpha1.MachineSettings) *corev1.Node {
-	node = node.DeepCopy()
+func (l *life) withSettings(node *corev1.Node) *corev1.Node {
+	node, settings := node.DeepCopy(), &l.machine.Spec.MachineSettings
+	sign(node, l.machine, l.cluster)
 	for key := range strings.SplitSeq(node.Annotations[managedLabels], ",") {
 		delete(node.Labels, key)
 	}

@@ -62,7 +62,7 @@ func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
 	}
 	if data.Role.Joins() {
 		if err := l.keepToken(ctx, data.Token); err != nil {
-			return data, apiUnreachable(err)
+			return data, lifecycle.Unreachable(err)
 		}
 	}
 	return data, nil

@@ -60,6 +60,9 @@ func build(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
+	for _, machine := range machines {
+		lifecycle.ShowOutage(machine, cluster)
+	}
 	set.Status.ReplicaCounts = family.Count(machines, func(*v1alpha1.Machine) bool { return true })
 	set.Status.Selector = selector.String()
 	if err := family.SyncInPlace(ctx, s.Env, machines, &set.Spec.Template); err != nil {

@@ -113,7 +113,7 @@ func checkNetwork(cluster *v1alpha1.Cluster, network v1alpha1.AWSNetwork) []vali
 
 func checkNodeGroup(settings *v1alpha1.MachineSettings, path string) (findings []validate.Finding) {
 	if !reflect.ValueOf(settings.Bootstrap).IsZero() {
-		findings = append(findings, validate.Unwisef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
+		findings = append(findings, validate.Mistakef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
 		if validate.KubeletRefuses(key) {

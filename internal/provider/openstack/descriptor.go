@@ -84,5 +84,5 @@ func checkServers(settings *v1alpha1.MachineSettings, path string) []validate.Fi
 	if settings.Provider != nil {
 		return nil
 	}
-	return []validate.Finding{validate.Unwisef(path+".provider", "OpenStack has no default image or flavor: set provider.openstack.image and provider.openstack.flavor")}
+	return []validate.Finding{validate.Mistakef(path+".provider", "OpenStack has no default image or flavor: set provider.openstack.image and provider.openstack.flavor")}
 }

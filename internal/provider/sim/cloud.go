@@ -92,10 +92,14 @@ type Cloud struct {
 	mutex   sync.Mutex
 	state   *state
 	journal *journal
+	// watches is keyed by cluster ID.
+	watches map[string][]*nodeWatch
 }
 
 // New returns an empty cloud that lives in memory.
-func New() *Cloud { return &Cloud{Clock: clock.RealClock{}, Sleep: sleep, state: newState()} }
+func New() *Cloud {
+	return &Cloud{Clock: clock.RealClock{}, Sleep: sleep, state: newState(), watches: map[string][]*nodeWatch{}}
+}
 
 // Open returns the cloud that is kept in a folder. The folder is made by the first change.
 func Open(dir string) *Cloud {
@@ -114,6 +118,7 @@ func sleep(ctx context.Context, duration time.Duration) {
 func (c *Cloud) transact(do func(s *state, now time.Time) error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	defer c.notifyWatches()
 	run := func(s *state) error {
 		now := c.Clock.Now()
 		s.reap(now)

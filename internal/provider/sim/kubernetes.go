@@ -46,26 +46,14 @@ func (k *kubernetes) Node(ctx context.Context, name string) (node *corev1.Node, 
 		for _, instance := range s.lookUp(hostNamed(k.cluster, name)) {
 			s.boot(instance, now)
 		}
-		if node = s.Nodes[k.key(name)].DeepCopy(); node != nil {
-			k.report(s, node, now)
-		}
+		node = s.reported(k.cluster, name, now)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	transmit(node)
 	return node, nil
-}
-
-// report gives a Node the status that its kubelet would.
-func (k *kubernetes) report(s *state, node *corev1.Node, now time.Time) {
-	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Message: "Kubelet stopped posting node status."}
-	for _, instance := range s.lookUp(hostNamed(k.cluster, node.Name)) {
-		if instance.running(now) && !instance.Guest.KubeletDead {
-			ready = corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue}
-		}
-	}
-	node.Status.Conditions = []corev1.NodeCondition{ready}
 }
 
 func (k *kubernetes) UpdateNode(ctx context.Context, node *corev1.Node) error {
@@ -86,7 +74,7 @@ func (k *kubernetes) Nodes(ctx context.Context) (nodes []corev1.Node, err error)
 	err = k.request(ctx, "list-nodes", "", func(s *state, now time.Time) error {
 		nodes = s.nodesOf(k.cluster)
 		for i := range nodes {
-			k.report(s, &nodes[i], now)
+			nodes[i] = *s.reported(k.cluster, nodes[i].Name, now)
 		}
 		return nil
 	})

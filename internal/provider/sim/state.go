@@ -28,6 +28,8 @@ type state struct {
 	records
 	index   map[indexKey]map[string]bool
 	changes []records
+	// changedNodes has the keys of those that the watches have yet to hear of.
+	changedNodes []string
 }
 
 func newState() *state {
@@ -90,7 +92,11 @@ func (s *state) apply(change records) {
 	if change.Settings != nil {
 		s.Settings = change.Settings
 	}
+	s.changedNodes = slices.AppendSeq(s.changedNodes, maps.Keys(change.Nodes))
 	for id, resource := range change.Resources {
+		if host := s.Resources[id]; host != nil && host.Guest != nil && host.Guest.Ran {
+			s.changedNodes = append(s.changedNodes, host.Tags[ClusterTag]+"/"+host.Name)
+		}
 		for _, key := range s.Resources[id].indexKeys() {
 			if delete(s.index[key], id); len(s.index[key]) == 0 {
 				delete(s.index, key)
@@ -153,7 +159,7 @@ func (s *state) putToken(key string, expiry *time.Time) {
 
 func (s *state) forgetCluster(cluster string) {
 	s.putEtcd(cluster, nil)
-	for key := range s.Nodes {
+	for _, key := range slices.Sorted(maps.Keys(s.Nodes)) {
 		if strings.HasPrefix(key, cluster+"/") {
 			s.putNode(key, nil)
 		}

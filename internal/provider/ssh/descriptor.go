@@ -59,17 +59,17 @@ func checkHosts(cluster *v1alpha1.Cluster) (findings []validate.Finding) {
 	for i, host := range settings.Hosts {
 		path, server := fmt.Sprintf("spec.provider.ssh.hosts[%d].address", i), v1alpha1.SSHServer{Address: host.Address, Port: cmp.Or(host.Port, 22)}
 		if seen[server] {
-			findings = append(findings, validate.Unwisef(path, "%s is listed twice: remove one", host.Address))
+			findings = append(findings, validate.Mistakef(path, "%s is listed twice: remove one", host.Address))
 		} else if _, err := netip.ParseAddr(string(host.Address)); err != nil && strings.Trim(string(host.Address), "0123456789.") == "" {
-			findings = append(findings, validate.Unwisef(path, "%s is not an IPv4 address: correct it", host.Address))
+			findings = append(findings, validate.Mistakef(path, "%s is not an IPv4 address: correct it", host.Address))
 		} else if string(host.Address) == settings.Endpoint.VirtualIP {
-			findings = append(findings, validate.Unwisef(path, "%s is also the virtual IP, which must be an address that nothing has", host.Address))
+			findings = append(findings, validate.Mistakef(path, "%s is also the virtual IP, which must be an address that nothing has", host.Address))
 		}
 		seen[server] = true
 	}
 	for _, block := range network.Pods.CIDRBlocks {
 		if pods, _ := netip.ParsePrefix(block); network.CNI != v1alpha1.NoCNI && pods.Bits() > v1alpha1.NarrowestSSHPods {
-			findings = append(findings, validate.Unwisef("spec.clusterNetwork.pods", "%s is too small to share out among SSH hosts: use a /%d or wider", block, v1alpha1.NarrowestSSHPods))
+			findings = append(findings, validate.Mistakef("spec.clusterNetwork.pods", "%s is too small to share out among SSH hosts: use a /%d or wider", block, v1alpha1.NarrowestSSHPods))
 		}
 	}
 	return findings
