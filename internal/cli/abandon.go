@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,44 +28,22 @@ func (a *app) markAbandoned(ctx context.Context, root *view.Node) error {
 	return nil
 }
 
-// leftovers collects the resources that a delete leaves behind.
-type leftovers struct {
-	objects map[types.UID]bool
-
-	mutex sync.Mutex
-	rows  map[string][]string
-}
-
-func newLeftovers(roots []*view.Node) *leftovers {
-	l := &leftovers{objects: map[types.UID]bool{}, rows: map[string][]string{}}
-	for _, root := range roots {
-		for node := range root.All() {
-			l.objects[node.GetUID()] = true
+// leftovers returns the table of the resources that the delete of some trees has left behind.
+func leftovers(roots []*view.Node, watched *mirror) string {
+	var rows [][]string
+	for _, obj := range watched.remarkable() {
+		ledger := view.LedgerOf(obj)
+		for _, entry := range ledger.Entries {
+			if stays(entry) && slices.ContainsFunc(objectsOf(roots), func(own v1alpha1.Object) bool { return own.GetUID() == obj.GetUID() }) {
+				rows = append(rows, leftoverRow(entry, ledger.Owner))
+			}
 		}
 	}
-	return l
+	slices.SortFunc(rows, slices.Compare)
+	return leftoverTable(rows)
 }
 
-func (l *leftovers) note(obj v1alpha1.Object) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if !l.objects[obj.GetUID()] {
-		return
-	}
-	ledger := view.LedgerOf(obj)
-	maps.DeleteFunc(l.rows, func(key string, _ []string) bool { return strings.HasPrefix(key, ledger.Owner+"/") })
-	for _, entry := range ledger.Entries {
-		if entry.State.Stays() && entry.Problem != nil {
-			l.rows[ledger.Owner+"/"+entry.Key] = leftoverRow(entry, ledger.Owner)
-		}
-	}
-}
-
-func (l *leftovers) report() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return leftoverTable(slices.SortedFunc(maps.Values(l.rows), slices.Compare))
-}
+func stays(entry v1alpha1.LedgerEntry) bool { return entry.State.Stays() && entry.Problem != nil }
 
 func leftoverRow(entry v1alpha1.LedgerEntry, owner string) []string {
 	return []string{string(entry.State), entry.Type, entry.Name, cmp.Or(entry.ID, "unknown; its owner's ID is "+owner), entry.Problem.Message}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,11 +36,9 @@ type applyFlags struct {
 
 func (a *app) applyCommand() *cobra.Command {
 	var f applyFlags
-	command := &cobra.Command{
-		Use: "apply -f FILE|DIR|-", Short: "Create or change what manifests describe, and wait until it is ready", Args: console.Takes(0, 0),
-		Long: "Apply creates or changes what manifests describe, and waits until it is ready.\nAll of them are checked first: if one has a mistake, nothing is applied.",
-		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), f) },
-	}
+	command := console.Plain("apply -f FILE|DIR|-", "Create or change what manifests describe, and wait until it is ready",
+		func(ctx context.Context) error { return a.apply(ctx, f) })
+	command.Long = "Apply creates or changes what manifests describe, and waits until it is ready.\nAll of them are checked first: if one has a mistake, nothing is applied."
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "show which fields and machines would change, and change nothing")
 	command.Flags().StringVarP(&f.output, "output", "o", "", "json, with --dry-run")
@@ -135,7 +132,7 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 		}
 	}
 	a.noteSimulated(applied...)
-	return a.awaitChange(ctx, f.waitFlags, goals...)
+	return a.await(ctx, f.waitFlags, goals...)
 }
 
 // reviewApply starts from the rehearsal that has been made, and makes another if the user was asked.
@@ -153,22 +150,6 @@ func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*manif
 		fresh = false
 		return a.forecastOf(ctx, storing(rehearsed))
 	})
-}
-
-// foldStringData does ahead what the server would. It stores no stringData, so it would never remove a key that was applied as such.
-func foldStringData(obj *unstructured.Unstructured) error {
-	plain, _ := obj.Object["stringData"].(map[string]any)
-	for key, value := range plain {
-		text, _ := value.(string) // An empty value is null.
-		if obj.Object["data"] == nil {
-			obj.Object["data"] = map[string]any{}
-		}
-		if err := unstructured.SetNestedField(obj.Object, base64.StdEncoding.EncodeToString([]byte(text)), "data", key); err != nil {
-			return err
-		}
-	}
-	delete(obj.Object, "stringData")
-	return nil
 }
 
 // provideFor readies what a cluster needs of this machine.

@@ -26,12 +26,10 @@ type backupFlags struct {
 
 func (a *app) backupCommand() *cobra.Command {
 	var f backupFlags
-	command := &cobra.Command{
-		Use: "backup FILE", Short: "Save the plane's clusters, with their keys and ledgers, to a file", Args: console.Takes(1, 1),
-		Example: `  slipway backup all.backup --encrypt
-  slipway backup shop.backup --cluster shop`,
-		RunE: func(command *cobra.Command, args []string) error { return a.backup(command.Context(), args[0], f) },
-	}
+	command := console.Command("backup FILE", "Save the plane's clusters, with their keys and ledgers, to a file", 1, 1,
+		func(ctx context.Context, args []string) error { return a.backup(ctx, args[0], f) })
+	command.Example = `  slipway backup all.backup --encrypt
+  slipway backup shop.backup --cluster shop`
 	command.Flags().StringVar(&f.cluster, "cluster", "", "only this cluster; without it or -n, all namespaces are saved")
 	command.Flags().BoolVar(&f.encrypt, "encrypt", false, "encrypt with a passphrase, from SLIPWAY_PASSPHRASE or the terminal")
 	command.Flags().BoolVar(&f.overwrite, "overwrite", false, "replace the file if it exists")
@@ -73,7 +71,7 @@ func (a *app) readBundles(ctx context.Context, cluster string) ([]*move.Bundle, 
 	namespace, err := a.namespaceFlag, a.connect(ctx)
 	if err == nil && cluster != "" {
 		namespace = a.namespace
-		_, _, err = a.cluster(ctx, "cluster", cluster)
+		_, _, err = a.cluster(ctx, cluster)
 	} else if err == nil {
 		err = a.noteSelfHosted(ctx, namespace)
 	}

@@ -26,9 +26,8 @@ func (a *app) controllerImageCommand() *cobra.Command {
 	var binaries []string
 	var tagText, output string
 	var push bool
-	command := &cobra.Command{
-		Use: "controller --tag REF [--push] [--output FILE]", Short: "Make the controllers' container image, with no container engine", Args: console.Takes(0, 0),
-		RunE: func(command *cobra.Command, _ []string) error {
+	command := console.Plain("controller --tag REF [--push] [--output FILE]", "Make the controllers' container image, with no container engine",
+		func(ctx context.Context) error {
 			tag, err := name.NewTag(tagText)
 			if err != nil {
 				return console.BadInputf("--tag: name the image, as REGISTRY/NAME:TAG")
@@ -48,15 +47,14 @@ func (a *app) controllerImageCommand() *cobra.Command {
 				err = image.Save(output, tag, index)
 			}
 			if push && err == nil {
-				err = image.Push(command.Context(), tag, index)
+				err = image.Push(ctx, tag, index)
 			}
 			digest, digestErr := index.Digest()
 			if err = errors.Join(err, digestErr); err != nil {
 				return err
 			}
 			return a.Print(fmt.Sprintf("%s@%s\n", tag, digest))
-		},
-	}
+		})
 	flags := command.Flags()
 	flags.StringVar(&tagText, "tag", "", "the image's name")
 	flags.StringArrayVar(&binaries, "binary", nil, "a static Linux build of Slipway, once for each architecture (default this program)")

@@ -46,16 +46,10 @@ func (a *app) createCommand() *cobra.Command {
 			examples += "  " + d.Example + "\n"
 		}
 	}
-	command := &cobra.Command{
-		Use: "cluster NAME", Short: "Create a cluster, and wait until it is ready", Args: console.Takes(1, 1),
-		Example: examples + "  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml",
-		RunE: func(command *cobra.Command, args []string) error {
-			if err := f.checkProvider(command.Flags()); err != nil {
-				return err
-			}
-			return a.create(command.Context(), args[0], f)
-		},
-	}
+	command := console.Command("cluster NAME", "Create a cluster, and wait until it is ready", 1, 1,
+		func(ctx context.Context, args []string) error { return a.create(ctx, args[0], f) })
+	command.Example = examples + "  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml"
+	command.PreRunE = f.checkProvider
 	flags := command.Flags()
 	flags.StringVar(&f.version, "version", defaultVersion, "Kubernetes release")
 	flags.Int32Var(&f.controlPlanes, "control-planes", 1, "number of control-plane machines: 1, 3 or 5")

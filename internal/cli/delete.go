@@ -30,14 +30,12 @@ var propagation = map[string]metav1.DeletionPropagation{
 
 func (a *app) deleteCommand() *cobra.Command {
 	var f deleteFlags
-	command := &cobra.Command{
-		Use: "delete (cluster|machine|... NAME... | -f FILE)", Short: "Delete objects, and all that was made for them",
-		Example: `  slipway delete cluster demo --dry-run
+	command := console.Command("delete (cluster|machine|... NAME... | -f FILE)", "Delete objects, and all that was made for them", 0, -1,
+		func(ctx context.Context, args []string) error { return a.delete(ctx, args, f) })
+	command.Example = `  slipway delete cluster demo --dry-run
   slipway delete cluster demo --yes
-  slipway delete -f fleet.yaml`,
-		ValidArgsFunction: a.completeTargets(kinds.All...),
-		RunE:              func(command *cobra.Command, args []string) error { return a.delete(command.Context(), args, f) },
-	}
+  slipway delete -f fleet.yaml`
+	command.ValidArgsFunction = a.completeTargets(kinds.All...)
 	flags := command.Flags()
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "delete the objects of a file, a folder, or - for stdin")
 	flags.BoolVar(&f.all, "all", false, "delete all objects of the kind in the namespace")
@@ -125,17 +123,10 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 	if len(roots) == 0 {
 		return nil
 	}
-	left := newLeftovers(roots)
 	var goals []goal
 	var objects []v1alpha1.Object
 	for _, root := range roots {
 		goals, objects = append(goals, goal{of: root.Object}), append(objects, root.Root().Object)
-	}
-	givenUp := newTimeouts(goals)
-	defer a.sayTimeouts(givenUp)
-	goals[0].seen = func(obj v1alpha1.Object) {
-		left.note(obj)
-		givenUp.note(obj)
 	}
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -175,5 +166,5 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 	if err == nil && f.wait {
 		err = a.forgetDepartures(roots)
 	}
-	return errors.Join(err, a.Print(left.report()))
+	return errors.Join(err, a.Print(leftovers(roots, watched)))
 }

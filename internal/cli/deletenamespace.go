@@ -28,7 +28,7 @@ func namespacesOf(documents []*manifest.Document) (names []string) {
 func (a *app) bystanders(ctx context.Context, documents []*manifest.Document) (refs []forecast.Ref, _ error) {
 	named := map[forecast.Ref]bool{}
 	for _, d := range documents {
-		named[forecast.Ref{Kind: d.GetKind(), Namespace: d.GetNamespace(), Name: d.GetName()}] = true
+		named[refOf(d.Unstructured)] = true
 	}
 	for _, namespace := range namespacesOf(documents) {
 		named[forecast.Ref{Kind: "ConfigMap", Namespace: namespace, Name: "kube-root-ca.crt"}] = true // Kubernetes puts it in each.

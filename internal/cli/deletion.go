@@ -129,7 +129,7 @@ func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (k
 	}
 	if err == nil && f.all {
 		var objects []v1alpha1.Object
-		objects, err = view.List(ctx, a.api, kind, client.InNamespace(a.namespace))
+		objects, err = kinds.List[v1alpha1.Object](ctx, a.api, kind, client.InNamespace(a.namespace))
 		for _, obj := range objects {
 			names = append(names, obj.GetName())
 		}

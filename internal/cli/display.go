@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -104,27 +105,9 @@ func (l *liveTree) show(f frame) {
 	}
 	width, _ := l.size()
 	for _, cause := range f.blocked {
-		text.WriteString("\n" + wrap(cause.Title()+"\n"+cause.Body(), width-1))
+		text.WriteString("\n" + wordwrap.WrapString(cause.Title()+"\n"+cause.Body(), uint(max(width-1, 0)))) // So that no advice is cut off.
 	}
 	l.draw(text.String())
-}
-
-// wrap breaks lines between words, so that no advice is cut off.
-func wrap(text string, width int) string {
-	var wrapped strings.Builder
-	for line := range strings.Lines(text) {
-		const indent = "    "
-		for len(line) > width {
-			at := strings.LastIndex(line[:width], " ")
-			if at <= len(indent) {
-				break
-			}
-			wrapped.WriteString(line[:at] + "\n")
-			line = indent + line[at+1:]
-		}
-		wrapped.WriteString(line)
-	}
-	return wrapped.String()
 }
 
 // plainLines prints each change once.

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
@@ -19,16 +18,10 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	var f providerFlags
-	command := &cobra.Command{
-		Use: "doctor [--provider P]", Short: "Check that this machine, a cloud account or each of your hosts has what Slipway needs", Args: console.Takes(0, 0),
-		Long: "Doctor checks what a provider needs, and changes nothing.\nIf the provider has a policy of least permissions, that is printed, and the checks go to stderr.",
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := f.checkProvider(command.Flags()); err != nil {
-				return err
-			}
-			return a.doctor(command.Context(), f)
-		},
-	}
+	command := console.Plain("doctor [--provider P]", "Check that this machine, a cloud account or each of your hosts has what Slipway needs",
+		func(ctx context.Context) error { return a.doctor(ctx, f) })
+	command.Long = "Doctor checks what a provider needs, and changes nothing.\nIf the provider has a policy of least permissions, that is printed, and the checks go to stderr."
+	command.PreRunE = f.checkProvider
 	f.addProviderFlags(command.Flags(), all.Default.Name, false)
 	return command
 }
@@ -80,7 +73,7 @@ func reportChecks(to io.Writer, checks []provider.Check) (failed error) {
 func (a *app) checkPlane(ctx context.Context) provider.Check {
 	check := provider.Check{Name: "management plane"}
 	if check.Err = a.connect(ctx); check.Err == nil {
-		clusters, err := view.List(ctx, a.api, kinds.Cluster)
+		clusters, err := kinds.List[v1alpha1.Object](ctx, a.api, kinds.Cluster)
 		check.Found, check.Err = fmt.Sprintf("%s answers, and has %s", a.config.Host, console.Count(len(clusters), "cluster")), a.explainAPI(err)
 	}
 	return check

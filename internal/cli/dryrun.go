@@ -2,10 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
@@ -41,13 +42,12 @@ func (a *app) preview(ctx context.Context, changes []view.Change, f applyFlags) 
 	if err != nil {
 		return err
 	}
-	var text string
 	if f.output == "json" {
-		text, err = previewJSON(changes, expected)
+		err = a.PrintData(f.output, previewData(changes, expected))
 	} else {
-		text = previewText(changes, expected, change.Store != nil)
+		err = a.Print(previewText(changes, expected, change.Store != nil))
 	}
-	if err := errors.Join(err, a.Print(text), f.checkLimit(expected)); err != nil {
+	if err := errors.Join(err, f.checkLimit(expected)); err != nil {
 		return err
 	}
 	if f.detailedExitCode && slices.ContainsFunc(changes, func(c view.Change) bool { return c.Action() != view.Unchanged }) {
@@ -81,18 +81,14 @@ func previewText(changes []view.Change, expected forecast.Forecast, ownKinds boo
 	return text.String()
 }
 
-func previewJSON(changes []view.Change, expected forecast.Forecast) (string, error) {
+func previewData(changes []view.Change, expected forecast.Forecast) dryRunReport {
 	report := dryRunReport{Objects: []objectReport{}, Forecast: expected}
 	for _, change := range changes {
-		obj := change.After
-		report.Objects = append(report.Objects, objectReport{
-			Action: change.Action(), Ref: forecast.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}, Fields: change.Fields(),
-		})
+		report.Objects = append(report.Objects, objectReport{Action: change.Action(), Ref: refOf(change.After), Fields: change.Fields()})
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(report)
-	return text.String(), err
+	return report
+}
+
+func refOf(obj *unstructured.Unstructured) forecast.Ref {
+	return forecast.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }

@@ -135,7 +135,7 @@ func (a *app) finish(ctx context.Context, f waitFlags, subject *view.Node, outco
 	for _, obj := range touched {
 		goals = append(goals, ready(obj))
 	}
-	return a.awaitChange(ctx, f, goals...)
+	return a.await(ctx, f, goals...)
 }
 
 // checkHasMachines refuses what needs the machines, or the etcd, of a cluster that its cloud runs.

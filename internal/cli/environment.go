@@ -35,7 +35,7 @@ func (a *app) lendEnvironment(ctx context.Context, cluster *v1alpha1.Cluster) er
 	if err != nil {
 		return fmt.Errorf("the %s variables of this shell are not the plane's, and do not work: %w", variables.Title, err)
 	}
-	clusters, err := view.List(ctx, a.api, kinds.Cluster)
+	clusters, err := kinds.List[v1alpha1.Object](ctx, a.api, kinds.Cluster)
 	if err != nil {
 		return err
 	}

@@ -21,18 +21,14 @@ import (
 func (a *app) etcdCommand() *cobra.Command {
 	var yes, overwrite bool
 	var f waitFlags
-	snapshot := &cobra.Command{
-		Use: "snapshot NAME FILE", Short: "Save a cluster's etcd to a file", Args: console.Takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.snapshot(command.Context(), args[0], args[1], overwrite)
-		},
-	}
-	restore := &cobra.Command{
-		Use: "restore NAME FILE", Short: "Replace a cluster's control plane with one that runs from a snapshot", Args: console.Takes(2, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.restore(command.Context(), args[0], args[1], yes, f)
-		},
-	}
+	snapshot := console.Command("snapshot NAME FILE", "Save a cluster's etcd to a file", 2, 2, func(ctx context.Context, args []string) error {
+		return a.snapshot(ctx, args[0], args[1], overwrite)
+	})
+	snapshot.ValidArgsFunction = a.completeNames(kinds.Cluster)
+	restore := console.Command("restore NAME FILE", "Replace a cluster's control plane with one that runs from a snapshot", 2, 2, func(ctx context.Context, args []string) error {
+		return a.restore(ctx, args[0], args[1], yes, f)
+	})
+	restore.ValidArgsFunction = a.completeNames(kinds.Cluster)
 	snapshot.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
 	restore.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless the quorum is lost")
 	f.addWaitFlags(restore.Flags())
@@ -40,7 +36,7 @@ func (a *app) etcdCommand() *cobra.Command {
 }
 
 func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) error {
-	cluster, node, err := a.cluster(ctx, "cluster", name)
+	cluster, node, err := a.cluster(ctx, name)
 	if err == nil {
 		err = checkHasMachines(node)
 	}

@@ -75,7 +75,7 @@ func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFl
 }
 
 func (a *app) restoreTarget(ctx context.Context, name string) (target controlplane.RestoreTarget, _ error) {
-	cluster, node, err := a.cluster(ctx, "cluster", name)
+	cluster, node, err := a.cluster(ctx, name)
 	if err == nil {
 		err = cmp.Or(checkAlive(node), checkHasMachines(node), elsewhere(node))
 	}

@@ -28,11 +28,9 @@ type getFlags struct {
 
 func (a *app) getCommand() *cobra.Command {
 	var f getFlags
-	command := &cobra.Command{
-		Use: "get clusters|controlplanes|machinedeployments|machinesets|machines [NAME...]", Short: "List objects",
-		Args: console.Takes(1, -1), ValidArgsFunction: a.completeTargets(kinds.All...),
-		RunE: func(command *cobra.Command, args []string) error { return a.get(command.Context(), args, f) },
-	}
+	command := console.Command("get clusters|controlplanes|machinedeployments|machinesets|machines [NAME...]", "List objects", 1, -1,
+		func(ctx context.Context, args []string) error { return a.get(ctx, args, f) })
+	command.ValidArgsFunction = a.completeTargets(kinds.All...)
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "wide, name, json or yaml; the last two always print a List")
 	flags.StringVarP(&f.selector, "selector", "l", "", "only objects with these labels")
@@ -83,12 +81,12 @@ func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string
 	if !f.allNamespaces {
 		options.Namespace = a.namespace
 	}
-	objects, err := view.List(ctx, a.api, kind, options)
+	objects, err := kinds.List[v1alpha1.Object](ctx, a.api, kind, options)
 	if err != nil {
 		return nil, a.explainAPI(err)
 	}
 	if kind.Name == kinds.Machine.Name {
-		clusters, err := view.List(ctx, a.api, kinds.Cluster, client.InNamespace(options.Namespace))
+		clusters, err := kinds.List[v1alpha1.Object](ctx, a.api, kinds.Cluster, client.InNamespace(options.Namespace))
 		if err != nil {
 			a.Sayf("Warning: an outage of a cluster's API does not show, since the clusters cannot be listed: %v", err)
 		}

@@ -18,24 +18,22 @@ import (
 func (a *app) imageCommand() *cobra.Command {
 	var version string
 	var from []string
-	build := &cobra.Command{
-		Use: "build [--version V] [--from DIR]...", Short: "Build the node image of a release ahead of time, or with no download", Args: console.Takes(0, 0),
-		Long: `Build makes what local nodes of a Kubernetes release boot from, and keeps it in the cache.
-
-The release is downloaded, unless --from names folders that have these binaries:
-kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy etcd etcdutl coredns`,
-		RunE: func(command *cobra.Command, _ []string) error {
+	build := console.Plain("build [--version V] [--from DIR]...", "Build the node image of a release ahead of time, or with no download",
+		func(ctx context.Context) error {
 			if err := checkValues(version, 1, 0); err != nil {
 				return err
 			}
 			if host := all.Default.Host; !host.HasImage(a.Folders, parseVersion(version)) {
-				if err := a.buildImage(command.Context(), host, parseVersion(version), from); err != nil {
+				if err := a.buildImage(ctx, host, parseVersion(version), from); err != nil {
 					return err
 				}
 			}
 			return a.Print(fmt.Sprintf("The node image of %s is in %s\n", parseVersion(version), a.Folders.Cache))
-		},
-	}
+		})
+	build.Long = `Build makes what local nodes of a Kubernetes release boot from, and keeps it in the cache.
+
+The release is downloaded, unless --from names folders that have these binaries:
+kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy etcd etcdutl coredns`
 	build.Flags().StringVar(&version, "version", defaultVersion, "Kubernetes release")
 	build.Flags().StringArrayVar(&from, "from", nil, "folder with the release's binaries; may be given several times")
 	return console.Group("image", "Build node images for the "+all.Default.Name+" provider, and the controllers' image", build, a.controllerImageCommand())

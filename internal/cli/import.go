@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 
@@ -14,32 +15,29 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	var files []string
 	var noVariables bool
-	command := &cobra.Command{
-		Use: "import -f FILE|DIR|-", Short: "Turn Cluster API's manifests into Slipway's", Args: console.Takes(0, 0),
-		Long: "Import prints Slipway's manifests for those of Cluster API, and lists on stderr what it cannot carry over.\n" +
-			"It fills in ${VARIABLES} from the environment, as clusterctl does, and changes nothing.\n" +
-			"The result builds a new cluster: it does not take over a running one.",
-		Example: `  CLUSTER_NAME=shop slipway import -f cluster-template.yaml > shop.yaml
-  slipway apply -f shop.yaml`,
-		RunE: func(*cobra.Command, []string) error {
-			if files == nil {
-				return console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
-			}
-			options := capi.Options{Providers: all.Providers, Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv}
-			if noVariables {
-				options.LookupEnv = nil
-			}
-			result, err := capi.Import(files, a.Stdin, options)
-			if err != nil {
-				return console.BadInput(err)
-			}
-			if err := a.Print(result.Manifests); err != nil {
-				return err
-			}
-			a.Sayf("%s", strings.TrimSpace(result.Report))
-			return nil
-		},
-	}
+	command := console.Plain("import -f FILE|DIR|-", "Turn Cluster API's manifests into Slipway's", func(context.Context) error {
+		if files == nil {
+			return console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
+		}
+		options := capi.Options{Providers: all.Providers, Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv}
+		if noVariables {
+			options.LookupEnv = nil
+		}
+		result, err := capi.Import(files, a.Stdin, options)
+		if err != nil {
+			return console.BadInput(err)
+		}
+		if err := a.Print(result.Manifests); err != nil {
+			return err
+		}
+		a.Sayf("%s", strings.TrimSpace(result.Report))
+		return nil
+	})
+	command.Long = "Import prints Slipway's manifests for those of Cluster API, and lists on stderr what it cannot carry over.\n" +
+		"It fills in ${VARIABLES} from the environment, as clusterctl does, and changes nothing.\n" +
+		"The result builds a new cluster: it does not take over a running one."
+	command.Example = `  CLUSTER_NAME=shop slipway import -f cluster-template.yaml > shop.yaml
+  slipway apply -f shop.yaml`
 	command.Flags().StringArrayVarP(&files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
 	command.Flags().BoolVar(&noVariables, "no-variables", false, "leave each ${...} and $$ as it is, for manifests that are filled in already")
 	return command

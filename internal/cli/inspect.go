@@ -19,38 +19,20 @@ import (
 	"slipway.dev/slipway/internal/protection"
 )
 
-// inspectCommand returns a command that prints something of one object's tree.
-func (a *app) inspectCommand(verb, short string, text func(context.Context, *view.Node) (string, error)) *cobra.Command {
-	return &cobra.Command{
-		Use: verb + " cluster|machine|... NAME", Short: short, Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.All...),
-		RunE: func(command *cobra.Command, args []string) error {
-			node, err := a.target(command.Context(), args, kinds.All...)
-			if err != nil {
-				return err
-			}
-			printed, err := text(command.Context(), node)
-			if err != nil {
-				return err
-			}
-			return a.Print(printed)
-		},
-	}
-}
-
 func (a *app) whyCommand() *cobra.Command {
-	return a.inspectCommand("why", "Say what an object waits for, since when, and what to do",
-		func(_ context.Context, node *view.Node) (string, error) { return view.Why(node, time.Now()), nil })
+	return a.objectCommand("why cluster|machine|... NAME", "Say what an object waits for, since when, and what to do", kinds.All,
+		func(_ context.Context, node *view.Node) error { return a.Print(view.Why(node, time.Now())) })
 }
 
 func (a *app) describeCommand() *cobra.Command {
 	var output string
-	command := a.inspectCommand("describe", "Show the tree of an object's machines and resources, and its events",
-		func(ctx context.Context, node *view.Node) (string, error) {
+	command := a.objectCommand("describe cluster|machine|... NAME", "Show the tree of an object's machines and resources, and its events", kinds.All,
+		func(ctx context.Context, node *view.Node) error {
 			switch output {
 			case "dot":
-				return view.GraphOf(node).DOT(), nil
+				return a.Print(view.GraphOf(node).DOT())
 			case "mermaid":
-				return view.GraphOf(node).Mermaid(), nil
+				return a.Print(view.GraphOf(node).Mermaid())
 			}
 			return a.describe(ctx, node)
 		})
@@ -59,7 +41,7 @@ func (a *app) describeCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
+func (a *app) describe(ctx context.Context, node *view.Node) error {
 	var text strings.Builder
 	if note := view.SimulatedNote(node.Root().Object); note != "" {
 		fmt.Fprint(&text, note, "\n\n")
@@ -81,7 +63,7 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 
 	var all corev1.EventList
 	if err := a.api.List(ctx, &all, client.InNamespace(node.GetNamespace())); err != nil {
-		return "", err
+		return err
 	}
 	tree := slices.Collect(node.All())
 	events := slices.DeleteFunc(all.Items, func(event corev1.Event) bool {
@@ -101,5 +83,5 @@ func (a *app) describe(ctx context.Context, node *view.Node) (string, error) {
 	if len(events) > 0 {
 		text.WriteString("\n" + console.Table(rows))
 	}
-	return text.String(), nil
+	return a.Print(text.String())
 }

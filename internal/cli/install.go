@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +18,7 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/move"
 )
 
 const shareIdentityUsage = "namespaces whose clusters may use the controllers' own cloud identity; all others need a Secret"
@@ -29,14 +29,8 @@ func (a *app) installCommand() *cobra.Command {
 	var settings install.Settings
 	var dryRun bool
 	var f waitFlags
-	command := &cobra.Command{
-		Use: "install --kubeconfig FILE [--image REF]", Short: "Run the controllers in a cluster, or upgrade them there", Args: console.Takes(0, 0),
-		Long: "Install applies the CRDs, the guards and two replicas of the controllers.\n" +
-			"It needs no --image for a local cluster, or for one on your own hosts that manages itself: those are sent this very program.",
-		Example: `  slipway image controller --tag registry.example.com/slipway:1 --push
-  slipway install --kubeconfig hub.kubeconfig --image registry.example.com/slipway:1
-  slipway install --dry-run --image registry.example.com/slipway:1 > slipway.yaml`,
-		RunE: func(command *cobra.Command, _ []string) error {
+	command := console.Plain("install --kubeconfig FILE [--image REF]", "Run the controllers in a cluster, or upgrade them there",
+		func(ctx context.Context) error {
 			if a.namespaceFlag != "" && a.namespaceFlag != install.Namespace {
 				return console.BadInputf("the controllers always go to namespace %s: leave out -n", install.Namespace)
 			}
@@ -44,15 +38,19 @@ func (a *app) installCommand() *cobra.Command {
 				return err
 			}
 			if !dryRun {
-				return a.install(command.Context(), settings, f)
+				return a.install(ctx, settings, f)
 			}
 			if settings.Image == "" {
 				return console.BadInput(errNoImage)
 			}
 			manifest, err := settings.Manifest()
 			return errors.Join(err, a.Print(manifest))
-		},
-	}
+		})
+	command.Long = "Install applies the CRDs, the guards and two replicas of the controllers.\n" +
+		"It needs no --image for a local cluster, or for one on your own hosts that manages itself: those are sent this very program."
+	command.Example = `  slipway image controller --tag registry.example.com/slipway:1 --push
+  slipway install --kubeconfig hub.kubeconfig --image registry.example.com/slipway:1
+  slipway install --dry-run --image registry.example.com/slipway:1 > slipway.yaml`
 	flags := command.Flags()
 	flags.StringVar(&settings.Image, "image", "", "image of the controllers, which slipway image controller makes")
 	flags.StringSliceVar(&settings.ShareIdentity, "share-identity", nil, shareIdentityUsage)
@@ -143,30 +141,22 @@ func (a *app) runInstall(ctx context.Context, inside client.Client, itself *v1al
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "uninstall --kubeconfig FILE", Short: "Take the controllers out of a cluster that manages nothing", Args: console.Takes(0, 0),
-		RunE: func(command *cobra.Command, _ []string) error { return a.uninstall(command.Context()) },
-	}
+	return console.Plain("uninstall --kubeconfig FILE", "Take the controllers out of a cluster that manages nothing", a.uninstall)
 }
 
 func (a *app) uninstall(ctx context.Context) error {
 	if _, err := a.connectToCluster(ctx); err != nil {
 		return err
 	}
-	var objects []v1alpha1.Object
-	for _, kind := range kinds.All {
-		some, err := view.List(ctx, a.api, kind)
-		if objects = append(objects, some...); err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
+	objects, err := move.List(ctx, a.api, "")
+	if err != nil {
+		return err
 	}
 	var roots []string
-	for _, node := range view.NewForest(objects...) {
-		if node.Root() == node {
-			roots = append(roots, node.Key().String()+lifecycle.NamespaceFlag(node.Object))
-		}
+	for _, node := range rootsOf(view.NewForest(objects...)) {
+		roots = append(roots, node.Key().String()+lifecycle.NamespaceFlag(node.Object))
 	}
-	if slices.Sort(roots); roots != nil {
+	if roots != nil {
 		return fmt.Errorf("this cluster still manages %s. Delete or move each first; nothing was changed", lifecycle.Listing(roots))
 	}
 	if err := install.Uninstall(ctx, a.api); err != nil {

@@ -178,9 +178,7 @@ func (a *app) withSelfHosted(ctx context.Context, objects []v1alpha1.Object, kin
 			continue
 		}
 		objects = append(slices.DeleteFunc(objects, its), slices.DeleteFunc(found, func(obj v1alpha1.Object) bool { return !its(obj) })...)
-		slices.SortFunc(objects, func(x, y v1alpha1.Object) int {
-			return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.GetName(), y.GetName()))
-		})
+		slices.SortFunc(objects, kinds.ByName)
 	}
 	return objects, err
 }
@@ -192,7 +190,7 @@ func (a *app) listInside(ctx context.Context, p selfhost.Pointer, kind kinds.Kin
 	if _, err := inside.followPointer(ctx, p); err != nil {
 		return nil, err
 	}
-	return view.List(ctx, inside.api, kind, options)
+	return kinds.List[v1alpha1.Object](ctx, inside.api, kind, options)
 }
 
 // noteSelfHosted tells of the clusters that a command about all of the embedded plane's leaves out.

@@ -11,7 +11,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/cli/view"
-	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
@@ -19,25 +18,17 @@ import (
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
-	command := &cobra.Command{
-		Use: "logs machine NAME", Short: "Print a machine's bootstrap log", Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Machine),
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			node, err := a.target(ctx, args, kinds.Machine)
-			if err != nil {
-				return err
-			}
-			machine := view.Below[*v1alpha1.Machine](node)[0]
-			if !provider.HostAttempted(&machine.Status.Ledger) {
-				return fmt.Errorf("machine %s has no host yet. To see why: slipway why machine %[1]s%s", machine.Name, lifecycle.NamespaceFlag(machine))
-			}
-			chosen, _, err := a.providers().Open(ctx, a.api, machine.Namespace, &machine.Status.Ledger)
-			if err != nil {
-				return err
-			}
-			return a.printLog(ctx, follow, func() (string, error) { return chosen.Log(ctx, machine) })
-		},
-	}
+	command := a.objectCommand("logs machine NAME", "Print a machine's bootstrap log", []kinds.Kind{kinds.Machine}, func(ctx context.Context, node *view.Node) error {
+		machine := view.Below[*v1alpha1.Machine](node)[0]
+		if !provider.HostAttempted(&machine.Status.Ledger) {
+			return fmt.Errorf("machine %s has no host yet. To see why: slipway why machine %[1]s%s", machine.Name, lifecycle.NamespaceFlag(machine))
+		}
+		chosen, _, err := a.providers().Open(ctx, a.api, machine.Namespace, &machine.Status.Ledger)
+		if err != nil {
+			return err
+		}
+		return a.printLog(ctx, follow, func() (string, error) { return chosen.Log(ctx, machine) })
+	})
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
 	return command
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,17 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/kinds"
 )
 
 // mirror is a copy of the namespaces of some goals.
 type mirror struct {
 	cache.Cache
-	goals []goal
 
 	mutex sync.Mutex
 	// open has the goals whose objects have not been seen to be ready, or gone.
 	open map[types.UID]goal
+	// last has the last version of each object that gave up a wait or a resource. Such an object is soon gone.
+	last map[types.UID]v1alpha1.Object
 	// arrived is closed once there are none. It only makes the next look come sooner.
 	arrived chan struct{}
 	// hurried is true once it has.
@@ -30,7 +34,7 @@ type mirror struct {
 
 // watch returns a mirror that stays current until ctx ends.
 func (a *app) watch(ctx context.Context, goals []goal) (_ *mirror, err error) {
-	m := &mirror{goals: goals, open: map[types.UID]goal{}, arrived: make(chan struct{})}
+	m := &mirror{last: map[types.UID]v1alpha1.Object{}, open: map[types.UID]goal{}, arrived: make(chan struct{})}
 	options := cache.Options{Scheme: kinds.Scheme, Mapper: kinds.Mapper, DefaultNamespaces: map[string]cache.Config{}, DefaultTransform: cache.TransformStripManagedFields()}
 	for _, g := range goals {
 		options.DefaultNamespaces[g.of.GetNamespace()], m.open[g.of.GetUID()] = cache.Config{}, g
@@ -67,18 +71,22 @@ func (m *mirror) see(changed any, gone bool) {
 	if !ok {
 		return
 	}
-	for _, g := range m.goals {
-		if g.seen != nil {
-			g.seen(obj)
-		}
-	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	if m.last[obj.GetUID()] != nil || timedOut(obj) != nil || slices.ContainsFunc(view.LedgerOf(obj).Entries, stays) {
+		m.last[obj.GetUID()] = obj
+	}
 	if g, open := m.open[obj.GetUID()]; open && (gone || g.reached != nil && v1alpha1.IsReady(obj) && obj.GetGeneration() >= g.of.GetGeneration()) {
 		if delete(m.open, obj.GetUID()); len(m.open) == 0 {
 			close(m.arrived)
 		}
 	}
+}
+
+func (m *mirror) remarkable() []v1alpha1.Object {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return slices.SortedFunc(maps.Values(m.last), kinds.ByName)
 }
 
 // pause waits for the next look. It is longer after a slow one, so that showing a large fleet takes little from the work.

@@ -38,29 +38,26 @@ const controllerImageUsage = "image of the controllers in a cluster that manages
 
 func (a *app) moveCommand() *cobra.Command {
 	var f moveFlags
-	command := &cobra.Command{
-		Use: "move NAME --to self|embedded|KUBECONFIG", Short: "Hand a cluster to another management plane",
-		Example: `  slipway move shop --to self
+	command := console.Command("move NAME --to self|embedded|KUBECONFIG", "Hand a cluster to another management plane", 1, 2, func(ctx context.Context, args []string) error {
+		if len(args) == 1 && !strings.Contains(args[0], "/") {
+			args = []string{"cluster", args[0]}
+		}
+		_, names, err := parseTargets(args, kinds.Cluster)
+		if err == nil && len(names) != 1 {
+			err = console.BadInputf("name one cluster")
+		}
+		if err = cmp.Or(err, f.check()); err != nil {
+			return err
+		}
+		if err := a.connect(ctx); err != nil {
+			return err
+		}
+		return a.move(ctx, client.ObjectKey{Namespace: a.namespace, Name: names[0]}, f)
+	})
+	command.Example = `  slipway move shop --to self
   slipway move shop --to embedded
-  slipway move shop --kubeconfig old.kubeconfig --to new.kubeconfig`,
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeNames(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) == 1 && !strings.Contains(args[0], "/") {
-				args = []string{"cluster", args[0]}
-			}
-			_, names, err := parseTargets(args, kinds.Cluster)
-			if err == nil && len(names) != 1 {
-				err = console.BadInputf("name one cluster")
-			}
-			if err = cmp.Or(err, f.check()); err != nil {
-				return err
-			}
-			if err := a.connect(command.Context()); err != nil {
-				return err
-			}
-			return a.move(command.Context(), client.ObjectKey{Namespace: a.namespace, Name: names[0]}, f)
-		},
-	}
+  slipway move shop --kubeconfig old.kubeconfig --to new.kubeconfig`
+	command.ValidArgsFunction = a.completeNames(kinds.Cluster)
 	flags := command.Flags()
 	flags.StringVar(&f.to, "to", "", "self (the cluster itself), embedded (this machine), or the kubeconfig of a cluster that has Slipway")
 	flags.StringVar(&f.toContext, "to-context", "", "context of that kubeconfig")

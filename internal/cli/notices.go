@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
@@ -29,4 +31,20 @@ func (said notices) fresh(roots []*view.Node) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+func timedOut(obj v1alpha1.Object) *metav1.Condition {
+	return meta.FindStatusCondition(obj.GetProgress().Conditions, v1alpha1.TimedOutCondition)
+}
+
+// sayTimeouts tells of the waits that the machines of the goals' clusters have given up.
+func (a *app) sayTimeouts(watched *mirror, goals []goal) {
+	for _, obj := range watched.remarkable() {
+		concerns := func(g goal) bool {
+			return g.of.GetNamespace() == obj.GetNamespace() && v1alpha1.ClusterOf(g.of) == v1alpha1.ClusterOf(obj)
+		}
+		if condition := timedOut(obj); condition != nil && slices.ContainsFunc(goals, concerns) {
+			a.Sayf("Warning: machine %s: %s", obj.GetName(), console.OneLine(condition.Message))
+		}
+	}
 }

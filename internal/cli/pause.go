@@ -27,43 +27,31 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 	}
 	var f waitFlags
 	var takeOver, yes bool
-	command := &cobra.Command{
-		Use: verb + " cluster|machinedeployment NAME", Short: short,
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster, kinds.MachineDeployment),
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			node, err := a.target(ctx, args, kinds.Cluster, kinds.MachineDeployment)
-			if err != nil {
+	command := a.objectCommand(verb+" cluster|machinedeployment NAME", short, []kinds.Kind{kinds.Cluster, kinds.MachineDeployment}, func(ctx context.Context, node *view.Node) error {
+		if !paused {
+			if err := a.prepareResume(ctx, node, takeOver, yes); err != nil {
 				return err
 			}
-			if cluster, ok := node.Object.(*v1alpha1.Cluster); ok && !paused && lifecycle.RestoredCopy(cluster) {
-				if err := a.confirmResumeOfCopy(ctx, cluster, yes || takeOver); err != nil {
-					return err
-				}
+		}
+		edited, err := edit(ctx, a.api, node.Object, func(obj v1alpha1.Object) {
+			switch obj := obj.(type) {
+			case *v1alpha1.Cluster:
+				obj.Spec.Paused = paused
+			case *v1alpha1.MachineDeployment:
+				obj.Spec.Paused = paused
 			}
-			if err := a.checkHolder(ctx, node, paused, takeOver); err != nil {
-				return err
-			}
-			edited, err := edit(ctx, a.api, node.Object, func(obj v1alpha1.Object) {
-				switch obj := obj.(type) {
-				case *v1alpha1.Cluster:
-					obj.Spec.Paused = paused
-				case *v1alpha1.MachineDeployment:
-					obj.Spec.Paused = paused
-				}
-			}, pauseOwner)
-			if err != nil {
-				return err
-			}
-			if err := a.Print(fmt.Sprintf("%s %sd\n", node.Key(), verb)); err != nil || edited.GetDeletionTimestamp() != nil {
-				return err
-			}
-			if paused {
-				return a.await(ctx, f, goal{of: edited, reached: func(*view.Node) string { return "is now paused" }})
-			}
-			return a.await(ctx, f, ready(edited))
-		},
-	}
+		}, pauseOwner)
+		if err != nil {
+			return err
+		}
+		if err := a.Print(fmt.Sprintf("%s %sd\n", node.Key(), verb)); err != nil || edited.GetDeletionTimestamp() != nil {
+			return err
+		}
+		if paused {
+			return a.await(ctx, f, goal{of: edited, reached: func(*view.Node) string { return "is now paused" }})
+		}
+		return a.await(ctx, f, ready(edited))
+	})
 	f.addWaitFlags(command.Flags())
 	if !paused {
 		command.Flags().BoolVar(&takeOver, "take-over", false, "take the cluster from a plane that is gone for good, or call off its move")
@@ -72,21 +60,22 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 	return command
 }
 
-func (a *app) confirmResumeOfCopy(ctx context.Context, cluster *v1alpha1.Cluster, yes bool) error {
-	a.Sayf("Cluster %s is a restored copy. This plane takes the running cluster over, and any other plane that manages it stands down.", cluster.Name)
-	if cluster.DeletionTimestamp != nil {
-		a.Sayf("Its delete has been asked for, so the running cluster is then destroyed.")
-	}
-	return a.confirm(ctx, yes || !hasTerminal(a.Stdin), "Take it over?")
-}
-
-// checkHolder refuses to resume a cluster that this plane would not act on, unless it takes it over.
-func (a *app) checkHolder(ctx context.Context, node *view.Node, paused, takeOver bool) error {
+// prepareResume asks before a restored copy is resumed. It refuses a cluster that this plane would not act on, unless it takes it over.
+func (a *app) prepareResume(ctx context.Context, node *view.Node, takeOver, yes bool) error {
 	cluster, isCluster := node.Object.(*v1alpha1.Cluster)
 	if !isCluster && takeOver {
 		return console.BadInputf("--take-over is for a cluster")
-	} else if !isCluster || paused {
+	} else if !isCluster {
 		return nil
+	}
+	if lifecycle.RestoredCopy(cluster) {
+		a.Sayf("Cluster %s is a restored copy. This plane takes the running cluster over, and any other plane that manages it stands down.", cluster.Name)
+		if cluster.DeletionTimestamp != nil {
+			a.Sayf("Its delete has been asked for, so the running cluster is then destroyed.")
+		}
+		if err := a.confirm(ctx, yes || takeOver || !hasTerminal(a.Stdin), "Take it over?"); err != nil {
+			return err
+		}
 	}
 	here, err := a.open(ctx)
 	switch {

@@ -34,12 +34,10 @@ func (a *app) planeCommand() *cobra.Command {
 		})
 	})
 	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
-	run := &cobra.Command{
-		Use: "run", Short: "Run it in the foreground, or with --kubeconfig run the controllers against that cluster",
-		Args: console.Takes(0, 0), Annotations: map[string]string{logsItself: "true"},
-		RunE: func(command *cobra.Command, _ []string) error {
+	run := console.Plain("run", "Run it in the foreground, or with --kubeconfig run the controllers against that cluster",
+		func(ctx context.Context) error {
 			setLogger(logr.FromSlogHandler(withoutChatter{slog.NewTextHandler(a.Stderr, nil)}))
-			switch ctx := command.Context(); {
+			switch {
 			case inCluster:
 				return a.runInPod(ctx, shareIdentity)
 			case !a.embedded() && !background:
@@ -47,8 +45,8 @@ func (a *app) planeCommand() *cobra.Command {
 			default:
 				return a.runPlane(ctx, background)
 			}
-		},
-	}
+		})
+	run.Annotations = map[string]string{logsItself: "true"}
 	run.Flags().BoolVar(&inCluster, "in-cluster", false, "run the controllers in a pod, as install does")
 	run.Flags().StringSliceVar(&shareIdentity, "share-identity", nil, "in a cluster, the "+shareIdentityUsage)
 	run.Flags().BoolVar(&background, "background", false, "stop when there is nothing to manage")
@@ -59,12 +57,12 @@ func (a *app) planeCommand() *cobra.Command {
 }
 
 func (a *app) embeddedCommand(use, short string, run func(context.Context) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: console.Takes(0, 0), RunE: func(command *cobra.Command, _ []string) error {
+	return console.Plain(use, short, func(ctx context.Context) error {
 		if !a.embedded() {
 			a.Sayf("This is about the embedded plane, not the cluster of %s, whose controllers are run by: slipway plane run", a.kubeconfig)
 		}
-		return run(command.Context())
-	}}
+		return run(ctx)
+	})
 }
 
 // planeState is the output of plane status.

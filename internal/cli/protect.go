@@ -13,21 +13,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
-	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/protection"
 )
 
 func (a *app) protectCommand() *cobra.Command {
 	var pool string
-	command := &cobra.Command{
-		Use: "protect cluster NAME [--pool P]", Short: "Refuse a cluster's delete, or that a pool is removed or emptied",
-		Long: "Protect refuses a cluster's delete, or that one of its pools is removed or emptied, whichever client asks.\nNo apply lifts it: only unprotect does.",
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error { return a.protect(command.Context(), args, pool) },
-	}
+	command := a.clusterCommand("protect cluster NAME [--pool P]", "Refuse a cluster's delete, or that a pool is removed or emptied", func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
+		if err := cmp.Or(elsewhere(node), checkAlive(node), checkPoolListed(cluster, pool)); err != nil {
+			return err
+		}
+		if err := a.storeProtection(ctx, cluster, pool, true); err != nil {
+			return err
+		}
+		return a.Print(protectionSubject(cluster, pool) + " protected\n")
+	})
+	command.Long = "Protect refuses a cluster's delete, or that one of its pools is removed or emptied, whichever client asks.\nNo apply lifts it: only unprotect does."
 	command.Flags().StringVar(&pool, "pool", "", "a pool of spec.workers")
 	command.PreRunE = checkPoolFlag
 	return command
@@ -36,13 +40,10 @@ func (a *app) protectCommand() *cobra.Command {
 func (a *app) unprotectCommand() *cobra.Command {
 	var pool string
 	var f reviewFlags
-	command := &cobra.Command{
-		Use: "unprotect cluster NAME [--pool P]", Short: "Lift the protection of a cluster, or of a pool",
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.unprotect(command.Context(), args, pool, f)
-		},
-	}
+	command := a.clusterCommand("unprotect cluster NAME [--pool P]", "Lift the protection of a cluster, or of a pool",
+		func(ctx context.Context, cluster *v1alpha1.Cluster, _ *view.Node) error {
+			return a.unprotect(ctx, cluster, pool, f)
+		})
 	command.Flags().StringVar(&pool, "pool", "", "a pool of spec.workers")
 	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	command.PreRunE = checkPoolFlag
@@ -57,26 +58,8 @@ func checkPoolFlag(command *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (a *app) protect(ctx context.Context, args []string, pool string) error {
-	cluster, node, err := a.cluster(ctx, args...)
-	if err == nil {
-		err = cmp.Or(elsewhere(node), checkAlive(node), checkPoolListed(cluster, pool))
-	}
-	if err == nil {
-		err = a.storeProtection(ctx, cluster, pool, true)
-	}
-	if err != nil {
-		return err
-	}
-	return a.Print(protectionSubject(cluster, pool) + " protected\n")
-}
-
-func (a *app) unprotect(ctx context.Context, args []string, pool string, f reviewFlags) error {
-	cluster, _, err := a.cluster(ctx, args...)
-	if err == nil && !slices.Contains(cluster.Status.Protection.Pools, pool) {
-		err = checkPoolListed(cluster, pool)
-	}
-	if err != nil {
+func (a *app) unprotect(ctx context.Context, cluster *v1alpha1.Cluster, pool string, f reviewFlags) error {
+	if err := checkPoolListed(cluster, pool); err != nil && !slices.Contains(cluster.Status.Protection.Pools, pool) {
 		return err
 	}
 	lifted := cluster.DeepCopy()
@@ -85,7 +68,7 @@ func (a *app) unprotect(ctx context.Context, args []string, pool string, f revie
 	if pool == "" {
 		dropAnnotation(lifted)
 	}
-	err = a.review(ctx, f, func() (forecast.Forecast, error) {
+	err := a.review(ctx, f, func() (forecast.Forecast, error) {
 		return forecast.Forecast{Warnings: forecast.LiftedProtection(cluster, lifted)}, nil
 	})
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -73,11 +74,11 @@ type sharedValue struct {
 func (v sharedValue) Set(text string) error { return errors.Join(v.Value.Set(text), v.also.Set(text)) }
 
 // checkProvider refuses a provider that does not exist, and a flag that the provider would ignore.
-func (f providerFlags) checkProvider(flags *pflag.FlagSet) (err error) {
+func (f *providerFlags) checkProvider(command *cobra.Command, _ []string) (err error) {
 	if f.byProvider[f.name] == nil {
 		return console.BadInputf("--provider: this Slipway has no provider %q: choose %s", f.name, all.Providers.Choices(false))
 	}
-	flags.Visit(func(flag *pflag.Flag) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
 		if takers := f.takers[flag.Name]; takers != nil && !slices.Contains(takers, f.name) {
 			err = console.BadInputf("--%s is not for the provider %s: leave it out", flag.Name, f.name)
 		}

@@ -29,9 +29,6 @@ import (
 // rehearseAll stops at the first document that would fail, which is then the last of what it returns.
 func (a *app) rehearseAll(ctx context.Context, documents []*manifest.Document) (changes []view.Change, _ error) {
 	for _, d := range documents {
-		if err := foldStringData(d.Unstructured); err != nil {
-			return changes, err
-		}
 		change, err := a.rehearse(ctx, d, documents)
 		changes = append(changes, change)
 		if err != nil {

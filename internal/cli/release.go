@@ -9,29 +9,22 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
-	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
 )
 
 func (a *app) releaseCommand() *cobra.Command {
 	var yes bool
-	command := &cobra.Command{
-		Use: "release cluster NAME", Short: "Let go of a cluster or a restored copy, and delete nothing",
-		Long: "Release drops a cluster's objects and keys from this plane. The cluster and all its resources stay as they are.",
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error { return a.release(command.Context(), args, yes) },
-	}
+	command := a.clusterCommand("release cluster NAME", "Let go of a cluster or a restored copy, and delete nothing",
+		func(ctx context.Context, cluster *v1alpha1.Cluster, _ *view.Node) error {
+			return a.release(ctx, cluster, yes)
+		})
+	command.Long = "Release drops a cluster's objects and keys from this plane. The cluster and all its resources stay as they are."
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless this plane has only a copy")
 	return command
 }
 
-func (a *app) release(ctx context.Context, args []string, yes bool) error {
-	cluster, _, err := a.cluster(ctx, args...)
-	if err != nil {
-		return err
-	}
+func (a *app) release(ctx context.Context, cluster *v1alpha1.Cluster, yes bool) error {
 	here, err := a.open(ctx)
 	if err != nil {
 		return err

@@ -17,12 +17,9 @@ import (
 
 func (a *app) restoreCommand() *cobra.Command {
 	var cluster string
-	command := &cobra.Command{
-		Use: "restore FILE", Short: "Put the clusters of a backup in the plane, paused", Args: console.Takes(1, 1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.restoreBackup(command.Context(), args[0], cluster)
-		},
-	}
+	command := console.Command("restore FILE", "Put the clusters of a backup in the plane, paused", 1, 1, func(ctx context.Context, args []string) error {
+		return a.restoreBackup(ctx, args[0], cluster)
+	})
 	command.Flags().StringVar(&cluster, "cluster", "", "only this cluster; -n chooses a namespace of the backup")
 	return command
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -23,26 +25,16 @@ func (a *app) rolloutCommand() *cobra.Command {
 
 func (a *app) rolloutStep(use, short, outcome string, step func(*view.Node) (edits, error), allowed ...kinds.Kind) *cobra.Command {
 	var f changeFlags
-	command := &cobra.Command{
-		Use: use, Short: short, Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(allowed...),
-		RunE: func(command *cobra.Command, args []string) error {
-			node, err := a.target(command.Context(), args, allowed...)
-			if err == nil {
-				err = checkAlive(node)
-			}
-			if err == nil {
-				err = checkHasMachines(node)
-			}
-			if err != nil {
-				return err
-			}
-			all, err := step(node)
-			if err != nil {
-				return err
-			}
-			return a.carryOut(command.Context(), f, node, outcome, all)
-		},
-	}
+	command := a.objectCommand(use, short, allowed, func(ctx context.Context, node *view.Node) error {
+		if err := cmp.Or(checkAlive(node), checkHasMachines(node)); err != nil {
+			return err
+		}
+		all, err := step(node)
+		if err != nil {
+			return err
+		}
+		return a.carryOut(ctx, f, node, outcome, all)
+	})
 	f.addChangeFlags(command.Flags())
 	return command
 }

@@ -2,16 +2,17 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
-	"slipway.dev/slipway/internal/kinds"
 )
 
 type scaleFlags struct {
@@ -24,26 +25,21 @@ type scaleFlags struct {
 func (a *app) scaleCommand() *cobra.Command {
 	var f scaleFlags
 	var controlPlanes, workers int32
-	command := &cobra.Command{
-		Use: "scale cluster NAME [--workers N] [--control-planes N]", Short: "Change the number of a cluster's machines",
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("workers") {
-				f.workers = &workers
-			}
-			if command.Flags().Changed("control-planes") {
-				f.controlPlanes = &controlPlanes
-			} else {
-				controlPlanes = 1
-			}
-			if f.workers == nil && f.controlPlanes == nil {
-				return console.BadInputf("say how many machines you want, with --workers N or --control-planes N")
-			}
-			if err := checkValues(defaultVersion, controlPlanes, workers); err != nil {
-				return err
-			}
-			return a.scale(command.Context(), args, f)
-		},
+	command := a.clusterCommand("scale cluster NAME [--workers N] [--control-planes N]", "Change the number of a cluster's machines",
+		func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
+			return a.scale(ctx, cluster, node, f)
+		})
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if command.Flags().Changed("workers") {
+			f.workers = &workers
+		}
+		if command.Flags().Changed("control-planes") {
+			f.controlPlanes = &controlPlanes
+		}
+		if f.workers == nil && f.controlPlanes == nil {
+			return errors.New("say how many machines you want, with --workers N or --control-planes N")
+		}
+		return checkValues(defaultVersion, ptr.Deref(f.controlPlanes, 1), workers)
 	}
 	flags := command.Flags()
 	flags.Int32Var(&workers, "workers", 0, "number of workers")
@@ -54,12 +50,8 @@ func (a *app) scaleCommand() *cobra.Command {
 }
 
 // scale changes each count where it is kept: in the Cluster, or in a child that the Cluster leaves it to.
-func (a *app) scale(ctx context.Context, args []string, f scaleFlags) error {
-	cluster, node, err := a.cluster(ctx, args...)
-	if err == nil {
-		err = checkAlive(node)
-	}
-	if err != nil {
+func (a *app) scale(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node, f scaleFlags) error {
+	if err := checkAlive(node); err != nil {
 		return err
 	}
 	if f.controlPlanes != nil && cluster.Spec.Provider.Managed() {

@@ -30,12 +30,10 @@ type sweepFlags struct {
 
 func (a *app) sweepCommand() *cobra.Command {
 	var f sweepFlags
-	command := &cobra.Command{
-		Use: "sweep --provider P [--delete ID]", Short: "List, or delete, the resources whose owner this plane does not know", Args: console.Takes(0, 0),
-		Long: "Sweep lists the resources that have Slipway's owner tag, and whose owner this plane does not know.\n" +
-			"Another plane's living cluster looks the same, so only the clusters that you name are deleted.",
-		RunE: func(command *cobra.Command, _ []string) error { return a.sweep(command.Context(), f) },
-	}
+	command := console.Plain("sweep --provider P [--delete ID]", "List, or delete, the resources whose owner this plane does not know",
+		func(ctx context.Context) error { return a.sweep(ctx, f) })
+	command.Long = "Sweep lists the resources that have Slipway's owner tag, and whose owner this plane does not know.\n" +
+		"Another plane's living cluster looks the same, so only the clusters that you name are deleted."
 	flags := command.Flags()
 	f.addProviderFlags(flags, "", false)
 	flags.StringSliceVar(&f.groups, "delete", nil, "IDs from the list's first column")

@@ -48,6 +48,26 @@ func singulars(all []kinds.Kind) (words []string) {
 	return words
 }
 
+// objectCommand returns a command that is about one object, as KIND NAME.
+func (a *app) objectCommand(use, short string, allowed []kinds.Kind, run func(context.Context, *view.Node) error) *cobra.Command {
+	command := console.Command(use, short, 1, 2, func(ctx context.Context, args []string) error {
+		node, err := a.target(ctx, args, allowed...)
+		if err != nil {
+			return err
+		}
+		return run(ctx, node)
+	})
+	command.ValidArgsFunction = a.completeTargets(allowed...)
+	return command
+}
+
+// clusterCommand is objectCommand for a cluster.
+func (a *app) clusterCommand(use, short string, run func(context.Context, *v1alpha1.Cluster, *view.Node) error) *cobra.Command {
+	return a.objectCommand(use, short, []kinds.Kind{kinds.Cluster}, func(ctx context.Context, node *view.Node) error {
+		return run(ctx, view.Below[*v1alpha1.Cluster](node)[0], node)
+	})
+}
+
 // target connects, and returns the one object that the arguments name, in its tree.
 func (a *app) target(ctx context.Context, args []string, allowed ...kinds.Kind) (*view.Node, error) {
 	kind, names, err := parseTargets(args, allowed...)
@@ -86,8 +106,8 @@ func (a *app) forest(ctx context.Context, namespace string) (view.Forest, error)
 }
 
 // cluster is target for the commands that take only a cluster's name.
-func (a *app) cluster(ctx context.Context, args ...string) (*v1alpha1.Cluster, *view.Node, error) {
-	node, err := a.target(ctx, args, kinds.Cluster)
+func (a *app) cluster(ctx context.Context, name string) (*v1alpha1.Cluster, *view.Node, error) {
+	node, err := a.target(ctx, []string{"cluster", name}, kinds.Cluster)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -95,7 +115,7 @@ func (a *app) cluster(ctx context.Context, args ...string) (*v1alpha1.Cluster, *
 }
 
 func (a *app) notFound(ctx context.Context, kind kinds.Kind, namespace, name string) error {
-	others, _ := view.List(ctx, a.api, kind, client.MatchingFields{"metadata.name": name}) // It is only for a hint.
+	others, _ := kinds.List[v1alpha1.Object](ctx, a.api, kind, client.MatchingFields{"metadata.name": name}) // It is only for a hint.
 	if len(others) > 0 {
 		return fmt.Errorf("%s %q not found in namespace %s; there is one in another: add -n %s", kind.Singular(), name, namespace, others[0].GetNamespace())
 	}
@@ -123,7 +143,7 @@ func (a *app) completeNames(kind kinds.Kind) cobra.CompletionFunc {
 		}
 		a.Folders, _ = all.Providers.FindFolders() // Completion has no way to tell of errors.
 		if running, _ := a.plane().Status(); (running != nil || !a.embedded()) && a.connect(command.Context()) == nil {
-			objects, _ := view.List(command.Context(), a.api, kind, client.InNamespace(a.namespace))
+			objects, _ := kinds.List[v1alpha1.Object](command.Context(), a.api, kind, client.InNamespace(a.namespace))
 			for _, obj := range objects {
 				names = append(names, obj.GetName())
 			}

@@ -10,37 +10,28 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
-	"slipway.dev/slipway/internal/console"
-	"slipway.dev/slipway/internal/kinds"
 )
 
 func (a *app) upgradeCommand() *cobra.Command {
 	var version string
 	var f changeFlags
-	command := &cobra.Command{
-		Use: "upgrade cluster NAME --version V", Short: "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
-		Args: console.Takes(1, 2), ValidArgsFunction: a.completeTargets(kinds.Cluster),
-		RunE: func(command *cobra.Command, args []string) error {
-			if version == "" {
-				return console.BadInputf("say which release to go to, such as --version %s", defaultVersion)
-			}
-			if err := checkValues(version, 1, 0); err != nil {
-				return err
-			}
-			return a.upgrade(command.Context(), args, parseVersion(version), f)
-		},
+	command := a.clusterCommand("upgrade cluster NAME --version V", "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
+		func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
+			return a.upgrade(ctx, cluster, node, parseVersion(version), f)
+		})
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if version == "" {
+			return fmt.Errorf("say which release to go to, such as --version %s", defaultVersion)
+		}
+		return checkValues(version, 1, 0)
 	}
 	command.Flags().StringVar(&version, "version", "", "Kubernetes release: a later patch, or of the next minor version")
 	f.addChangeFlags(command.Flags())
 	return command
 }
 
-func (a *app) upgrade(ctx context.Context, args []string, version v1alpha1.Version, f changeFlags) error {
-	cluster, node, err := a.cluster(ctx, args...)
-	if err == nil {
-		err = checkAlive(node)
-	}
-	if err != nil {
+func (a *app) upgrade(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node, version v1alpha1.Version, f changeFlags) error {
+	if err := checkAlive(node); err != nil {
 		return err
 	}
 	for _, pool := range cluster.Spec.Workers {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 
@@ -29,7 +30,7 @@ func versionLine() string {
 
 func (a *app) versionCommand() *cobra.Command {
 	var output string
-	command := &cobra.Command{Use: "version", Short: "Print Slipway's version", Args: console.Takes(0, 0), RunE: func(*cobra.Command, []string) error {
+	command := console.Plain("version", "Print Slipway's version", func(context.Context) error {
 		if output == "" {
 			return a.Print("slipway " + versionLine() + "\n")
 		}
@@ -37,7 +38,7 @@ func (a *app) versionCommand() *cobra.Command {
 			return err
 		}
 		return a.PrintData(output, currentVersion())
-	}}
+	})
 	command.Flags().StringVarP(&output, "output", "o", "", "json or yaml")
 	return command
 }

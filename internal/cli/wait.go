@@ -30,8 +30,6 @@ type goal struct {
 	of v1alpha1.Object
 	// reached returns what to say once the goal is reached, or else "". It is nil if the goal is that the object is gone.
 	reached func(*view.Node) string
-	// seen, if set, is shown every version of every object, the last of a deleted one too.
-	seen func(v1alpha1.Object)
 }
 
 func ready(obj v1alpha1.Object) goal {
@@ -103,6 +101,7 @@ func (a *app) await(ctx context.Context, f waitFlags, goals ...goal) error {
 }
 
 func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []goal) error {
+	defer a.sayTimeouts(objects, goals)
 	started, display, seen, said := time.Now(), a.newDisplay(), blockers{}, notices{}
 	for {
 		looked := time.Now()

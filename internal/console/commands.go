@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -30,12 +31,21 @@ func RequireChild(command *cobra.Command) {
 	}
 }
 
-// Takes checks the number of arguments, and shows the command's form if it is wrong. A negative most is no limit.
-func Takes(least, most int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
-			return fmt.Errorf("the form is: %s", command.UseLine())
-		}
-		return nil
+// Command returns one that takes from least to most arguments, and shows its form if it gets others. A negative most is no limit.
+func Command(use, short string, least, most int, run func(ctx context.Context, args []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) < least || most >= 0 && len(args) > most {
+				return fmt.Errorf("the form is: %s", command.UseLine())
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error { return run(command.Context(), args) },
 	}
+}
+
+// Plain returns a command that takes no arguments.
+func Plain(use, short string, run func(context.Context) error) *cobra.Command {
+	return Command(use, short, 0, 0, func(ctx context.Context, _ []string) error { return run(ctx) })
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -63,19 +61,14 @@ func (c census) Collect(to chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	for _, kind := range kinds.All {
-		list, counts := kind.NewList(), map[string]float64{"ready": 0, "waiting": 0, "deleting": 0}
-		err := c.cache.List(ctx, list, client.UnsafeDisableDeepCopy)
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				if obj, ok := item.(v1alpha1.Object); ok {
-					counts[c.measure(ctx, obj, to)]++
-				}
-				return nil
-			})
-		}
+		objects, err := kinds.List[v1alpha1.Object](ctx, c.cache, kind, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			to <- prometheus.NewInvalidMetric(objectsMetric, err)
 			return
+		}
+		counts := map[string]float64{"ready": 0, "waiting": 0, "deleting": 0}
+		for _, obj := range objects {
+			counts[c.measure(ctx, obj, to)]++
 		}
 		for state, count := range counts {
 			to <- prometheus.MustNewConstMetric(objectsMetric, prometheus.GaugeValue, count, kind.Name, state)

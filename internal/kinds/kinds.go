@@ -2,6 +2,7 @@
 package kinds
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -66,6 +67,11 @@ func Find(word string) (Kind, bool) {
 	return Kind{}, false
 }
 
+// Of returns the kind of an object, which may be a nil pointer.
+func Of(obj v1alpha1.Object) Kind {
+	return All[slices.IndexFunc(All, func(kind Kind) bool { return kind.Name == v1alpha1.KindOf(obj) })]
+}
+
 // Scheme knows Slipway's kinds, and those of Kubernetes that it uses.
 var Scheme = runtime.NewScheme()
 
@@ -114,4 +120,25 @@ func init() {
 	Mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
 	Mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicy"), meta.RESTScopeRoot)
 	Mapper.Add(admissionv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBinding"), meta.RESTScopeRoot)
+}
+
+// List reads the objects of a kind, in the order of their namespaces and names.
+func List[T v1alpha1.Object](ctx context.Context, from client.Reader, kind Kind, options ...client.ListOption) (objects []T, _ error) {
+	list := kind.NewList()
+	if err := from.List(ctx, list, options...); err != nil {
+		return nil, err
+	}
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		if obj, ok := item.(T); ok {
+			objects = append(objects, obj)
+		}
+		return nil
+	})
+	slices.SortFunc(objects, ByName)
+	return objects, err
+}
+
+// ByName orders objects by namespace and name.
+func ByName[T v1alpha1.Object](a, b T) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }

@@ -32,7 +32,11 @@ func Read(paths []string, stdin io.Reader, providers provider.Catalog) ([]*Docum
 	}
 	problems := []error{err}
 	for _, document := range documents {
-		problems = append(problems, document.checkForm())
+		err := document.checkForm()
+		if err == nil {
+			err = document.foldStringData()
+		}
+		problems = append(problems, err)
 	}
 	if errors.Join(problems...) != nil {
 		// There will be no Vet, so what it would find without a plane is told now.

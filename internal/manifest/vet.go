@@ -2,15 +2,16 @@ package manifest
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,7 +43,9 @@ func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog,
 		if objects[i] != nil && v1alpha1.ClusterOf(objects[i]) != "" {
 			after.add(objects[i])
 		} else if d.GetKind() == "Secret" {
-			after.add(secretIn(d))
+			var secret corev1.Secret
+			_ = runtime.DefaultUnstructuredConverter.FromUnstructured(d.Object, &secret) // Its shape was checked.
+			after.add(&secret)
 		}
 	}
 	var problems []error
@@ -99,18 +102,6 @@ func checkKeys(ctx context.Context, after overlay, cluster *v1alpha1.Cluster, no
 	return findings, client.IgnoreNotFound(err)
 }
 
-func secretIn(d *Document) *corev1.Secret {
-	var secret corev1.Secret
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(d.Object, &secret) // Its shape was checked.
-	data := map[string][]byte{}
-	maps.Copy(data, secret.Data)
-	for key, value := range secret.StringData {
-		data[key] = []byte(value)
-	}
-	secret.Data = data
-	return &secret
-}
-
 // overlay is a plane as it would be once some objects were applied.
 type overlay struct {
 	plane   validate.Getter
@@ -133,5 +124,18 @@ func (o overlay) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 		return o.plane.Get(ctx, key, obj, options...)
 	}
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(written).Elem())
+	return nil
+}
+
+// foldStringData does ahead what the server would. It stores no stringData, so it would never remove a key that was applied as such.
+func (d *Document) foldStringData() error {
+	plain, _ := d.Object["stringData"].(map[string]any)
+	delete(d.Object, "stringData")
+	for key, value := range plain {
+		text, _ := value.(string) // An empty value is null.
+		if err := unstructured.SetNestedField(d.Object, base64.StdEncoding.EncodeToString([]byte(text)), "data", key); err != nil {
+			return err
+		}
+	}
 	return nil
 }

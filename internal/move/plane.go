@@ -13,7 +13,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -49,19 +48,11 @@ func Open(ctx context.Context, name string, api client.Client, providers provide
 // List returns the objects of a namespace, or with "" of all, parents first. A kind whose CRD was deleted has none.
 func List(ctx context.Context, api client.Reader, namespace string) (objects []v1alpha1.Object, _ error) {
 	for _, kind := range kinds.All {
-		list := kind.NewList()
-		if err := api.List(ctx, list, client.InNamespace(namespace)); client.IgnoreNotFound(err) != nil {
+		some, err := kinds.List[v1alpha1.Object](ctx, api, kind, client.InNamespace(namespace))
+		if client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
-		items, err := meta.ExtractList(list)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
-			if obj, ok := item.(v1alpha1.Object); ok {
-				objects = append(objects, obj)
-			}
-		}
+		objects = append(objects, some...)
 	}
 	return objects, nil
 }

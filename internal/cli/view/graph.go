@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/engine"
 )
@@ -72,15 +74,8 @@ func (g *Graph) addObject(n *Node) int {
 func (g *Graph) add(v vertex, name, state, note string) int {
 	const width = 40
 	v.lines = []string{console.OneLine(name), state}
-	var line string
-	for word := range strings.FieldsSeq(console.OneLine(note)) {
-		if line != "" && len(line)+len(word) >= width {
-			v.lines, line = append(v.lines, line), ""
-		}
-		line = strings.TrimSpace(line + " " + word)
-	}
-	if line != "" {
-		v.lines = append(v.lines, line)
+	if note != "" {
+		v.lines = append(v.lines, strings.Split(wordwrap.WrapString(console.OneLine(note), width), "\n")...)
 	}
 	g.vertices = append(g.vertices, v)
 	return len(g.vertices) - 1

@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -47,30 +45,12 @@ func Load(ctx context.Context, from client.Reader, namespace string) (Forest, er
 	byKind := make([][]v1alpha1.Object, len(kinds.All))
 	for i, kind := range kinds.All {
 		group.Go(func() (err error) {
-			byKind[i], err = List(ctx, from, kind, client.InNamespace(namespace))
+			byKind[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, client.InNamespace(namespace))
 			return err
 		})
 	}
 	err := group.Wait()
 	return NewForest(slices.Concat(byKind...)...), err
-}
-
-// List reads the objects of a kind, in the order of their names.
-func List(ctx context.Context, from client.Reader, kind kinds.Kind, options ...client.ListOption) (objects []v1alpha1.Object, _ error) {
-	list := kind.NewList()
-	if err := from.List(ctx, list, options...); err != nil {
-		return nil, err
-	}
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		if obj, ok := item.(v1alpha1.Object); ok {
-			objects = append(objects, obj)
-		}
-		return nil
-	})
-	slices.SortFunc(objects, func(a, b v1alpha1.Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	return objects, err
 }
 
 // NewForest hangs each object under its controller, or else its cluster, whose outage it shows in the machines. Parents must come first.

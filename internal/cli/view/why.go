@@ -29,8 +29,8 @@ type Cause struct {
 // OnlyCounts reports whether the cause is a parent's tally of its children, which tell more themselves.
 func (c Cause) OnlyCounts() bool {
 	return slices.Contains([]string{
-		"ControlPlaneNotReady", "MachineDeploymentNotReady", "ClusterNotReady", "Scaling", "MachineJoining", "MachinesNotReady",
-		"MachinesDeleting", "DeletingWorkers", "DeletingControlPlane", "DeletingChildren",
+		v1alpha1.ControlPlaneNotReadyReason, v1alpha1.MachineDeploymentNotReadyReason, v1alpha1.ClusterNotReadyReason, v1alpha1.ScalingReason, v1alpha1.MachineJoiningReason,
+		v1alpha1.MachinesNotReadyReason, v1alpha1.MachinesDeletingReason, v1alpha1.DeletingWorkersReason, v1alpha1.DeletingControlPlaneReason, v1alpha1.DeletingChildrenReason,
 	}, c.Reason)
 }
 
@@ -150,7 +150,9 @@ func (n *Node) deleteCommand() string {
 }
 
 // waitsForCluster has the reasons of the waits whose cause is elsewhere in the cluster.
-var waitsForCluster = []string{"AwaitingControlPlane", "AwaitingWorkers", "ClusterNotReady", "ControlPlaneNotInitialized", v1alpha1.PausedReason}
+var waitsForCluster = []string{
+	v1alpha1.AwaitingControlPlaneReason, v1alpha1.AwaitingWorkersReason, v1alpha1.ClusterNotReadyReason, v1alpha1.ControlPlaneNotInitializedReason, v1alpha1.PausedReason,
+}
 
 // Why says what an object is doing, what it waits for, since when, and what the user can do.
 func Why(n *Node, now time.Time) string {

@@ -1,17 +1,15 @@
 package family
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
 )
 
 // Members lists, by name, the objects of kind T that belong to the same cluster as obj, or like it to none.
@@ -48,41 +46,18 @@ func labelledMembers[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env,
 		}
 		members = slices.Concat(found, members)
 	}
-	slices.SortStableFunc(members, byName)
-	members = slices.CompactFunc(members, func(a, b T) bool { return byName(a, b) == 0 })
+	slices.SortStableFunc(members, kinds.ByName)
+	members = slices.CompactFunc(members, func(a, b T) bool { return kinds.ByName(a, b) == 0 })
 	cached, err := Members[T](ctx, env, Cached, obj, client.UnsafeDisableDeepCopy)
 	missed := func(member T) bool {
-		_, found := slices.BinarySearchFunc(members, member, byName)
+		_, found := slices.BinarySearchFunc(members, member, kinds.ByName)
 		return !found
 	}
 	return members, !slices.ContainsFunc(cached, missed), err
 }
 
-func list[T v1alpha1.Object](ctx context.Context, from client.Reader, obj v1alpha1.Object, options ...client.ListOption) (members []T, _ error) {
-	var kind T
-	cluster, listed := v1alpha1.ClusterOf(obj), listOf(kind)
-	if err := from.List(ctx, listed, append(options, client.InNamespace(obj.GetNamespace()))...); err != nil {
-		return nil, err
-	}
-	err := meta.EachListItem(listed, func(item runtime.Object) error {
-		if member, ok := item.(T); ok && v1alpha1.ClusterOf(member) == cluster {
-			members = append(members, member)
-		}
-		return nil
-	})
-	slices.SortFunc(members, byName)
-	return members, err
-}
-
-func byName[T v1alpha1.Object](a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) }
-
-func listOf(kind v1alpha1.Object) client.ObjectList {
-	switch kind.(type) {
-	case *v1alpha1.MachineDeployment:
-		return &v1alpha1.MachineDeploymentList{}
-	case *v1alpha1.MachineSet:
-		return &v1alpha1.MachineSetList{}
-	default:
-		return &v1alpha1.MachineList{}
-	}
+func list[T v1alpha1.Object](ctx context.Context, from client.Reader, obj v1alpha1.Object, options ...client.ListOption) ([]T, error) {
+	var none T
+	all, err := kinds.List[T](ctx, from, kinds.Of(none), append(options, client.InNamespace(obj.GetNamespace()))...)
+	return slices.DeleteFunc(all, func(member T) bool { return v1alpha1.ClusterOf(member) != v1alpha1.ClusterOf(obj) }), err
 }

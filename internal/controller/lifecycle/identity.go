@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kinds"
 )
 
 const idLength = 20
@@ -97,18 +97,12 @@ func (e *Env) takenByAnother(ctx context.Context, obj v1alpha1.Object, id string
 	if id == "" {
 		return false, nil
 	}
-	for _, rivals := range []client.ObjectList{&v1alpha1.ClusterList{}, &v1alpha1.MachineList{}} {
-		if err := e.Client.List(ctx, rivals, client.MatchingFields{IDIndex: id}); err != nil {
-			return false, err
-		}
-		err := meta.EachListItem(rivals, func(item runtime.Object) error {
-			rival, ok := item.(v1alpha1.Object)
-			taken = taken || ok && rival.GetUID() != obj.GetUID() && byRight(rival, obj) < 0
-			return nil
-		})
+	for _, kind := range []kinds.Kind{kinds.Cluster, kinds.Machine} {
+		rivals, err := kinds.List[v1alpha1.Object](ctx, e.Client, kind, client.MatchingFields{IDIndex: id})
 		if err != nil {
 			return false, err
 		}
+		taken = taken || slices.ContainsFunc(rivals, func(rival v1alpha1.Object) bool { return rival.GetUID() != obj.GetUID() && byRight(rival, obj) < 0 })
 	}
 	return taken, nil
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ type listedResource struct {
 
 func (c commands) listCommand() *cobra.Command {
 	var output string
-	command := &cobra.Command{Use: "ls", Short: "List its resources", Args: console.Takes(0, 0), RunE: func(*cobra.Command, []string) error {
+	command := console.Plain("ls", "List its resources", func(context.Context) error {
 		if err := console.CheckOutput(output, "json", "yaml"); err != nil {
 			return err
 		}
@@ -57,20 +58,14 @@ func (c commands) listCommand() *cobra.Command {
 			return nil
 		}
 		return c.Print(console.Table(rows))
-	}}
+	})
 	command.Flags().StringVarP(&output, "output", "o", "", "json or yaml: an array")
 	return command
 }
 
 func (c commands) faultCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "fault [KIND TYPE[:create|observe|delete] | clear]", Short: "Set a fault, clear all of them, or list them", Args: console.Takes(0, 2),
-		Long: fmt.Sprintf("Fault makes the simulated cloud's calls go wrong until it is cleared.\n\nKinds: %s\nTypes: %s\n\n"+
-			"A fault can also strike %s (a balancer's members), %s (each cluster's API), %s (new machines' bootstrap)\n"+
-			"and %s (that of new control-plane machines, which then vote in etcd and never become Nodes).",
-			strings.Trim(fmt.Sprint(FaultKinds), "[]"), strings.Join(Types, " "), Target, API, Kubeadm, APIServer),
-		Example: "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault clear",
-		RunE: func(_ *cobra.Command, args []string) error {
+	command := console.Command("fault [KIND TYPE[:create|observe|delete] | clear]", "Set a fault, clear all of them, or list them", 0, 2,
+		func(_ context.Context, args []string) error {
 			if len(args) == 0 {
 				return c.listFaults()
 			}
@@ -87,8 +82,13 @@ func (c commands) faultCommand() *cobra.Command {
 			return c.configure(func(settings *Settings) {
 				settings.Faults = append(slices.DeleteFunc(settings.Faults, func(other Fault) bool { return other == fault }), fault)
 			}, "The simulated cloud has the fault %q until: slipway sim fault clear", fault)
-		},
-	}
+		})
+	command.Long = fmt.Sprintf("Fault makes the simulated cloud's calls go wrong until it is cleared.\n\nKinds: %s\nTypes: %s\n\n"+
+		"A fault can also strike %s (a balancer's members), %s (each cluster's API), %s (new machines' bootstrap)\n"+
+		"and %s (that of new control-plane machines, which then vote in etcd and never become Nodes).",
+		strings.Trim(fmt.Sprint(FaultKinds), "[]"), strings.Join(Types, " "), Target, API, Kubeadm, APIServer)
+	command.Example = "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault clear"
+	return command
 }
 
 // configure changes the simulated cloud's settings, and then says so.
@@ -114,50 +114,42 @@ func (c commands) listFaults() error {
 
 func (c commands) latencyCommand() *cobra.Command {
 	var transition time.Duration
-	command := &cobra.Command{
-		Use: "latency DURATION", Short: "Set how long each call takes", Args: console.Takes(1, 1), Example: "  slipway sim latency 200ms --transition 5s",
-		RunE: func(_ *cobra.Command, args []string) error {
-			latency, err := time.ParseDuration(args[0])
-			if err != nil || latency < 0 || latency >= CallTimeout || transition < 0 {
-				return console.BadInputf("the latency must be from 0 to under %s, written like 200ms, and the transition may not be negative", CallTimeout)
-			}
-			return c.configure(func(settings *Settings) { settings.Latency, settings.Transition = latency, transition },
-				"In the simulated cloud, a call takes %s, and a resource takes %s to start or to go.", latency, transition)
-		},
-	}
+	command := console.Command("latency DURATION", "Set how long each call takes", 1, 1, func(_ context.Context, args []string) error {
+		latency, err := time.ParseDuration(args[0])
+		if err != nil || latency < 0 || latency >= CallTimeout || transition < 0 {
+			return console.BadInputf("the latency must be from 0 to under %s, written like 200ms, and the transition may not be negative", CallTimeout)
+		}
+		return c.configure(func(settings *Settings) { settings.Latency, settings.Transition = latency, transition },
+			"In the simulated cloud, a call takes %s, and a resource takes %s to start or to go.", latency, transition)
+	})
+	command.Example = "  slipway sim latency 200ms --transition 5s"
 	command.Flags().DurationVar(&transition, "transition", 0, "how long a resource takes to start, and to go")
 	return command
 }
 
 func (c commands) addCommand() *cobra.Command {
 	var uses []string
-	command := &cobra.Command{
-		Use: "add TYPE NAME", Short: "Make a resource by hand, and print its ID", Args: console.Takes(2, 2),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if !slices.Contains(Types, args[0]) {
-				return console.BadInputf("there is no simulated type %q: %s", args[0], validate.Suggest(args[0], Types))
-			}
-			added, err := c.cloud().Add(Resource{Type: args[0], Name: args[1], Uses: uses})
-			if err != nil {
-				return err
-			}
-			return c.Print(added.ID + "\n")
-		},
-	}
+	command := console.Command("add TYPE NAME", "Make a resource by hand, and print its ID", 2, 2, func(_ context.Context, args []string) error {
+		if !slices.Contains(Types, args[0]) {
+			return console.BadInputf("there is no simulated type %q: %s", args[0], validate.Suggest(args[0], Types))
+		}
+		added, err := c.cloud().Add(Resource{Type: args[0], Name: args[1], Uses: uses})
+		if err != nil {
+			return err
+		}
+		return c.Print(added.ID + "\n")
+	})
 	command.Flags().StringSliceVar(&uses, "uses", nil, "IDs of the resources that it keeps from being deleted")
 	return command
 }
 
 func (c commands) removeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "rm ID...", Short: "Delete resources by hand", Args: console.Takes(1, -1),
-		RunE: func(_ *cobra.Command, ids []string) error {
-			for _, id := range ids {
-				if err := c.cloud().Remove(id); err != nil {
-					return err
-				}
+	return console.Command("rm ID...", "Delete resources by hand", 1, -1, func(_ context.Context, ids []string) error {
+		for _, id := range ids {
+			if err := c.cloud().Remove(id); err != nil {
+				return err
 			}
-			return nil
-		},
-	}
+		}
+		return nil
+	})
 }
