@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/manifest"
@@ -38,17 +36,9 @@ func (a *app) noteOtherAppliers(d *manifest.Document, stored *unstructured.Unstr
 }
 
 func droppedPools(change view.Change) (dropped []string) {
-	if change.Before == nil {
-		return nil
-	}
-	old, wasCluster := typed(change.Before).(*v1alpha1.Cluster)
-	now, isCluster := typed(change.After).(*v1alpha1.Cluster)
-	if !wasCluster || !isCluster {
-		return nil
-	}
-	for _, pool := range old.Spec.Workers {
-		if !slices.ContainsFunc(now.Spec.Workers, func(other v1alpha1.WorkerPool) bool { return other.Name == pool.Name }) {
-			dropped = append(dropped, pool.Name)
+	for _, field := range change.Fields() {
+		if name, inPools := strings.CutPrefix(field.Path, "spec.workers["); inPools && field.Change == view.Removed && !strings.Contains(name, "].") {
+			dropped = append(dropped, strings.TrimSuffix(name, "]"))
 		}
 	}
 	return dropped

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/internal/cli/view"
@@ -122,27 +121,6 @@ func (a *app) passphrase(ctx context.Context, twice bool) (string, error) {
 		}
 	}
 	return first, nil
-}
-
-func (a *app) askUnseen(ctx context.Context, prompt string) (string, error) {
-	terminal := int(a.Stdin.Fd())
-	state, err := term.GetState(terminal)
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprint(a.Stderr, prompt)
-	defer a.Sayf("")
-	answers := make(chan []byte, 1)
-	go func() {
-		answer, _ := term.ReadPassword(terminal) // No answer is an empty one.
-		answers <- answer
-	}()
-	select {
-	case answer := <-answers:
-		return string(answer), nil
-	case <-ctx.Done():
-		return "", errors.Join(errors.New("nothing was changed"), term.Restore(terminal, state))
-	}
 }
 
 // checkBackupPath refuses what is no file, and keeps an earlier backup from being replaced unasked.

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"golang.org/x/term"
 
 	"slipway.dev/slipway/internal/console"
 )
@@ -23,19 +26,41 @@ func (a *app) confirm(ctx context.Context, yes bool, question string) error {
 
 // ask takes only a yes for one.
 func (a *app) ask(ctx context.Context, question string) error {
-	fmt.Fprint(a.Stderr, question, " [y/N] ")
-	answers := make(chan string, 1)
+	answer, _ := a.prompt(ctx, question+" [y/N] ", func() ([]byte, error) { return bufio.NewReader(a.Stdin).ReadBytes('\n') })
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errDeclined
+	}
+	return nil
+}
+
+// askUnseen leaves the terminal as it found it, even if it is interrupted.
+func (a *app) askUnseen(ctx context.Context, question string) (string, error) {
+	terminal := int(a.Stdin.Fd())
+	state, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	answer, err := a.prompt(ctx, question, func() ([]byte, error) {
+		defer a.Sayf("")
+		return term.ReadPassword(terminal)
+	})
+	return answer, errors.Join(err, term.Restore(terminal, state))
+}
+
+var errDeclined = errors.New("nothing was changed")
+
+func (a *app) prompt(ctx context.Context, question string, read func() ([]byte, error)) (string, error) {
+	fmt.Fprint(a.Stderr, question)
+	answers := make(chan []byte, 1)
 	go func() {
-		answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // No answer is a no.
-		answers <- strings.ToLower(strings.TrimSpace(answer))
+		answer, _ := read() // No answer is an empty one.
+		answers <- answer
 	}()
 	select {
 	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+		return string(answer), nil
 	case <-ctx.Done():
 		a.Sayf("")
+		return "", errDeclined
 	}
-	return errors.New("nothing was changed")
 }

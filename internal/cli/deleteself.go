@@ -63,9 +63,9 @@ func (a *app) dropCopy(ctx context.Context, d deletion, f deleteFlags) error {
 
 // checkManagesNoOthers refuses to delete a plane from under what it holds.
 func (a *app) checkManagesNoOthers(ctx context.Context, d deletion) error {
-	objects, err := move.List(ctx, a.api, "")
+	forest, err := a.forest(ctx, "")
 	var others []string
-	for key, node := range view.NewForest(objects...) {
+	for key, node := range forest {
 		cluster, isCluster := node.Object.(*v1alpha1.Cluster)
 		if node.Parent == nil && node.GetUID() != d.self.UID && (!isCluster || d.plane.Holds(cluster)) {
 			others = append(others, strings.ToLower(key.Kind)+" "+key.Namespace+"/"+key.Name)

@@ -3,11 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -49,47 +49,35 @@ func (a *app) findDeletion(ctx context.Context, args []string, f deleteFlags) (d
 	if err != nil {
 		return d, err
 	}
-	forests := map[string]view.Forest{}
+	d.others, d.abandon = others, f.abandon
+	d.change = forecast.Change{Orphan: f.cascade == "orphan", DeleteNamespaces: namespacesOf(others)}
+	namespaces := sets.New(d.change.DeleteNamespaces...)
 	for _, key := range keys {
-		if forests[key.Namespace] == nil {
-			if forests[key.Namespace], err = a.forest(ctx, key.Namespace); err != nil {
-				return d, err
-			}
-		}
-		node := forests[key.Namespace][key]
+		namespaces.Insert(key.Namespace)
+	}
+	forest, err := a.forest(ctx, sets.List(namespaces)...)
+	if err != nil {
+		return d, err
+	}
+	for _, key := range keys {
+		node := forest[key]
 		if kind, _ := kinds.Find(key.Kind); node == nil && !f.ignoreNotFound {
 			return d, fmt.Errorf("%w\nNothing was deleted. With --ignore-not-found, this is no error", a.notFound(ctx, kind, key.Namespace, key.Name))
 		}
 		if node != nil && !slices.Contains(d.roots, node) {
-			d.roots = append(d.roots, node)
+			d.roots, d.change.Delete = append(d.roots, node), append(d.change.Delete, node.Object)
 		}
-	}
-	d.others, d.abandon = others, f.abandon
-	d.change = forecast.Change{Orphan: f.cascade == "orphan", DeleteNamespaces: namespacesOf(others)}
-	for _, root := range d.roots {
-		d.change.Delete = append(d.change.Delete, root.Object)
 	}
 	if d.change.Bystanders, err = a.bystanders(ctx, others); err != nil {
 		return d, err
 	}
 	// All that a Namespace would take with it is deleted first, like what was named, so that it is checked, listed and waited for.
-	for _, namespace := range d.change.DeleteNamespaces {
-		if forests[namespace] == nil {
-			if forests[namespace], err = a.forest(ctx, namespace); err != nil {
-				return d, err
-			}
-		}
-		for _, root := range rootsOf(forests[namespace]) {
-			if !slices.Contains(d.roots, root) {
-				d.roots = append(d.roots, root)
-			}
+	for _, root := range rootsOf(forest) {
+		if d.takesNamespaceOf(root) && !slices.Contains(d.roots, root) {
+			d.roots = append(d.roots, root)
 		}
 	}
-	var now []v1alpha1.Object
-	for _, namespace := range slices.Sorted(maps.Keys(forests)) {
-		now = append(now, objectsOf(rootsOf(forests[namespace]))...)
-	}
-	d.roots, d.expected = topmost(d.roots), forecast.Of(now, d.change)
+	d.roots, d.expected = topmost(d.roots), forecast.Of(objectsOf(rootsOf(forest)), d.change)
 	for _, root := range d.roots {
 		if _, isCluster := root.Object.(*v1alpha1.Cluster); d.change.Orphan && !isCluster && !d.takesNamespaceOf(root) {
 			d.orphans, root.Children = append(d.orphans, root.Children...), nil

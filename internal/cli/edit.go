@@ -59,29 +59,27 @@ func (f *changeFlags) addChangeFlags(flags *pflag.FlagSet) {
 type edits []objectEdit
 
 type objectEdit struct {
-	of      v1alpha1.Object
-	changes []func(v1alpha1.Object)
+	of     v1alpha1.Object
+	change func(v1alpha1.Object)
 }
 
 func addEdit[T v1alpha1.Object](all *edits, obj T, change func(T)) {
 	i := slices.IndexFunc(*all, func(e objectEdit) bool { return e.of.GetUID() == obj.GetUID() })
 	if i < 0 {
-		i, *all = len(*all), append(*all, objectEdit{of: obj})
+		i, *all = len(*all), append(*all, objectEdit{obj, func(v1alpha1.Object) {}})
 	}
-	(*all)[i].changes = append((*all)[i].changes, func(latest v1alpha1.Object) {
+	earlier := (*all)[i].change
+	(*all)[i].change = func(latest v1alpha1.Object) {
+		earlier(latest)
 		same, _ := latest.(T) // It is a later version of obj.
 		change(same)
-	})
+	}
 }
 
 // store returns the objects as they then are.
 func (a *app) store(ctx context.Context, all edits, options ...client.PatchOption) (stored []v1alpha1.Object, _ error) {
 	for _, e := range all {
-		edited, err := edit(ctx, a.api, e.of, func(obj v1alpha1.Object) {
-			for _, change := range e.changes {
-				change(obj)
-			}
-		}, options...)
+		edited, err := edit(ctx, a.api, e.of, e.change, options...)
 		if err != nil {
 			return nil, err
 		}

@@ -106,15 +106,6 @@ func (a *app) install(ctx context.Context, settings install.Settings, f waitFlag
 	return a.Print("The controllers are installed in namespace " + install.Namespace + ".\n")
 }
 
-// installInto readies a cluster of this plane to manage itself.
-func (a *app) installInto(ctx context.Context, inside client.Client, cluster *v1alpha1.Cluster, image string) error {
-	settings := install.Settings{Image: image}
-	if err := checkInstall(settings, "--controller-image"); err != nil {
-		return err
-	}
-	return a.runInstall(ctx, inside, cluster, settings, waitFlags{wait: true, timeout: installTimeout})
-}
-
 // runInstall installs into a cluster. Itself is that cluster's own object, if it is to manage itself.
 func (a *app) runInstall(ctx context.Context, inside client.Client, itself *v1alpha1.Cluster, settings install.Settings, f waitFlags) (err error) {
 	if itself != nil {

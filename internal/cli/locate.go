@@ -20,6 +20,7 @@ import (
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/internal/selfhost"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // open returns the plane that the command is connected to.
@@ -144,7 +145,11 @@ func (a *app) locateDocuments(ctx context.Context, documents []*manifest.Documen
 	if err := a.locate(ctx, keys...); err != nil {
 		return err
 	}
-	return a.vet(ctx, documents)
+	verdict, err := manifest.Vet(ctx, a.api, all.Providers, documents, time.Now())
+	for _, warning := range verdict.Warnings {
+		a.Sayf("Warning: %s", warning)
+	}
+	return cmp.Or(a.explainAPI(err), console.BadInput(verdict.Problems))
 }
 
 // keepHolder stops a manifest that was saved before a move from saying who holds a cluster now.
@@ -205,10 +210,12 @@ func (a *app) noteSelfHosted(ctx context.Context, namespace string) error {
 // checkNameFree refuses to make a second cluster under the name of one that manages itself, or one whose pool has the name of another's.
 func (a *app) checkNameFree(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	p, err := a.pointerFor(ctx, view.KeyOf(cluster))
-	if p.Name == "" && err != nil {
-		return err
-	} else if p.Name == "" {
-		return a.checkPoolNames(ctx, cluster)
+	if p.Name != "" {
+		return fmt.Errorf("cluster %s already exists, and manages itself. If it is gone, remove %s", p.Name, p.Kubeconfig())
 	}
-	return fmt.Errorf("cluster %s already exists, and manages itself. If it is gone, remove %s", p.Name, p.Kubeconfig())
+	clashes, clashErr := validate.PoolNames(ctx, a.api, cluster)
+	if len(clashes) > 0 {
+		return console.BadInputf("NAME: %s", clashes[0].Message)
+	}
+	return a.explainAPI(cmp.Or(err, clashErr))
 }

@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/install"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/all"
@@ -79,7 +80,7 @@ func (f moveFlags) check() error {
 	case f.image != "" && f.to != toSelf:
 		return console.BadInputf("--controller-image is for --to self")
 	}
-	return nil
+	return checkInstall(install.Settings{Image: f.image}, "--controller-image")
 }
 
 func (a *app) move(ctx context.Context, key client.ObjectKey, f moveFlags) error {
@@ -190,7 +191,7 @@ func (a *app) prepareSelf(ctx context.Context, m *move.Move, cluster *v1alpha1.C
 		return errors.Join(err, p.Forget())
 	}
 	a.Sayf("Installing the controllers in cluster %s.", cluster.Name)
-	return a.installInto(ctx, inside.api, cluster, image)
+	return a.runInstall(ctx, inside.api, cluster, install.Settings{Image: image}, waitFlags{wait: true, timeout: installTimeout})
 }
 
 // leaveSelf forgets the way to a cluster that no longer manages itself. The pointer may be for another of the same name.
@@ -226,7 +227,7 @@ func (f createFlags) checkSelfHosting(cluster *v1alpha1.Cluster) error {
 	}
 	placed := cluster.DeepCopy()
 	placed.Namespace = cmp.Or(placed.Namespace, "default")
-	return console.BadInput(move.SuitsPods(all.Providers, placed, false))
+	return console.BadInput(errors.Join(move.SuitsPods(all.Providers, placed, false), checkInstall(install.Settings{Image: f.controllerImage}, "--controller-image")))
 }
 
 // awaitCreated waits until a new cluster is ready, and manages itself if it should.

@@ -84,25 +84,20 @@ func (a *app) forecastOf(ctx context.Context, change forecast.Change) (forecast.
 	for _, obj := range slices.Concat(change.Store, change.Delete) {
 		namespaces.Insert(obj.GetNamespace())
 	}
-	var now []v1alpha1.Object
-	for _, namespace := range sets.List(namespaces) {
-		forest, err := a.forest(ctx, namespace)
-		if err != nil {
-			return forecast.Forecast{}, err
-		}
-		now = append(now, objectsOf(rootsOf(forest))...)
-	}
-	return forecast.Of(now, change), nil
+	forest, err := a.forest(ctx, sets.List(namespaces)...)
+	return forecast.Of(objectsOf(rootsOf(forest)), change), err
 }
 
-// rootsOf returns the objects that belong to no other, by name.
+// rootsOf returns the objects that belong to no other, by namespace, kind and name.
 func rootsOf(forest view.Forest) (roots []*view.Node) {
 	for _, node := range forest {
 		if node.Parent == nil {
 			roots = append(roots, node)
 		}
 	}
-	slices.SortFunc(roots, func(x, y *view.Node) int { return cmp.Compare(x.Key().String(), y.Key().String()) })
+	slices.SortFunc(roots, func(x, y *view.Node) int {
+		return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.Key().String(), y.Key().String()))
+	})
 	return roots
 }
 

@@ -35,35 +35,20 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
 	a := &app{Console: console.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
-	root, started := a.rootCommand(), false
-	markStart(root, &started)
-	command, err := root.ExecuteContextC(ctx)
+	command, err := a.rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
 	a.Sayf("slipway: %s", strings.TrimSpace(err.Error()))
-	if !started {
-		a.Sayf("Run '%s --help' for usage.", command.CommandPath())
-		return console.ExitBadInput
+	if failure, ran := errors.AsType[console.Failure](err); ran {
+		return failure.ExitCode()
 	}
-	return console.ExitCode(err)
+	a.Sayf("Run '%s --help' for usage.", command.CommandPath())
+	return console.ExitBadInput
 }
 
 // Commands returns the tree of commands, for its reference.
 func Commands() *cobra.Command { return new(app).rootCommand() }
-
-// markStart tells a command's own errors from cobra's, which are all about usage.
-func markStart(command *cobra.Command, started *bool) {
-	if run := command.RunE; run != nil {
-		command.RunE = func(command *cobra.Command, args []string) error {
-			*started = true
-			return run(command, args)
-		}
-	}
-	for _, child := range command.Commands() {
-		markStart(child, started)
-	}
-}
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{

@@ -124,7 +124,7 @@ func (a *app) findStrays(ctx context.Context, all []provider.Tagged) ([]provider
 	if err := a.connect(ctx); err != nil {
 		return nil, err
 	}
-	forest, err := view.Load(ctx, a.api, "")
+	forest, err := a.forest(ctx, "")
 	known := map[string]bool{}
 	for _, node := range forest {
 		known[v1alpha1.ClaimedID(node.Object)] = true
@@ -133,7 +133,7 @@ func (a *app) findStrays(ctx context.Context, all []provider.Tagged) ([]provider
 	slices.SortStableFunc(all, func(x, y provider.Tagged) int {
 		return cmp.Or(cmp.Compare(sweep.GroupOf(x), sweep.GroupOf(y)), x.Created.Compare(y.Created))
 	})
-	return all, a.explainAPI(err)
+	return all, err
 }
 
 // splitDenials lets a sweep go on without the types that may not be listed. It still fails in the end, and says which those are.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -94,15 +93,21 @@ func (a *app) target(ctx context.Context, args []string, allowed ...kinds.Kind) 
 	return nil, a.notFound(ctx, kind, a.namespace, names[0])
 }
 
-// forest reads a namespace. Where the CRDs are being deleted, those that had no objects are gone.
-func (a *app) forest(ctx context.Context, namespace string) (view.Forest, error) {
-	forest, err := view.Load(ctx, a.api, namespace)
-	if apierrors.IsNotFound(err) {
-		if objects, listErr := move.List(ctx, a.api, namespace); len(objects) > 0 {
-			return view.NewForest(objects...), listErr
+// forest reads some namespaces, or with "" all.
+func (a *app) forest(ctx context.Context, namespaces ...string) (view.Forest, error) {
+	var objects []v1alpha1.Object
+	for _, namespace := range namespaces {
+		some, err := move.List(ctx, a.api, namespace)
+		// Where the CRDs are being deleted, those that had no objects are gone. With no objects at all, they may never have been there.
+		if err == nil && some == nil {
+			err = a.api.List(ctx, &v1alpha1.ClusterList{}, client.InNamespace(namespace))
 		}
+		if err != nil {
+			return nil, a.explainAPI(err)
+		}
+		objects = append(objects, some...)
 	}
-	return forest, a.explainAPI(err)
+	return view.NewForest(objects...), nil
 }
 
 // cluster is target for the commands that take only a cluster's name.

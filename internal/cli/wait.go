@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/move"
 )
 
 type waitFlags struct {
@@ -105,10 +106,11 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 	started, display, seen, said := time.Now(), a.newDisplay(), blockers{}, notices{}
 	for {
 		looked := time.Now()
-		forest, err := view.Load(context.WithoutCancel(ctx), objects, "")
+		all, err := move.List(context.WithoutCancel(ctx), objects, "")
 		if err != nil {
 			return err
 		}
+		forest := view.NewForest(all...)
 		var roots, open []*view.Node
 		var results []string
 		for _, g := range goals {

@@ -41,7 +41,12 @@ func Command(use, short string, least, most int, run func(ctx context.Context, a
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error { return run(command.Context(), args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := run(command.Context(), args); err != nil {
+				return Failure{err}
+			}
+			return nil
+		},
 	}
 }
 

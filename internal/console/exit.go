@@ -32,9 +32,12 @@ func BadInput(err error) error { return WithExit(err, ExitBadInput) }
 // BadInputf is BadInput for a new error.
 func BadInputf(format string, args ...any) error { return BadInput(fmt.Errorf(format, args...)) }
 
-// ExitCode returns the code for a command's error.
-func ExitCode(err error) int {
-	if exit, ok := errors.AsType[exitError](err); ok {
+// Failure is the error of a command that ran. All others are about usage.
+type Failure struct{ error }
+
+// ExitCode returns the code that the command exits with.
+func (f Failure) ExitCode() int {
+	if exit, ok := errors.AsType[exitError](f.error); ok {
 		return exit.code
 	}
 	return ExitFailed

@@ -6,29 +6,21 @@ import (
 	"runtime/metrics"
 )
 
-// paceCollector fits the garbage collector to the size of the heap, unless the user has set its pace.
-func paceCollector() {
+// growthPercent is how much the heap grows between two collections.
+const growthPercent = 70
+
+// limitMemory trades some time for memory, unless the user has set the garbage collector's pace.
+func limitMemory() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/gogc:percent"}}
-	metrics.Read(samples)
-	live, present := float64(samples[0].Value.Uint64()), float64(samples[1].Value.Uint64())
-	if percent := growthPercent(live); percent != int(present) {
-		debug.SetGCPercent(percent)
-	}
-	debug.SetMemoryLimit(softLimit(live))
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(growthPercent)
+	debug.SetMemoryLimit(softLimit(float64(live[0].Value.Uint64())))
 }
 
-// growthPercent lets the heap grow by about the same between two collections, whatever its size.
-// At Go's usual pace, a small heap is collected many times a second, and a large one doubles.
-func growthPercent(live float64) int {
-	const headroom, least, most = 200 << 20, 45, 400
-	return int(min(max(100*headroom/(live+1), least), most))
-}
-
-// softLimit trades time for memory in a large fleet's bursts. It rises with the heap,
-// because the collector would never rest under a limit that the live objects had outgrown.
+// softLimit is for a large fleet's bursts. It rises with the heap, because the garbage collector would never rest under a limit that the live objects had outgrown.
 func softLimit(live float64) int64 {
 	const least, room = 1150 << 20, 1.4
 	return int64(max(least, room*live))

@@ -41,7 +41,7 @@ func (p Plane) Serve(ctx context.Context, providers provider.Registry, idleAfter
 		return err
 	}
 	defer lock.Close()
-	paceCollector()
+	limitMemory()
 	if err := os.Chdir(p.State); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (p Plane) watchOver(ctx context.Context, lock *os.File, users *usage, api c
 			log.FromContext(ctx).Info("Stopping, since the state folder was removed")
 			return errStopped
 		}
-		paceCollector()
+		limitMemory()
 		if err := p.rotateLog(); err != nil {
 			log.FromContext(ctx).V(1).Info("Could not start a new log", "why", err.Error())
 		}

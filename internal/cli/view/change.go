@@ -47,11 +47,12 @@ type Field struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-const added, removed, changed = "added", "removed", "changed"
+// What an apply does to a field.
+const Added, Removed, Changed = "added", "removed", "changed"
 
 // String returns a line that starts with +, - or ~.
 func (f Field) String() string {
-	line := map[string]string{added: "+ ", removed: "- ", changed: "~ "}[f.Change] + f.Path
+	line := map[string]string{Added: "+ ", Removed: "- ", Changed: "~ "}[f.Change] + f.Path
 	if f.Summary != "" {
 		line += ": " + f.Summary
 	}
@@ -105,21 +106,21 @@ func (d *differ) compare(path string, before, after any) {
 			d.compare(path+key, old[key], now[key])
 		}
 		if _, isList := after.([]any); isList && len(d.fields) == count {
-			d.add(changed, path, "its order")
+			d.add(Changed, path, "its order")
 		}
 		return
 	}
 	switch {
 	case wholeItem && before == nil:
-		d.add(added, path, "")
+		d.add(Added, path, "")
 	case wholeItem:
-		d.add(removed, path, "")
+		d.add(Removed, path, "")
 	case before == nil:
-		d.add(added, path, brief(after))
+		d.add(Added, path, brief(after))
 	case after == nil:
-		d.add(removed, path, brief(before))
+		d.add(Removed, path, brief(before))
 	default:
-		d.add(changed, path, difference(before, after))
+		d.add(Changed, path, difference(before, after))
 	}
 }
 

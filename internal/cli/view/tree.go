@@ -1,20 +1,16 @@
-// Package view works out what the commands print of objects. Apart from loading them, it is all pure functions.
+// Package view works out what the commands print of objects. It is all pure functions.
 package view
 
 import (
 	"cmp"
-	"context"
 	"iter"
 	"slices"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/forecast"
 	"slipway.dev/slipway/internal/provider/all"
 )
 
@@ -29,37 +25,20 @@ type Node struct {
 type Forest map[Key]*Node
 
 // Key identifies an object.
-type Key struct{ Kind, Namespace, Name string }
+type Key = forecast.Ref
 
 // KeyOf returns an object's key.
 func KeyOf(obj v1alpha1.Object) Key {
-	return Key{v1alpha1.KindOf(obj), obj.GetNamespace(), obj.GetName()}
-}
-
-// String returns kind/name.
-func (k Key) String() string { return strings.ToLower(k.Kind) + "/" + k.Name }
-
-// Load reads the objects of a namespace, or with "" all that the reader has.
-func Load(ctx context.Context, from client.Reader, namespace string) (Forest, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	byKind := make([][]v1alpha1.Object, len(kinds.All))
-	for i, kind := range kinds.All {
-		group.Go(func() (err error) {
-			byKind[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, client.InNamespace(namespace))
-			return err
-		})
-	}
-	err := group.Wait()
-	return NewForest(slices.Concat(byKind...)...), err
+	return Key{Kind: v1alpha1.KindOf(obj), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
 
 // NewForest hangs each object under its controller, or else its cluster, whose outage it shows in the machines. Parents must come first.
 func NewForest(objects ...v1alpha1.Object) Forest {
 	forest := Forest{}
 	for _, obj := range objects {
-		node := &Node{Object: obj, Parent: forest[Key{"Cluster", obj.GetNamespace(), v1alpha1.ClusterOf(obj)}]}
+		node := &Node{Object: obj, Parent: forest[Key{Kind: "Cluster", Namespace: obj.GetNamespace(), Name: v1alpha1.ClusterOf(obj)}]}
 		if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
-			node.Parent = cmp.Or(forest[Key{owner.Kind, obj.GetNamespace(), owner.Name}], node.Parent)
+			node.Parent = cmp.Or(forest[Key{Kind: owner.Kind, Namespace: obj.GetNamespace(), Name: owner.Name}], node.Parent)
 		}
 		if machine, ok := obj.(*v1alpha1.Machine); ok {
 			cluster, _ := node.Root().Object.(*v1alpha1.Cluster)

@@ -26,7 +26,7 @@ type scope = lifecycle.Scope[*v1alpha1.Cluster]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 	offered := newCatalog()
 	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
-		Env: env, New: func() *v1alpha1.Cluster { return &v1alpha1.Cluster{} },
+		Env:      env,
 		Build:    func(ctx context.Context, s *scope) error { return build(ctx, s, offered) },
 		Teardown: teardown,
 		Role:     lifecycle.ClusterRole{Verify: verify},

@@ -22,7 +22,7 @@ type scope = lifecycle.Scope[*v1alpha1.ControlPlane]
 // New returns the ControlPlane controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.ControlPlane] {
 	return &lifecycle.Reconciler[*v1alpha1.ControlPlane]{
-		Env: env, New: func() *v1alpha1.ControlPlane { return &v1alpha1.ControlPlane{} }, Build: build, Teardown: teardown,
+		Env: env, Build: build, Teardown: teardown,
 		Role: lifecycle.MemberRole[*v1alpha1.ControlPlane]{},
 		Status: lifecycle.StatusWriter[*v1alpha1.ControlPlane]{
 			ClearCounts: func(controlPlane *v1alpha1.ControlPlane) {

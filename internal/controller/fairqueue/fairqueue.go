@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -29,17 +30,12 @@ const (
 type Traffic struct{ open atomic.Int32 }
 
 // Count wraps a transport.
-func (t *Traffic) Count(next http.RoundTripper) http.RoundTripper { return counted{next, t} }
-
-type counted struct {
-	next    http.RoundTripper
-	traffic *Traffic
-}
-
-func (c counted) RoundTrip(request *http.Request) (*http.Response, error) {
-	c.traffic.open.Add(1)
-	defer c.traffic.open.Add(-1)
-	return c.next.RoundTrip(request)
+func (t *Traffic) Count(next http.RoundTripper) http.RoundTripper {
+	return promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
+		t.open.Add(1)
+		defer t.open.Add(-1)
+		return next.RoundTrip(request)
+	})
 }
 
 // Queue decides when the reconciles of the objects of one kind begin.

@@ -124,7 +124,7 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 	if err := guardPool(cluster, parent); err != nil && inService(parent) {
 		return err
 	}
-	if err := passOnTimeouts(ctx, env, parent); err != nil {
+	if err := passOnTimeouts[T](ctx, env, parent); err != nil {
 		return err
 	}
 	// A child that was restored names its parent's old UID until it is claimed.
@@ -144,7 +144,7 @@ func DeleteChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, 
 
 // DeleteAll deletes the chosen members of obj's cluster, and waits until the API server has none left.
 func DeleteAll[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object, reason string, chosen func(T) bool) error {
-	if err := passOnTimeouts(ctx, env, obj); err != nil {
+	if err := passOnTimeouts[T](ctx, env, obj); err != nil {
 		return err
 	}
 	return deleteAll(ctx, env, obj, reason, chosen)

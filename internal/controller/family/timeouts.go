@@ -11,39 +11,20 @@ import (
 )
 
 // passOnTimeouts gives the deletion settings of a parent that is being deleted to its children, so that a delete that waits can be given a limit.
-func passOnTimeouts(ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
+func passOnTimeouts[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object) error {
 	// A machine's own settings can be edited too, and are then left alone until its parent changes again.
 	progress := parent.GetProgress()
 	passedOn := progress.ObservedGeneration == parent.GetGeneration() && progress.Waiting != nil && progress.Waiting.Reason == v1alpha1.DeletingChildrenReason
-
-	switch parent := parent.(type) {
-	case *v1alpha1.MachineDeployment:
-		return setOnChildren[*v1alpha1.MachineSet](ctx, env, parent, parent.Spec.Template.Spec.Deletion)
-	case *v1alpha1.MachineSet:
-		if !passedOn {
-			return setOnChildren[*v1alpha1.Machine](ctx, env, parent, parent.Spec.Template.Spec.Deletion)
-		}
-	case *v1alpha1.ControlPlane:
-		if !passedOn {
-			return setOnChildren[*v1alpha1.Machine](ctx, env, parent, parent.Spec.Deletion)
-		}
+	if _, hasSets := parent.(*v1alpha1.MachineDeployment); timeoutsOf(parent) == nil || passedOn && !hasSets {
+		return nil
 	}
-	return nil
-}
-
-func setOnChildren[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, parent v1alpha1.Object, timeouts v1alpha1.MachineDeletion) error {
 	members, err := Members[T](ctx, env, Cached, parent, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return err
-	}
 	for _, member := range members {
-		if metav1.IsControlledBy(member, parent) {
-			if err := SetTimeouts(ctx, env, member, timeouts); err != nil {
-				return err
-			}
+		if err == nil && metav1.IsControlledBy(member, parent) {
+			err = SetTimeouts(ctx, env, member, *timeoutsOf(parent))
 		}
 	}
-	return nil
+	return err
 }
 
 // SetTimeouts stores the deletion settings of anything but a Cluster, unless it has them or is gone. It leaves obj as it is.

@@ -15,9 +15,7 @@ import (
 
 // Reconciler takes the objects of one kind through their life.
 type Reconciler[T v1alpha1.Object] struct {
-	Env *Env
-	// New returns an empty object of the kind.
-	New  func() T
+	Env  *Env
 	Role Role[T]
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
@@ -112,7 +110,8 @@ func (r *Reconciler[T]) claim(ctx context.Context, s *Scope[T]) error {
 // read takes an object that is being deleted from the API server. The cache may
 // show one that is long gone, whose teardown would fall on a successor of its name.
 func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey) (T, error) {
-	cached, live := r.New(), r.New()
+	var none T
+	cached, live := Empty(none), Empty(none)
 	if err := r.Env.Client.Get(ctx, key, cached); err != nil || cached.GetDeletionTimestamp() == nil {
 		return cached, err
 	}

@@ -22,7 +22,7 @@ type scope = lifecycle.Scope[*v1alpha1.Machine]
 // New returns the Machine controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Machine] {
 	return &lifecycle.Reconciler[*v1alpha1.Machine]{
-		Env: env, New: func() *v1alpha1.Machine { return &v1alpha1.Machine{} },
+		Env:   env,
 		Build: build, Teardown: teardown, Prime: prime, Role: lifecycle.MachineRole{},
 		Status: lifecycle.StatusWriter[*v1alpha1.Machine]{Summarize: summarize, ResyncPeriod: resyncPeriod, Numerous: true},
 	}

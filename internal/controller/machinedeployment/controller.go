@@ -20,7 +20,7 @@ type scope = lifecycle.Scope[*v1alpha1.MachineDeployment]
 // New returns the MachineDeployment controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineDeployment] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineDeployment]{
-		Env: env, New: func() *v1alpha1.MachineDeployment { return &v1alpha1.MachineDeployment{} }, Build: build,
+		Env: env, Build: build,
 		Role: lifecycle.MemberRole[*v1alpha1.MachineDeployment]{},
 		Status: lifecycle.StatusWriter[*v1alpha1.MachineDeployment]{
 			ClearCounts: func(deployment *v1alpha1.MachineDeployment) {

@@ -19,7 +19,7 @@ type scope = lifecycle.Scope[*v1alpha1.MachineSet]
 // New returns the MachineSet controller.
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.MachineSet] {
 	return &lifecycle.Reconciler[*v1alpha1.MachineSet]{
-		Env: env, New: func() *v1alpha1.MachineSet { return &v1alpha1.MachineSet{} }, Build: build,
+		Env: env, Build: build,
 		Role: lifecycle.MemberRole[*v1alpha1.MachineSet]{},
 		Status: lifecycle.StatusWriter[*v1alpha1.MachineSet]{
 			ClearCounts: func(set *v1alpha1.MachineSet) { set.Status.ReadyReplicas = 0 },
