@@ -44,7 +44,7 @@ binary() {
 archive() {
   local name
   name=$(name_of "$1")
-  cp LICENSE README.md "${work}/${name}"
+  cp LICENSE README.md CONTRIBUTING.md "${work}/${name}"
   cp -R docs examples "${work}/${name}"
   ln -sf slipway "${work}/${name}/kubectl-slipway"
   "${tar}" --create --directory "${work}" --format=gnu --sort=name --mtime="@${SOURCE_DATE_EPOCH}" \

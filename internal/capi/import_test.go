@@ -174,6 +174,7 @@ func TestMistakesAreToldByLineAndField(t *testing.T) {
 		{"aws", "${AWS_REGION}", "${REGION}", "these variables are not set:\n  REGION (stdin:17)"},
 		{"aws", "${AWS_REGION}", "${TWO_LINES}", "stdin:17: the value of TWO_LINES has a line break"},
 		{"aws", "${AWS_REGION}", "${AWS_REGION[0]}", "stdin:17: a ${ starts no variable"},
+		{"aws", "${AWS_REGION}", "${AWS_REGION:2:-1}", "stdin:17: a ${ starts no variable"},
 		{"aws", "${AWS_REGION}", "Frankfurt", "stdin:17: spec.region: Slipway refuses this as spec.provider.aws.region of Cluster shop"},
 		{"aws", "${CONTROL_PLANE_MACHINE_COUNT}", "three", "stdin:31: spec.replicas: it must be a whole number"},
 		{"aws", "${CONTROL_PLANE_MACHINE_COUNT}", "4", "stdin:31: spec.replicas: Slipway refuses this as spec.controlPlane.replicas"},

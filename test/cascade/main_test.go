@@ -21,6 +21,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/lab"
 )
@@ -168,7 +169,8 @@ func (s *scene) awaitGone(obj client.Object) {
 func (s *scene) awaitEmpty() {
 	s.Helper()
 	lab.Eventually(s, func() error {
-		forest, err := view.Load(s.Context(), s.api, s.namespace)
+		objects, err := move.List(s.Context(), s.api, s.namespace)
+		forest := view.NewForest(objects...)
 		for _, node := range forest {
 			return fmt.Errorf("an object is left:\n%s", view.Why(node.Root(), time.Now()))
 		}

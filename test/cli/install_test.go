@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -33,19 +32,7 @@ spec:
 // A simulated cluster keeps no objects, so this is where add-ons meet a real server.
 func TestAddonsInstallOnARealAPIServer(t *testing.T) {
 	t.Parallel()
-	kubeconfig, config := lab.StartKubernetes(t)
-	tryKubectl := lab.Kubectl(t, kubeconfig)
-	kubectl := func(commandLine string) string {
-		t.Helper()
-		output, err := tryKubectl("", strings.Fields(commandLine)...)
-		lab.Check(t, err)
-		return strings.TrimSpace(output)
-	}
-	kubectl("create serviceaccount installer -n kube-system")
-	kubectl("create clusterrolebinding installer --clusterrole cluster-admin --serviceaccount kube-system:installer")
-	token := kubectl("create token installer -n kube-system")
-	api, err := workload.ConnectWithToken(config.Host, config.CAData, func(context.Context) (string, error) { return token, nil })
-	lab.Check(t, err)
+	kubectl, api := startWorkload(t)
 	install := func(manager, text string) error {
 		return api.Install(t.Context(), manager, lab.Must(workload.ParseManifests("all.yaml", []byte(text))))
 	}

@@ -165,6 +165,12 @@ func (p *Plane) Run(done func() bool) bool {
 	return true
 }
 
+// Round reconciles each object once.
+func (p *Plane) Round() { p.round(func() bool { return false }) }
+
+// Now returns the controllers' time.
+func (p *Plane) Now() time.Time { return p.clock.Now() }
+
 // Skip lets some time go by.
 func (p *Plane) Skip(duration time.Duration) {
 	if p.bed.RealTime {
