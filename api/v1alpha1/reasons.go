@@ -94,6 +94,8 @@ const (
 const (
 	// APIUnreachableReason means that the cluster's API does not answer.
 	APIUnreachableReason = "APIUnreachable"
+	// CheckingNodesReason means that the cluster's API answers again after an outage, and its Nodes are being checked.
+	CheckingNodesReason = "CheckingNodes"
 	// MachineJoiningReason means that a new machine has not joined yet.
 	MachineJoiningReason = "MachineJoining"
 	// MachinesDeletingReason means that a machine has to go before the next step.

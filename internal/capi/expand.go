@@ -2,8 +2,10 @@ package capi
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/drone/envsubst/v2"
 	"github.com/drone/envsubst/v2/parse"
@@ -24,6 +26,10 @@ func expand(text string, get lookup) (_ string, err error) {
 			err = errForm
 		}
 	}()
+	const most = 10000 // The library recurses at each.
+	if strings.Count(text, "$") > most {
+		return "", fmt.Errorf("this value has more than %d $ signs: split it, or fill it in yourself and use --no-variables", most)
+	}
 	text = spaced.ReplaceAllString(text, "$1$2$3$4")
 	tree, err := parse.Parse(text)
 	if err != nil {

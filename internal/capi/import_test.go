@@ -175,6 +175,7 @@ func TestMistakesAreToldByLineAndField(t *testing.T) {
 		{"aws", "${AWS_REGION}", "${TWO_LINES}", "stdin:17: the value of TWO_LINES has a line break"},
 		{"aws", "${AWS_REGION}", "${AWS_REGION[0]}", "stdin:17: a ${ starts no variable"},
 		{"aws", "${AWS_REGION}", "${AWS_REGION:2:-1}", "stdin:17: a ${ starts no variable"},
+		{"aws", "${AWS_REGION}", strings.Repeat("$$", 5001), "stdin:17: this value has more than 10000 $ signs"},
 		{"aws", "${AWS_REGION}", "Frankfurt", "stdin:17: spec.region: Slipway refuses this as spec.provider.aws.region of Cluster shop"},
 		{"aws", "${CONTROL_PLANE_MACHINE_COUNT}", "three", "stdin:31: spec.replicas: it must be a whole number"},
 		{"aws", "${CONTROL_PLANE_MACHINE_COUNT}", "4", "stdin:31: spec.replicas: Slipway refuses this as spec.controlPlane.replicas"},
@@ -210,7 +211,7 @@ func TestVariablesTakeClusterctlsForms(t *testing.T) {
 		"${V} ${ V } $V $$ $${V}": "v1.34.3 v1.34.3 $V $ ${V}", "${DOLLAR}": "${V}",
 		"${V:=a} ${EMPTY:=b} ${UNSET=c} ${UNSET:-${V}}": "v1.34.3 b c v1.34.3",
 		"${V#v} ${V##*.} ${V%.*} ${V%%.*}":              "1.34.3 3 v1.34 v1",
-		"${V/./-} ${V//./-} ${V/#v/} ${V/%3/x}":         "v1-34.3 v1-34-3 1.34.3 v1.34.x",
+		"${V/./-} ${V//./-} ${V/#v/r} ${V/%3/x}":        "v1-34.3 v1-34-3 r1.34.3 v1.34.x",
 		"${V^} ${#V} ${V:1} ${V:3:2} ${V:9}":            "V1.34.3 7 1.34.3 34 ",
 	} {
 		if got, err := expand(text, func(name string, _ bool) string { return values[name] }); got != want || err != nil {

@@ -49,7 +49,9 @@ func (a *app) rehearse(ctx context.Context, d *manifest.Document, all []*manifes
 	} else if err != nil && (!apierrors.IsNotFound(err) || !namespaceComes) {
 		return change, fmt.Errorf("%s: %w", nameOf(d), a.explainAPI(err))
 	}
-	if change.After.GetDeletionTimestamp() != nil {
+	if change.After.GetDeletionTimestamp() != nil && d.GetKind() == "Secret" {
+		return change, fmt.Errorf("%s is being deleted, and stays while a cluster uses it: apply it under another name, and put that in the cluster's spec", nameOf(d))
+	} else if change.After.GetDeletionTimestamp() != nil {
 		return change, fmt.Errorf("%s is being deleted: apply it again once it is gone", nameOf(d))
 	}
 	if path, err := checkAddon(change.After); err != nil {

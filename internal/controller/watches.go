@@ -118,7 +118,8 @@ func mattersToMembers(e event.UpdateEvent) bool {
 	before, wasCluster := e.ObjectOld.(*v1alpha1.Cluster)
 	after, isCluster := e.ObjectNew.(*v1alpha1.Cluster)
 	return !wasCluster || !isCluster || before.UID != after.UID || before.Spec.Paused != after.Spec.Paused || before.Status.Version != after.Status.Version ||
-		before.Status.Ledger.Unproven != after.Status.Ledger.Unproven || (lifecycle.Outage(before) == nil) != (lifecycle.Outage(after) == nil) ||
+		before.Status.Ledger.Unproven != after.Status.Ledger.Unproven ||
+		lifecycle.APIDown(before) != lifecycle.APIDown(after) || (lifecycle.Outage(before) == nil) != (lifecycle.Outage(after) == nil) ||
 		before.Status.ControlPlaneEndpoint != after.Status.ControlPlaneEndpoint || !maps.Equal(before.Annotations, after.Annotations) ||
 		!equality.Semantic.DeepEqual(before.DeletionTimestamp, after.DeletionTimestamp)
 }

@@ -31,8 +31,9 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 		Teardown: teardown,
 		Role:     lifecycle.ClusterRole{Verify: verify},
 		Status: lifecycle.StatusWriter[*v1alpha1.Cluster]{
-			Summarize:   summarize,
-			ClearCounts: func(cluster *v1alpha1.Cluster) { cluster.Status.Machines, cluster.Status.ReadyMachines = 0, 0 },
+			Summarize:    summarize,
+			ResyncPeriod: func(_, _ *v1alpha1.Cluster) time.Duration { return lifecycle.ProbeInterval },
+			ClearCounts:  func(cluster *v1alpha1.Cluster) { cluster.Status.Machines, cluster.Status.ReadyMachines = 0, 0 },
 		},
 	}
 }
@@ -89,7 +90,16 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	}
 	workers := ensurePools(ctx, s, poolVersion)
 	report(s, v1alpha1.WorkersReadyCondition, workers)
-	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers, outage)
+	return sooner(cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers, outage), outage)
+}
+
+// sooner brings the next reconcile forward to the next probe, whatever else the cluster waits for.
+func sooner(outcome, outage error) error {
+	wait, waiting := errors.AsType[*lifecycle.Wait](outcome)
+	if probe, down := errors.AsType[*lifecycle.Wait](outage); waiting && down {
+		wait.After = min(wait.After, probe.After)
+	}
+	return outcome
 }
 
 // pin puts in the ledger what a delete will need of the spec.

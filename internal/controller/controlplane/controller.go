@@ -117,7 +117,7 @@ func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spe
 // atRest is true if the last reconcile found nothing to do, and nothing has changed since.
 func (w *work) atRest() bool {
 	status := &w.Object.Status
-	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && lifecycle.Outage(w.cluster) == nil && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
+	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && !lifecycle.APIDown(w.cluster) && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
 		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, family.Unhealthy)
 }
 

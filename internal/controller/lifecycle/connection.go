@@ -18,8 +18,8 @@ import (
 const (
 	// connectionLifetime is well within the life of the certificates that a connection signs for itself.
 	connectionLifetime = 24 * time.Hour
-	// probeTimeout and Resync add up to the time in which an outage shows.
-	probeTimeout = 4 * time.Second
+	// ProbeInterval and a request's timeout add up to the time in which an outage shows.
+	ProbeInterval = 6 * time.Second
 	// probeLife is how long a watch is believed with no probe. One that has lost its API looks like one with no news.
 	probeLife = 3 * Resync
 )
@@ -62,11 +62,11 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 
 // nodeWatch is the watch of one cluster's Nodes.
 type nodeWatch struct {
-	uid      types.UID
-	api      workload.Cluster
-	nodes    workload.NodeCache
-	stop     context.CancelFunc
-	probedAt time.Time
+	uid                 types.UID
+	api                 workload.Cluster
+	nodes               workload.NodeCache
+	stop                context.CancelFunc
+	startedAt, probedAt time.Time
 }
 
 // Probe sets a cluster's APIReachable condition, and watches its Nodes for as long as that holds.
@@ -75,9 +75,7 @@ func (e *Env) Probe(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	key := client.ObjectKeyFromObject(cluster)
 	api, err := e.Workload(ctx, cluster)
 	if err == nil {
-		probing, cancel := context.WithTimeout(ctx, probeTimeout)
-		defer cancel()
-		err = api.Ping(probing)
+		err = api.Ping(ctx)
 	}
 	if err != nil {
 		e.stopWatch(key) // What comes back may be a restored etcd, in which the watch's position means nothing.
@@ -85,14 +83,20 @@ func (e *Env) Probe(ctx context.Context, cluster *v1alpha1.Cluster) error {
 		return Unreachable(err)
 	}
 	watch, _ := e.watches.load(key)
-	if watch.api != api {
+	if watch.api != api || e.Clock.Since(watch.probedAt) > probeLife {
 		e.stopWatch(key)
 		watching, stop := context.WithCancel(ctx)
 		wake := func(name string) { e.WakeMachine(client.ObjectKey{Namespace: key.Namespace, Name: name}) }
-		watch = nodeWatch{uid: cluster.UID, api: api, nodes: api.WatchNodes(watching, wake), stop: stop}
+		watch = nodeWatch{uid: cluster.UID, api: api, nodes: api.WatchNodes(watching, wake), stop: stop, startedAt: e.Clock.Now()}
 	}
 	watch.probedAt = e.Clock.Now()
 	e.watches.store(key, watch)
+	// The workers' status is from before the outage. No rollout may go by it until they have had time to correct it.
+	if left := 3*PollInterval + time.Duration(cluster.Status.Machines)*2*time.Millisecond - e.Clock.Since(watch.startedAt); left > 0 && Outage(cluster) != nil {
+		wait := Waitf(v1alpha1.CheckingNodesReason, "the cluster's API answers again, and its Nodes are being checked").Poll(min(left, ProbeInterval))
+		e.Report(cluster, v1alpha1.APIReachableCondition, wait)
+		return wait
+	}
 	e.Report(cluster, v1alpha1.APIReachableCondition, nil)
 	return nil
 }
@@ -115,7 +119,7 @@ func (e *Env) WatchedNode(cluster *v1alpha1.Cluster, name string) *corev1.Node {
 // InventoryDue reports whether a living cluster's inventory should be taken again, and counts it as taken.
 func (e *Env) InventoryDue(cluster *v1alpha1.Cluster) bool {
 	remembered := e.memoryOf(cluster)
-	if e.Clock.Since(remembered.inventoryAt) < Resync/2 {
+	if e.Clock.Since(remembered.inventoryAt) < Resync {
 		return false
 	}
 	remembered.inventoryAt = e.Clock.Now()

@@ -54,7 +54,7 @@ func (e *Env) clusterOf(ctx context.Context, obj v1alpha1.Object) (*v1alpha1.Clu
 // reconcile is counted before it looks at the cache, and the cache never goes back. So
 // once the cache shows a move and no reconcile is counted, no call can follow.
 func (s *Scope[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluster) error {
-	s.tenures.remove(cluster.UID)
+	s.forget(cluster)
 	s.stopWatch(client.ObjectKeyFromObject(cluster))
 	// A copy that has its original's holder is no more that plane's than it has a right to the ID.
 	if taken, err := s.takenByAnother(ctx, cluster, v1alpha1.ClaimedID(cluster)); err != nil {

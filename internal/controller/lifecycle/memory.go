@@ -27,7 +27,7 @@ func (e *Env) memoryOf(obj client.Object) *memory {
 	return e.memories.loadOrStore(obj.GetUID(), func() *memory { return &memory{lastObserved: engine.LastObserved{}} })
 }
 
-// forget drops what is remembered of an object that is gone.
+// forget drops what is remembered of an object that is gone, or of a cluster that is no longer this plane's.
 func (e *Env) forget(obj client.Object) {
 	e.memories.remove(obj.GetUID())
 	e.connections.remove(obj.GetUID())

@@ -14,12 +14,19 @@ func Unreachable(cause error) *Wait {
 	return Waitf(v1alpha1.APIUnreachableReason, "the cluster's API does not answer: %v", cause).Poll(2 * PollInterval)
 }
 
-// Outage returns the condition that says that a cluster's API does not answer, or nil. The cluster may be nil.
+// Outage returns the condition that says that a cluster's API does not answer, or has only just come back.
+// It is nil otherwise, and for a cluster that is nil or is not being probed.
 func Outage(cluster *v1alpha1.Cluster) *metav1.Condition {
-	if cluster == nil || cluster.DeletionTimestamp != nil || !meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.APIReachableCondition) {
+	if cluster == nil || cluster.DeletionTimestamp != nil || cluster.Spec.Paused || !meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.APIReachableCondition) {
 		return nil
 	}
 	return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.APIReachableCondition)
+}
+
+// APIDown reports whether a cluster's API failed its last probe.
+func APIDown(cluster *v1alpha1.Cluster) bool {
+	outage := Outage(cluster)
+	return outage != nil && outage.Reason == v1alpha1.APIUnreachableReason
 }
 
 // ShowOutage corrects, in memory, the status of a machine that was ready when its cluster's API stopped answering.

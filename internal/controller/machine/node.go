@@ -35,7 +35,7 @@ func isNodeOf(node *corev1.Node, machine *v1alpha1.Machine) bool {
 // outage for all its ready workers. A watch may lag, so any trouble is confirmed by the API.
 func (l *life) nodeAtRest() bool {
 	machine := l.machine
-	if lifecycle.Outage(l.cluster) != nil {
+	if lifecycle.APIDown(l.cluster) {
 		return v1alpha1.IsReady(machine) && !machine.IsControlPlane()
 	}
 	if !bootstrapped(machine) || !meta.IsStatusConditionTrue(machine.Status.Conditions, v1alpha1.NodeReadyCondition) || machine.Status.ObservedGeneration != machine.Generation {

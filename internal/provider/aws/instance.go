@@ -29,7 +29,11 @@ func instanceKind() kind {
 		Name: instanceType, UniqueIDs: true, ByID: true, PerMachine: true, Needs: []string{subnetType, securityGroupType, internetGatewayType, secretType},
 		Requires: []string{"ec2:RunInstances", "ec2:DescribeImages", "ec2:DescribeInstanceTypes", "ec2:DescribeInstances", "ec2:GetConsoleOutput", "ec2:TerminateInstances"},
 		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.Instance, error) {
-			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, &ec2.DescribeInstancesInput{Filters: filtersOf(q, "instance-id")}),
+			input := &ec2.DescribeInstancesInput{Filters: filtersOf(q, "instance-id")}
+			if q.ID == "" && q.Ref.Owner == "" { // With no limit, EC2 sends all in one answer, which may time out.
+				input.MaxResults = new(int32(1000))
+			}
+			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, input),
 				func(page *ec2.DescribeInstancesOutput) []types.Instance {
 					return slices.Concat(resource.Map(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
 				})
