@@ -183,9 +183,7 @@ func (a *app) applyDocument(ctx context.Context, d *manifest.Document) (change v
 		return change, err
 	}
 	change.After = d.DeepCopy()
-	if change.Before != nil {
-		keepHolder(change.After, change.Before)
-	}
+	keepHolder(change.After, change.Before)
 	return change, a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(change.After), client.ForceOwnership)
 }
 

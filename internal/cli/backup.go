@@ -35,12 +35,11 @@ func (a *app) backupCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) backup(ctx context.Context, path string, f backupFlags) error {
+func (a *app) backup(ctx context.Context, path string, f backupFlags) (err error) {
 	if err := checkBackupPath(path, f.overwrite); err != nil {
 		return err
 	}
 	var passphrase string
-	var err error
 	if f.encrypt {
 		if passphrase, err = a.passphrase(ctx, true); err != nil {
 			return console.BadInput(err)

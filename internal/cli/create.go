@@ -30,11 +30,10 @@ const (
 )
 
 type createFlags struct {
-	version                string
-	controlPlanes, workers int32
-	dryRun                 bool
+	version, controllerImage string
+	controlPlanes, workers   int32
+	dryRun, selfHosted       bool
 	providerFlags
-	selfHostFlags
 	waitFlags
 }
 
@@ -56,7 +55,8 @@ func (a *app) createCommand() *cobra.Command {
 	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
 	f.addProviderFlags(flags, all.Default.Name, true)
-	f.addSelfHostFlags(flags)
+	flags.BoolVar(&f.selfHosted, "self-hosted", false, "once it is ready, move it into itself, so that it needs this machine no more")
+	flags.StringVar(&f.controllerImage, "controller-image", "", controllerImageUsage)
 	f.addWaitFlags(flags)
 	return console.Group("create", "Create a cluster", command)
 }

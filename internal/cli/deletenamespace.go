@@ -49,16 +49,6 @@ func (a *app) bystanders(ctx context.Context, documents []*manifest.Document) (r
 	return refs, nil
 }
 
-// checkNamespaces finds what would refuse a Namespace's delete, before all that is in it is deleted for nothing.
-func (a *app) checkNamespaces(ctx context.Context, d deletion) error {
-	for _, name := range d.change.DeleteNamespaces {
-		if err := a.api.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, client.DryRunAll); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // checkEmptied refuses to go on to a Namespace in which something was made while its clusters were being deleted.
 func (a *app) checkEmptied(ctx context.Context, d deletion, namespace string) error {
 	if !slices.Contains(d.change.DeleteNamespaces, namespace) {

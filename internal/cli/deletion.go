@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -113,11 +115,8 @@ func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (k
 		err = a.connect(ctx)
 	}
 	if err == nil && f.all {
-		err = a.noteSelfHosted(ctx, a.namespace)
-	}
-	if err == nil && f.all {
-		var objects []v1alpha1.Object
-		objects, err = kinds.List[v1alpha1.Object](ctx, a.api, kind, client.InNamespace(a.namespace))
+		objects, listErr := kinds.List[v1alpha1.Object](ctx, a.api, kind, client.InNamespace(a.namespace))
+		err = errors.Join(listErr, a.noteSelfHosted(ctx, a.namespace))
 		for _, obj := range objects {
 			names = append(names, obj.GetName())
 		}
@@ -150,7 +149,12 @@ func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 			return err
 		}
 	}
-	return a.checkNamespaces(ctx, d)
+	for _, name := range d.change.DeleteNamespaces {
+		if err := a.api.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, client.DryRunAll); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *app) printDeletePlan(ctx context.Context, d deletion) error {

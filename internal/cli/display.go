@@ -21,7 +21,7 @@ type display interface {
 	show(frame)
 }
 
-// frame is one look at some trees.
+// frame is some trees at one moment.
 type frame struct {
 	forest  view.Forest
 	roots   []*view.Node
@@ -113,7 +113,7 @@ func (l *liveTree) show(f frame) {
 // plainLines prints each change once.
 type plainLines struct {
 	to *os.File
-	// said has the lines that held at the last look.
+	// said has the lines that held in the last frame.
 	said     map[string]bool
 	machines []view.Key
 }

@@ -156,7 +156,7 @@ func (a *app) locateDocuments(ctx context.Context, documents []*manifest.Documen
 func keepHolder(manifest, present *unstructured.Unstructured) {
 	annotations := manifest.GetAnnotations()
 	for _, key := range []string{v1alpha1.HolderAnnotation, v1alpha1.MovingToAnnotation, v1alpha1.SelfHostedAnnotation} {
-		if _, saved := annotations[key]; saved && present.GetUID() != "" {
+		if _, saved := annotations[key]; saved && present != nil {
 			if annotations[key] = present.GetAnnotations()[key]; annotations[key] == "" {
 				delete(annotations, key)
 			}

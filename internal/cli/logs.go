@@ -42,8 +42,7 @@ func (a *app) printLog(ctx context.Context, follow bool, read func() (string, er
 		}
 		if follow {
 			log = log[:strings.LastIndex(log, "\n")+1]
-		}
-		if log == "" && !follow {
+		} else if log == "" {
 			a.Sayf("The machine has printed nothing yet.")
 		}
 		if len(log) < printed { // It was started anew.

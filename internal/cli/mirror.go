@@ -22,29 +22,21 @@ type mirror struct {
 	cache.Cache
 
 	mutex sync.Mutex
-	// open has the goals whose objects have not been seen to be ready, or gone.
-	open map[types.UID]goal
 	// last has the last version of each object that gave up a wait or a resource. Such an object is soon gone.
 	last map[types.UID]v1alpha1.Object
-	// arrived is closed once there are none. It only makes the next look come sooner.
-	arrived chan struct{}
-	// hurried is true once it has.
-	hurried bool
 }
 
 // watch returns a mirror that stays current until ctx ends.
 func (a *app) watch(ctx context.Context, goals []goal) (_ *mirror, err error) {
-	m := &mirror{last: map[types.UID]v1alpha1.Object{}, open: map[types.UID]goal{}, arrived: make(chan struct{})}
+	m := &mirror{last: map[types.UID]v1alpha1.Object{}}
 	options := cache.Options{Scheme: kinds.Scheme, Mapper: kinds.Mapper, DefaultNamespaces: map[string]cache.Config{}, DefaultTransform: cache.TransformStripManagedFields()}
 	for _, g := range goals {
-		options.DefaultNamespaces[g.of.GetNamespace()], m.open[g.of.GetUID()] = cache.Config{}, g
+		options.DefaultNamespaces[g.of.GetNamespace()] = cache.Config{}
 	}
 	if m.Cache, err = cache.New(a.config, options); err != nil {
 		return nil, err
 	}
-	handler := toolscache.ResourceEventHandlerFuncs{
-		AddFunc: func(obj any) { m.see(obj, false) }, UpdateFunc: func(_, obj any) { m.see(obj, false) }, DeleteFunc: func(obj any) { m.see(obj, true) },
-	}
+	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: m.see, UpdateFunc: func(_, obj any) { m.see(obj) }, DeleteFunc: m.see}
 	var filled []toolscache.DoneChecker
 	for _, kind := range kinds.All {
 		informer, err := m.GetInformer(ctx, kind.New())
@@ -66,7 +58,7 @@ func (a *app) watch(ctx context.Context, goals []goal) (_ *mirror, err error) {
 	return m, nil
 }
 
-func (m *mirror) see(changed any, gone bool) {
+func (m *mirror) see(changed any) {
 	obj, ok := changed.(v1alpha1.Object)
 	if !ok {
 		return
@@ -76,30 +68,10 @@ func (m *mirror) see(changed any, gone bool) {
 	if m.last[obj.GetUID()] != nil || timedOut(obj) != nil || slices.ContainsFunc(view.LedgerOf(obj).Entries, stays) {
 		m.last[obj.GetUID()] = obj
 	}
-	if g, open := m.open[obj.GetUID()]; open && (gone || g.reached != nil && v1alpha1.IsReady(obj) && obj.GetGeneration() >= g.of.GetGeneration()) {
-		if delete(m.open, obj.GetUID()); len(m.open) == 0 {
-			close(m.arrived)
-		}
-	}
 }
 
 func (m *mirror) remarkable() []v1alpha1.Object {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return slices.SortedFunc(maps.Values(m.last), kinds.ByName)
-}
-
-// pause waits for the next look. It is longer after a slow one, so that showing a large fleet takes little from the work.
-func (m *mirror) pause(ctx context.Context, lastLook time.Duration) {
-	const least, most = 100 * time.Millisecond, 2 * time.Second
-	arrived := m.arrived
-	if m.hurried {
-		arrived = nil
-	}
-	select {
-	case <-ctx.Done():
-	case <-arrived:
-		m.hurried = true
-	case <-time.After(min(max(least, 30*lastLook), most)):
-	}
 }

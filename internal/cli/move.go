@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -203,17 +202,6 @@ func (a *app) leaveSelf(ctx context.Context, m move.Move) error {
 		return p.Forget()
 	}
 	return err
-}
-
-// selfHostFlags are those of create.
-type selfHostFlags struct {
-	selfHosted      bool
-	controllerImage string
-}
-
-func (f *selfHostFlags) addSelfHostFlags(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.selfHosted, "self-hosted", false, "once it is ready, move it into itself, so that it needs this machine no more")
-	flags.StringVar(&f.controllerImage, "controller-image", "", controllerImageUsage)
 }
 
 func (f createFlags) checkSelfHosting(cluster *v1alpha1.Cluster) error {

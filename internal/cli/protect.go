@@ -87,11 +87,7 @@ func (a *app) unprotect(ctx context.Context, cluster *v1alpha1.Cluster, pool str
 }
 
 func checkPoolListed(cluster *v1alpha1.Cluster, pool string) error {
-	var names []string
-	for _, listed := range cluster.Spec.Workers {
-		names = append(names, listed.Name)
-	}
-	if pool != "" && !slices.Contains(names, pool) {
+	if names := poolNames(cluster); pool != "" && !slices.Contains(names, pool) {
 		return console.BadInputf("--pool: cluster %s has no pool %q in spec.workers; it has [%s]", cluster.Name, pool, strings.Join(names, ", "))
 	}
 	return nil

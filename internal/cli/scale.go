@@ -78,11 +78,7 @@ func (a *app) scale(ctx context.Context, cluster *v1alpha1.Cluster, node *view.N
 
 // choosePool settles which pool is meant, and returns its MachineDeployment if that keeps its own count.
 func (f *scaleFlags) choosePool(cluster *v1alpha1.Cluster, node *view.Node) (*v1alpha1.MachineDeployment, error) {
-	var names []string
-	own := map[string]*v1alpha1.MachineDeployment{}
-	for _, pool := range cluster.Spec.Workers {
-		names = append(names, pool.Name)
-	}
+	names, own := poolNames(cluster), map[string]*v1alpha1.MachineDeployment{}
 	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
 		if !metav1.IsControlledBy(deployment, cluster) {
 			names, own[deployment.Name] = append(names, deployment.Name), deployment
@@ -111,6 +107,13 @@ func (f *scaleFlags) checkBounds(cluster *v1alpha1.Cluster) error {
 		}
 	}
 	return nil
+}
+
+func poolNames(cluster *v1alpha1.Cluster) (names []string) {
+	for _, pool := range cluster.Spec.Workers {
+		names = append(names, pool.Name)
+	}
+	return names
 }
 
 // poolOf returns the entry of a cluster's spec that a MachineDeployment is made from, or nil.

@@ -105,7 +105,7 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 	defer a.sayTimeouts(objects, goals)
 	started, display, seen, said := time.Now(), a.newDisplay(), blockers{}, notices{}
 	for {
-		looked := time.Now()
+		began := time.Now()
 		all, err := move.List(context.WithoutCancel(ctx), objects, "")
 		if err != nil {
 			return err
@@ -150,7 +150,11 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 			}
 			return console.WithExit(fmt.Errorf("still in progress after %s; the work goes on", f.timeout), console.ExitInProgress)
 		}
-		objects.pause(ctx, time.Since(looked))
+		// A slow frame is followed by a longer pause, so that showing a large fleet takes little from the work.
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(max(50*time.Millisecond, 30*time.Since(began)), 2*time.Second)):
+		}
 		if err := a.checkPlaneLives(ctx); err != nil {
 			return err
 		}

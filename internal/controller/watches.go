@@ -79,7 +79,7 @@ func All(env *lifecycle.Env) []Controller {
 // AddIndexes gives a cache the indexes that the controllers look up by.
 func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
 	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}} {
-		if err := cache.IndexField(ctx, member, lifecycle.ClusterIndex, family.IndexByCluster); err != nil {
+		if err := cache.IndexField(ctx, member, lifecycle.ClusterIndex, func(obj client.Object) []string { return []string{itsCluster(obj)} }); err != nil {
 			return fmt.Errorf("indexing by cluster: %w", err)
 		}
 	}
@@ -125,10 +125,8 @@ func mattersToMembers(e event.UpdateEvent) bool {
 }
 
 func itsCluster(obj client.Object) string {
-	if member, ok := obj.(v1alpha1.Object); ok {
-		return v1alpha1.ClusterOf(member)
-	}
-	return ""
+	member, _ := obj.(v1alpha1.Object) // Only Slipway's kinds are watched.
+	return v1alpha1.ClusterOf(member)
 }
 
 func itsOwner(kind string) func(client.Object) string {
@@ -175,10 +173,7 @@ func batchDelay(ctx context.Context, env *lifecycle.Env, child client.Object) ti
 
 func itsMembers[T v1alpha1.Object](env *lifecycle.Env) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
-		changed, ok := obj.(*v1alpha1.Cluster)
-		if !ok {
-			return nil
-		}
+		changed, _ := obj.(*v1alpha1.Cluster) // This handler is for Clusters.
 		members, err := family.Members[T](ctx, env, family.Cached, changed)
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Could not list the members of a cluster", "cluster", changed.Name)

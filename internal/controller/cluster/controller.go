@@ -90,16 +90,7 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	}
 	workers := ensurePools(ctx, s, poolVersion)
 	report(s, v1alpha1.WorkersReadyCondition, workers)
-	return sooner(cmp.Or(infrastructure, kubeconfig, addons, controlPlane, workers, outage), outage)
-}
-
-// sooner brings the next reconcile forward to the next probe, whatever else the cluster waits for.
-func sooner(outcome, outage error) error {
-	wait, waiting := errors.AsType[*lifecycle.Wait](outcome)
-	if probe, down := errors.AsType[*lifecycle.Wait](outage); waiting && down {
-		wait.After = min(wait.After, probe.After)
-	}
-	return outcome
+	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, outage, workers)
 }
 
 // pin puts in the ledger what a delete will need of the spec.

@@ -12,14 +12,6 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
-// IndexByCluster returns an object's value in lifecycle.ClusterIndex. Those with no cluster are under "".
-func IndexByCluster(obj client.Object) []string {
-	if member, ok := obj.(v1alpha1.Object); ok {
-		return []string{v1alpha1.ClusterOf(member)}
-	}
-	return nil
-}
-
 // Freshness says where to read from.
 type Freshness bool
 

@@ -59,7 +59,7 @@ type Env struct {
 	reconciles  inFlight
 }
 
-// ClusterIndex is the cache's index of objects by the cluster that they belong to.
+// ClusterIndex is the cache's index of objects by the cluster that they belong to. Those with none are under "".
 const ClusterIndex = "slipway.dev/cluster"
 
 // RandomText returns n characters that are safe in names, tags and tokens, and spell no words.

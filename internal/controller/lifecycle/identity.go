@@ -20,10 +20,8 @@ const IDIndex = "slipway.dev/id"
 
 // IndexByID returns an object's value in IDIndex.
 func IndexByID(obj client.Object) []string {
-	if owner, ok := obj.(v1alpha1.Object); ok {
-		return []string{v1alpha1.ClaimedID(owner)}
-	}
-	return nil
+	owner, _ := obj.(v1alpha1.Object) // Only Slipway's kinds are indexed.
+	return []string{v1alpha1.ClaimedID(owner)}
 }
 
 // claim gives the object its finalizer, and its ID if it has a ledger. It puts back what an edit has taken of them.

@@ -20,11 +20,9 @@ import (
 func First[T v1alpha1.Object](reconciler *lifecycle.Reconciler[T]) *lifecycle.Reconciler[T] {
 	build := reconciler.Build
 	reconciler.Build = func(ctx context.Context, s *lifecycle.Scope[T]) error {
-		mistakes, err := mistakesOf(ctx, s.Env, s.Object)
-		switch {
-		case err != nil:
+		if mistakes, err := mistakesOf(ctx, s.Env, s.Object); err != nil {
 			return err
-		case len(mistakes) > 0:
+		} else if len(mistakes) > 0 {
 			return waitFor(s.Object, mistakes[0])
 		}
 		return build(ctx, s)
