@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -43,7 +44,10 @@ func (a *app) preview(ctx context.Context, changes []view.Change, f applyFlags) 
 		return err
 	}
 	if f.output == "json" {
-		err = a.PrintData(f.output, previewData(changes, expected))
+		encoder := json.NewEncoder(a.Stdout)
+		encoder.SetEscapeHTML(false) // A summary has an arrow.
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(previewData(changes, expected))
 	} else {
 		err = a.Print(previewText(changes, expected, change.Store != nil))
 	}

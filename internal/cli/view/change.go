@@ -48,7 +48,11 @@ type Field struct {
 }
 
 // What an apply does to a field.
-const Added, Removed, Changed = "added", "removed", "changed"
+const (
+	Added   = "added"
+	Removed = "removed"
+	Changed = "changed"
+)
 
 // String returns a line that starts with +, - or ~.
 func (f Field) String() string {
