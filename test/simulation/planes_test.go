@@ -42,6 +42,26 @@ func TestEarlierPlaneStandsDownAndCanTakeTheClusterBack(t *testing.T) {
 	})
 }
 
+func TestPlaneWhoseCredentialsAreMendedReadsTheMarkBeforeItActs(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 1, withCredentials)
+		second, resources := w.restoredBeside(), w.resourceIDs()
+		w.SetAccount(cluster, garbled)
+		copied := cluster.DeepCopy()
+		second.Resume(copied)
+		second.Await("the copy has been taken up", func() bool { return second.Refresh(copied) && !copied.Status.Ledger.Unproven })
+
+		w.Create(NewMachine("refused", cluster))
+		w.Pass(200 * time.Millisecond)
+		w.SetAccount(cluster, ownAccount)
+		w.Pass(100 * time.Millisecond)
+		w.Create(NewMachine("extra", cluster))
+		w.AwaitReason(cluster, v1alpha1.HeldElsewhereReason)
+		equal(t, "resources", w.resourceIDs(), resources)
+		w.Release(cluster)
+	})
+}
+
 func TestRestoredCopyCanBeDroppedAndTheClusterRunsOn(t *testing.T) {
 	for name, drop := range map[string]func(*World, *v1alpha1.Cluster){
 		"by a release": (*World).Release,

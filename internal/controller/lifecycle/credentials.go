@@ -14,7 +14,7 @@ import (
 	"slipway.dev/slipway/internal/provider"
 )
 
-// opened is the provider of one reconcile.
+// opened is a provider with its credentials.
 type opened struct {
 	provider.Provider
 	// revision changes with the credentials, and tells nothing of them.
@@ -56,10 +56,10 @@ func revisionOf(access v1alpha1.Access, secret *corev1.Secret) string {
 	return fmt.Sprintf("/%.4x", sha256.Sum256(text))
 }
 
-func (e *Env) providerOf(ctx context.Context, cluster *v1alpha1.Cluster) (provider.Provider, error) {
+func (e *Env) providerOf(ctx context.Context, cluster *v1alpha1.Cluster) (opened, error) {
 	settings := cluster.Spec.Provider
-	chosen, _, err := e.Providers.Open(ctx, e.SecretsOf(cluster), cluster.Namespace, &v1alpha1.Ledger{Provider: settings.Name(), Access: settings.Access()})
-	return chosen, err
+	chosen, secret, err := e.Providers.Open(ctx, e.SecretsOf(cluster), cluster.Namespace, &v1alpha1.Ledger{Provider: settings.Name(), Access: settings.Access()})
+	return opened{chosen, revisionOf(settings.Access(), secret)}, err
 }
 
 // UseCredentials records what the spec says of the credentials, holds their

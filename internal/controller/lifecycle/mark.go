@@ -30,6 +30,8 @@ const (
 type fence struct {
 	mark        provider.Mark
 	read, write markCall
+	// readWith is the revision of the credentials of that read.
+	readWith string
 	// written is the holder that was last marked, which a cloud may be slow to show.
 	written v1alpha1.Holder
 	// recheck is how old a read may be while all is at rest.
@@ -108,7 +110,13 @@ func (e *Env) readMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bo
 	if atRest {
 		life = max(life, f.recheck)
 	}
-	if !f.read.due(e.Clock.Now(), life) {
+	due := f.read.due(e.Clock.Now(), life)
+	if !due && f.read.err == nil {
+		return f, nil
+	}
+	chosen, _ := e.providerOf(ctx, cluster) // If that fails, so does the read.
+	// Credentials that have been mended allow calls at once, so a read that failed with the old ones is no excuse.
+	if !due && f.readWith == chosen.revision {
 		return f, f.read.wait("read")
 	}
 	read := func() (any, error) {
@@ -119,6 +127,7 @@ func (e *Env) readMark(ctx context.Context, cluster *v1alpha1.Cluster, atRest bo
 			return err
 		})
 		t.locked(func() {
+			t.fence.readWith = chosen.revision
 			if t.fence.read, t.fence.recheck = t.fence.read.then(began, err), max(cloud.Recheck, Resync/2); err == nil {
 				t.fence.mark = provider.ParseMark(text)
 			}
