@@ -95,7 +95,7 @@ func TestRestoredClusterAdoptsAllAndDeletesCleanly(t *testing.T) {
 
 // forgetCluster leaves a plane as if its state were lost, and is quicker than a new one.
 func (p *plane) forgetCluster() {
-	lab.Must(p.kubectl("annotate clusters.slipway.dev shop --overwrite %s=another/2", v1alpha1.HolderAnnotation))
+	lab.Must(p.kubectl("annotate clusters.slipway.dev shop --overwrite %s=another/%d", v1alpha1.HolderAnnotation, p.shop().Holder().Epoch+1))
 	lab.Check(p.T, move.Drop(p.T.Context(), p.Plane, shop))
 }
 
