@@ -92,7 +92,7 @@ func (c census) measure(ctx context.Context, obj v1alpha1.Object, to chan<- prom
 	since(deleteMetric, obj.GetDeletionTimestamp().Time)
 	switch wait := obj.GetProgress().Waiting; {
 	case wait == nil:
-	case wait.Reason == v1alpha1.ResourcesBlockedReason || wait.Reason == v1alpha1.ResourcesPendingReason:
+	case lifecycle.AboutResources(wait):
 		for _, entry := range lifecycle.LedgerOf(obj).Entries {
 			if problem := entry.Problem; problem != nil && problem.Class != v1alpha1.Pending && entry.State.MayExist() {
 				since(blockedMetric, problem.Since.Time, string(problem.Class), entry.Key)

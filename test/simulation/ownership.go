@@ -264,7 +264,9 @@ func (a *audit) checkAdoption(machine v1alpha1.Object, id string) {
 		a.beginLineage(machine)
 		return
 	}
-	if other := a.objectOf(maker); other != nil && other.GetUID() != machine.GetUID() {
+	// A Machine that was rolled back to before its ID is known again by its host. With none left, its remains are deleted under another name.
+	hosted := slices.ContainsFunc(a.Resources(), func(r sim.Resource) bool { return r.Type == sim.Instance && r.Tags[sim.OwnerTag] == id })
+	if other := a.objectOf(maker); other != nil && other.GetUID() != machine.GetUID() && (hosted || v1alpha1.ClaimedID(other) == id) {
 		a.violate(OneOwner, "%s is made for the resources of %s", memapi.KeyOf(machine), memapi.KeyOf(other))
 	}
 	a.lineages[machine.GetUID()], a.restored[machine.GetUID()] = maker, true

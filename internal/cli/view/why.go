@@ -37,11 +37,8 @@ func (c Cause) OnlyCounts() bool {
 // speaksForItself is false for an object that only passes on what its resources or its children wait for.
 func (n *Node) speaksForItself() bool {
 	wait := n.GetProgress().Waiting
-	if wait.Reason == v1alpha1.ResourcesPendingReason || wait.Reason == v1alpha1.ResourcesBlockedReason {
-		return false
-	}
-	if wait.Reason == v1alpha1.PausedReason {
-		return n.Parent == nil
+	if lifecycle.AboutResources(wait) || wait.Reason == v1alpha1.PausedReason {
+		return wait.Reason == v1alpha1.PausedReason && n.Parent == nil
 	}
 	// A control plane repeats its machine's fix, for those who read only its own status.
 	repeats := n.Key().Kind == "ControlPlane" && Cause{Wait: *wait}.OnlyCounts()
@@ -94,7 +91,7 @@ func (n *Node) ownCauses() (causes []Cause) {
 		return []Cause{{Subjects: []string{subject}, Wait: *wait, Blocked: wait.Fix != "" || wait.Reason == v1alpha1.ErrorReason}}
 	}
 	for _, entry := range ledger.Entries {
-		if problem := entry.Problem; problem != nil && strings.HasPrefix(wait.Reason, "Resources") && (!deleting(n.Object) || entry.State.MayExist()) {
+		if problem := entry.Problem; problem != nil && lifecycle.AboutResources(wait) && (!deleting(n.Object) || entry.State.MayExist()) {
 			causes = append(causes, n.causeOf(entry))
 		}
 	}

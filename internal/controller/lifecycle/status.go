@@ -94,7 +94,7 @@ func (w StatusWriter[T]) describe(s *Scope[T], wait *Wait) {
 // batchDelay returns how long the write of a parent's status can wait, since only its counts and their wording have changed.
 func (w StatusWriter[T]) batchDelay(s *Scope[T]) time.Duration {
 	wait, left := s.Object.GetProgress().Waiting, PollInterval-s.Clock.Since(s.memoryOf(s.Object).savedAt)
-	if w.ClearCounts == nil || left <= 0 || wait == nil || wait.Fix != "" || w.Urgent != nil && w.Urgent(s.stored, s.Object) {
+	if w.ClearCounts == nil || left <= 0 || wait == nil || wait.Fix != "" || AboutResources(wait) || w.Urgent != nil && w.Urgent(s.stored, s.Object) {
 		return 0
 	}
 	if !sameStatus(w.withoutCounts(s.stored), w.withoutCounts(s.Object)) || sameStatus(s.stored, s.Object) {
@@ -120,6 +120,11 @@ func withoutWording[T v1alpha1.Object](obj T) T {
 		progress.Waiting.Message = ""
 	}
 	return obj
+}
+
+// AboutResources reports whether a wait passes on the problems in a ledger.
+func AboutResources(wait *v1alpha1.Wait) bool {
+	return wait.Reason == v1alpha1.ResourcesPendingReason || wait.Reason == v1alpha1.ResourcesBlockedReason
 }
 
 func idle(wait *Wait) bool {
