@@ -64,7 +64,7 @@ var guardCases = []testCase{
 		s.slipway("delete cluster shop --yes")
 	}},
 
-	{"kubectl replace leaks nothing, paused or in the middle of a delete", func(s *scene) {
+	{"kubectl replace leaks nothing while paused or in the middle of a delete", func(s *scene) {
 		s.apply(cluster("shop", 1))
 		s.await("why cluster shop", "It waits for nothing")
 		bare := filepath.Join(s.TempDir(), "bare.json")
