@@ -75,3 +75,20 @@ func TestEditOfItsAnnotationsCostsAClusterNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestNewClusterIsNotMisledByACachedMachineOfItsNamesake(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *World) {
+		cluster := w.running(1, 0)
+		w.Edit(cluster, func() { cluster.Spec.Paused = true })
+		stray := NewMachine("stray", cluster)
+		stray.Labels[v1alpha1.ControlPlaneLabel], stray.Spec.ProviderID = "", "sim://stray"
+		w.Create(stray)
+		w.Pass(time.Second)
+		w.HoldCache("Machine", 20*time.Second)
+		w.Delete(stray)
+		w.Release(cluster)
+		again := NewCluster("shop", 1, 0)
+		w.Create(again)
+		w.Await("it is ready", func() bool { return w.Refresh(again) && v1alpha1.IsReady(again) })
+	})
+}

@@ -53,10 +53,7 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if cluster.Spec.Provider.Managed() {
 		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}
-	var outage error
-	if cluster.Initialized() && cluster.Status.ControlPlaneEndpoint.Host != "" {
-		outage = s.Probe(ctx, cluster)
-	}
+	outage := s.Probe(ctx, cluster)
 	machines, err := countMachines(ctx, s)
 	if err == nil && outage != nil {
 		err = s.Save(ctx) // The steps below may each wait for the same API.
@@ -118,10 +115,16 @@ func ensureInfrastructure(ctx context.Context, s *scope, machines []*v1alpha1.Ma
 	}
 	resources := chosen.ClusterResources(cluster)
 	// No machine is launched before all of the resources are there.
-	launched := slices.ContainsFunc(machines, func(m *v1alpha1.Machine) bool {
+	launched := func(m *v1alpha1.Machine) bool {
 		return m.IsControlPlane() && m.Spec.ProviderID != "" && family.BelongsTo(m, cluster)
-	})
-	if launched || cluster.Status.Initialized {
+	}
+	// A cache may still have a machine of an earlier cluster of this name.
+	if cluster.Status.ControlPlaneEndpoint.Host == "" && slices.ContainsFunc(machines, launched) {
+		if machines, err = family.Members[*v1alpha1.Machine](ctx, s.Env, family.Live, cluster); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(machines, launched) || cluster.Status.Initialized {
 		adopt.Existed(&cluster.Status.Ledger, resources)
 	}
 	if err := s.Ensure(ctx, resources); err != nil {

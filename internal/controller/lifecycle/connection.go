@@ -72,6 +72,9 @@ type nodeWatch struct {
 // Probe sets a cluster's APIReachable condition, and watches its Nodes for as long as that holds.
 // The watch outlives the reconcile, whose context ends only with the controllers.
 func (e *Env) Probe(ctx context.Context, cluster *v1alpha1.Cluster) error {
+	if !cluster.Initialized() || cluster.Status.ControlPlaneEndpoint.Host == "" {
+		return nil
+	}
 	key := client.ObjectKeyFromObject(cluster)
 	api, err := e.Workload(ctx, cluster)
 	if err == nil {
