@@ -68,6 +68,11 @@ func Start(ctx context.Context) (*Cloud, error) {
 		cloud.Stop()
 		return nil, fmt.Errorf("signing in to OpenStack as its admin: %w", err)
 	}
+	// Octavia can hang for good if its first requests come at the same time.
+	if _, err := (collection{"loadbalancer", cloud.Admin.LoadBalancer, "lbaas/loadbalancers", "loadbalancers"}).lines(ctx); err != nil {
+		cloud.Stop()
+		return nil, err
+	}
 	return cloud, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 )
@@ -35,6 +36,8 @@ type collection struct {
 // with "on PORT" if it is on one. The types are network, subnet, router, port, floatingip, security-group,
 // security-group-rule, loadbalancer, listener, pool, member, healthmonitor, server-group, server and volume.
 func (p *Project) Listing(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
 	collections := []collection{
 		{"network", p.Network, "networks?project_id=" + p.ID, "networks"},
 		{"subnet", p.Network, "subnets?project_id=" + p.ID, "subnets"},
