@@ -341,3 +341,15 @@ func TestUpgradeWaitsForAPoolThatWouldBeTooOld(t *testing.T) {
 		w.Settle()
 	})
 }
+
+func TestControlPlaneIsNotReadyFromTheMomentThatAMachineLeaves(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(3, 0)
+		w.SetFault(sim.Fault{Kind: sim.Hang, Type: sim.API})
+		w.Delete(w.firstMachine(cluster))
+		w.Pass(sim.CallTimeout / 2)
+		controlPlane := ControlPlaneOf(cluster)
+		w.Refresh(controlPlane)
+		equal(t, "it is ready", v1alpha1.IsReady(controlPlane), false)
+	})
+}

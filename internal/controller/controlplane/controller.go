@@ -5,6 +5,7 @@ package controlplane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -50,6 +51,12 @@ func build(ctx context.Context, s *scope) error {
 	}
 	if w.atRest() {
 		return nil
+	}
+	// The calls below can take many seconds, in which it must not pass for ready with a machine short.
+	if wait, short := errors.AsType[*lifecycle.Wait](family.AwaitMachines(w.machines, w.wanted)); short && v1alpha1.IsReady(s.Object) {
+		if err := s.SaveWait(ctx, wait); err != nil {
+			return err
+		}
 	}
 	// Every step from here on is hard to undo, so none is decided on a cache.
 	if err := family.Admit(ctx, s, w.cluster); err != nil {

@@ -131,6 +131,12 @@ func idle(wait *Wait) bool {
 	return wait.Reason == v1alpha1.PausedReason || wait.Reason == v1alpha1.MovingReason || wait.Reason == v1alpha1.HeldElsewhereReason
 }
 
+// SaveWait stores a wait now, ahead of steps that may be slow.
+func (s *Scope[T]) SaveWait(ctx context.Context, wait *Wait) error {
+	s.describe(wait, false)
+	return s.Save(ctx)
+}
+
 // describe puts a wait, or the lack of one, in the status.
 func (s *Scope[T]) describe(wait *Wait, announceReady bool) {
 	progress := s.Object.GetProgress()
