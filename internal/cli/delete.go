@@ -97,10 +97,8 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 		return err
 	}
 	for _, document := range d.others {
-		if document.GetKind() == "Namespace" {
-			if err := a.checkEmptied(ctx, d, document.GetName()); err != nil {
-				return err
-			}
+		if err := a.checkEmptied(ctx, d, document); err != nil {
+			return err
 		}
 		if err := a.api.Delete(ctx, document.Unstructured); client.IgnoreNotFound(err) != nil {
 			return err

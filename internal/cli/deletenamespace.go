@@ -50,8 +50,9 @@ func (a *app) bystanders(ctx context.Context, documents []*manifest.Document) (r
 }
 
 // checkEmptied refuses to go on to a Namespace in which something was made while its clusters were being deleted.
-func (a *app) checkEmptied(ctx context.Context, d deletion, namespace string) error {
-	if !slices.Contains(d.change.DeleteNamespaces, namespace) {
+func (a *app) checkEmptied(ctx context.Context, d deletion, document *manifest.Document) error {
+	namespace := document.GetName()
+	if document.GetKind() != "Namespace" || !slices.Contains(d.change.DeleteNamespaces, namespace) {
 		return nil
 	}
 	forest, err := a.forest(ctx, namespace)

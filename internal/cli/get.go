@@ -90,7 +90,7 @@ func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string
 		if err != nil {
 			a.Sayf("Warning: an outage of a cluster's API does not show, since the clusters cannot be listed: %v", err)
 		}
-		view.NewForest(append(clusters, objects...)...)
+		view.NewForest(append(clusters, objects...)...) // A forest shows each cluster's outage in its machines.
 	}
 	only := f.cluster
 	if kind.Name == kinds.Cluster.Name && len(names) == 1 {

@@ -27,11 +27,8 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return console.BadInput(err)
 		}
-		if err := a.Print(result.Manifests); err != nil {
-			return err
-		}
-		a.Sayf("%s", strings.TrimSpace(result.Report))
-		return nil
+		defer a.Sayf("%s", strings.TrimSpace(result.Report))
+		return a.Print(result.Manifests)
 	})
 	command.Long = "Import prints Slipway's manifests for those of Cluster API, and lists on stderr what it cannot carry over.\n" +
 		"It fills in ${VARIABLES} from the environment, as clusterctl does, and changes nothing.\n" +

@@ -59,13 +59,10 @@ func (a *app) watch(ctx context.Context, goals []goal) (_ *mirror, err error) {
 }
 
 func (m *mirror) see(changed any) {
-	obj, ok := changed.(v1alpha1.Object)
-	if !ok {
-		return
-	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.last[obj.GetUID()] != nil || timedOut(obj) != nil || slices.ContainsFunc(view.LedgerOf(obj).Entries, stays) {
+	obj, ok := changed.(v1alpha1.Object)
+	if ok && (m.last[obj.GetUID()] != nil || timedOut(obj) != nil || slices.ContainsFunc(view.LedgerOf(obj).Entries, stays)) {
 		m.last[obj.GetUID()] = obj
 	}
 }

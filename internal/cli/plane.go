@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,13 +113,10 @@ func (a *app) planeKubeconfig(ctx context.Context) error {
 		return err
 	}
 	kubeconfig, err := os.ReadFile(a.plane().KubeconfigPath())
-	if err != nil {
-		return err
-	}
-	return a.Print(string(kubeconfig))
+	return errors.Join(err, a.Print(string(kubeconfig)))
 }
 
-const defaultIdleTimeout = 5 * time.Minute
+const defaultIdleTimeout = "5m"
 
 func (a *app) runPlane(ctx context.Context, background bool) (err error) {
 	served := a.plane()
@@ -130,12 +128,10 @@ func (a *app) runPlane(ctx context.Context, background bool) (err error) {
 		served.Capacity = capacity.Value()
 	}
 	var idleAfter time.Duration
-	if text := os.Getenv("SLIPWAY_IDLE_TIMEOUT"); background && text != "" {
-		if idleAfter, err = time.ParseDuration(text); err != nil {
+	if background {
+		if idleAfter, err = time.ParseDuration(cmp.Or(os.Getenv("SLIPWAY_IDLE_TIMEOUT"), defaultIdleTimeout)); err != nil {
 			return console.BadInputf("SLIPWAY_IDLE_TIMEOUT must be a duration, such as 10m: %w", err)
 		}
-	} else if background {
-		idleAfter = defaultIdleTimeout
 	}
 	return served.Serve(ctx, a.providers(), idleAfter)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -89,12 +90,8 @@ func (a *app) forecastOf(ctx context.Context, change forecast.Change) (forecast.
 }
 
 // rootsOf returns the objects that belong to no other, by namespace, kind and name.
-func rootsOf(forest view.Forest) (roots []*view.Node) {
-	for _, node := range forest {
-		if node.Parent == nil {
-			roots = append(roots, node)
-		}
-	}
+func rootsOf(forest view.Forest) []*view.Node {
+	roots := slices.DeleteFunc(slices.Collect(maps.Values(forest)), func(node *view.Node) bool { return node.Parent != nil })
 	slices.SortFunc(roots, func(x, y *view.Node) int {
 		return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.Key().String(), y.Key().String()))
 	})

@@ -55,7 +55,7 @@ func (g goal) check(forest view.Forest) (string, error) {
 	switch {
 	case g.reached == nil && gone:
 		return "is gone", nil
-	case !gone && leaving(node):
+	case !gone && node.Root().GetAnnotations()[v1alpha1.MovingToAnnotation] != "":
 		return "", fmt.Errorf("%s is being moved to another plane, and the work goes on there once the move is through", node.Root().Key())
 	case !gone && stoodDown(node):
 		return "", elsewhere(node)
@@ -73,10 +73,6 @@ func (g goal) check(forest view.Forest) (string, error) {
 func stoodDown(node *view.Node) bool {
 	cluster, isCluster := node.Root().Object.(*v1alpha1.Cluster)
 	return isCluster && lifecycle.StoodDown(cluster)
-}
-
-func leaving(node *view.Node) bool {
-	return node.Root().GetAnnotations()[v1alpha1.MovingToAnnotation] != ""
 }
 
 // elsewhere returns an error for an object whose cluster another plane holds.
