@@ -147,6 +147,20 @@ func TestDeleteAfterARollbackFindsTheNewerMachines(t *testing.T) {
 	})
 }
 
+func TestRollbackNoticesAMachineThatHasLeftEtcd(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(3, 0)
+		rollBack, denial := w.CopyState(), sim.Fault{Kind: sim.Deny, Type: sim.Instance, Operation: sim.Delete}
+		w.SetFault(denial)
+		w.Delete(w.ControlPlanes(cluster)[0])
+		w.Await("its member to leave", func() bool { return len(w.Members(cluster)) == 2 })
+		rollBack()
+		w.ClearFault(denial)
+		w.Settle()
+		equal(t, "etcd's members", len(w.Members(cluster)), 3)
+	})
+}
+
 func TestMachineThatLosesItsFinalizerLeaksNothing(t *testing.T) {
 	scenario(t, func(t *testing.T, w *World) {
 		cluster := w.running(1, 2)

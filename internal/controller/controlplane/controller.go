@@ -124,8 +124,13 @@ func byVersion(a, b *v1alpha1.Machine) int { return a.Spec.Version.Compare(b.Spe
 // atRest is true if the last reconcile found nothing to do, and nothing has changed since.
 func (w *work) atRest() bool {
 	status := &w.Object.Status
+	// A delete that a rollback has undone may have cost a machine its etcd member. Only the cordon tells of that.
+	suspect := func(machine *v1alpha1.Machine) bool {
+		node := w.WatchedNode(w.cluster, machine.Name)
+		return family.Unhealthy(machine) || node != nil && node.Spec.Unschedulable
+	}
 	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && !lifecycle.APIDown(w.cluster) && !w.restoreAskedFor() && len(w.machines) == w.wanted &&
-		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, family.Unhealthy)
+		int(status.ReadyReplicas) == w.wanted && int(status.UpToDateReplicas) == w.wanted && !slices.ContainsFunc(w.machines, suspect)
 }
 
 // Template returns that of a control plane's up-to-date machines.
