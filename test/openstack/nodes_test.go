@@ -5,6 +5,7 @@ package openstack_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -37,8 +38,8 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 			api := rack.Finish(t, user)
 			lab.Eventually(t, func() error {
 				server := lab.Must(servers.Get(ctx, p.Compute, user.Machines("")[0].Status.Ledger.ID("host")).Extract())
-				if len(server.Metadata) != 1 {
-					return fmt.Errorf("the key is still in the metadata, which has %d items", len(server.Metadata))
+				if items := slices.Sorted(maps.Keys(server.Metadata)); !slices.Equal(items, []string{"slipway.dev", "slipway.dev:placement"}) {
+					return fmt.Errorf("the metadata has %q, want the mark and the placement with no key", items)
 				}
 				return nil
 			})
