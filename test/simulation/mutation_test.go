@@ -26,7 +26,7 @@ const (
 		"e.WriteAhead = write\n if err := write(ctx); err != nil { return Result{}, err }\n"
 )
 
-// The first two mutations always run. With the others, which run under -full, each guarantee has one.
+// The first mutation always runs. With the others, which run under -full, each guarantee has one.
 var mutations = []mutation{
 	{"the ledger is written after the call", CrashOnly,
 		"internal/engine/ensure.go", intend + create, writeBehind},
@@ -48,7 +48,7 @@ var mutations = []mutation{
 	{"a teardown stops at its first problem", KeepsGoing,
 		"internal/engine/teardown.go", "queue = queue[1:]\n", "if failed := e.Ledger.Entry(queue[0].Key).Problem != nil; failed { return false }\n queue = queue[1:]\n"},
 	{"the control plane does not wait for the workers", InOrder,
-		"internal/controller/machine/teardown.go", "workers != nil {", "workers != nil && false {"},
+		"internal/controller/machine/teardown.go", "if adopt.WorkersMayRemain(", "if true { return nil }\n if adopt.WorkersMayRemain("},
 	{"a host is deleted with its etcd member", NeverStrands,
 		"internal/controller/machine/etcd.go", "if member == nil {", "if member == nil || member.Healthy {"},
 	{"an ID is not checked for uniqueness", OneOwner,
