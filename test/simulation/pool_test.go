@@ -298,15 +298,22 @@ func TestNothingIsWrittenAtRest(t *testing.T) {
 		})
 		w.Pass(time.Second)
 		writes, calls := w.Writes, w.recordCalls()
+		operationsBesides := func(allowed ...string) []string {
+			operations := map[string]bool{}
+			for _, call := range *calls {
+				if !slices.Contains(allowed, call.Operation) {
+					operations[call.Operation] = true
+				}
+			}
+			return slices.Sorted(maps.Keys(operations))
+		}
 		w.Pass(10 * time.Minute)
+		equal(t, "operations", operationsBesides(), []string{sim.Observe, "ping"})
 		w.Kill()
 		w.Start()
 		w.Pass(time.Minute)
 		equal(t, "writes to the API", w.Writes-writes, 0)
-		operations := map[string]bool{}
-		for _, call := range *calls {
-			operations[call.Operation] = true
-		}
-		equal(t, "operations", slices.Sorted(maps.Keys(operations)), []string{"get-node", sim.Observe, "ping"})
+		// A machine that is reconciled before the watch has begun reads its Node.
+		equal(t, "operations after a restart", operationsBesides("get-node"), []string{sim.Observe, "ping"})
 	})
 }
