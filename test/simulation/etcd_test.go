@@ -155,12 +155,16 @@ func TestNodesAgreeWithMachinesAfterARestore(t *testing.T) {
 				}
 
 				w.RestoreEtcdFrom(cluster, snapshot)
+				// A reconcile that began before the restore may still write that the cluster is ready.
+				takes(t, "showing the restore", 0, time.Second, func() {
+					w.Await("the cluster is not ready", func() bool { return w.Refresh(cluster) && !v1alpha1.IsReady(cluster) })
+				})
 				w.OnChange = func(change memapi.Change) {
 					if changed, ok := change.After.(*v1alpha1.Cluster); ok && v1alpha1.IsReady(changed) {
 						agree()
 					}
 				}
-				takes(t, "the restore", 0, time.Minute, func() { w.awaitRestore(cluster) })
+				takes(t, "the restore", 0, time.Minute, w.Settle)
 				agree()
 				equal(t, "the workers stayed", len(survivors(workers, w.Workers(cluster))) > 0, podRange == "")
 			})
