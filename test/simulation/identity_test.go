@@ -80,6 +80,7 @@ func TestNewClusterIsNotMisledByACachedMachineOfItsNamesake(t *testing.T) {
 	scenario(t, func(_ *testing.T, w *World) {
 		cluster := w.running(1, 0)
 		w.Edit(cluster, func() { cluster.Spec.Paused = true })
+		w.Pass(time.Second) // The pause has to reach the controllers' cache.
 		stray := NewMachine("stray", cluster)
 		stray.Labels[v1alpha1.ControlPlaneLabel], stray.Spec.ProviderID = "", "sim://stray"
 		w.Create(stray)
