@@ -41,12 +41,6 @@ func (w *World) awaitRefusal(cluster *v1alpha1.Cluster, snapshot string) *v1alph
 	return controlPlane.Status.RefusedRestore
 }
 
-// awaitRestore waits until a restore has begun, and then until all is well.
-func (w *World) awaitRestore(cluster *v1alpha1.Cluster) {
-	w.Await("the cluster is not ready", func() bool { return w.Refresh(cluster) && !v1alpha1.IsReady(cluster) })
-	w.Settle()
-}
-
 func TestRefusedRestoreDestroysNothingAndLeavesNothing(t *testing.T) {
 	for reason, ask := range map[string]func(*World, *v1alpha1.Cluster) string{
 		"Protected": func(w *World, cluster *v1alpha1.Cluster) string {
