@@ -158,7 +158,7 @@ func TestNodesAgreeWithMachinesAfterARestore(t *testing.T) {
 						agree()
 					}
 				}
-				takes(t, "the restore", 0, time.Minute, w.Settle)
+				takes(t, "the rest of the restore", 0, time.Minute-time.Second, w.Settle)
 				agree()
 				equal(t, "the workers stayed", len(survivors(workers, w.Workers(cluster))) > 0, podRange == "")
 			})
