@@ -180,7 +180,10 @@ func Verify(ctx context.Context, s *clusterScope) (again time.Duration, _ error)
 	if err != nil {
 		return 0, err
 	}
-	return 0, s.Save(ctx)
+	if err := s.Save(ctx); err != nil || cluster.DeletionTimestamp != nil {
+		return 0, err
+	}
+	return 0, awaitMembersHeld(ctx, s)
 }
 
 // again returns when to repeat a comparison that has found nothing to do, or 0 if it was conclusive.

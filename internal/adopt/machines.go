@@ -39,6 +39,9 @@ func Machines(ctx context.Context, s *clusterScope) error {
 	if !s.Object.Status.Ledger.Unproven {
 		return nil
 	}
+	if err := awaitLatest(ctx, s); err != nil {
+		return err
+	}
 	f, err := findAll(ctx, s)
 	if err != nil {
 		return err
@@ -260,28 +263,4 @@ func (a *adoption) templateOf(placement provider.Placement) *v1alpha1.MachineTem
 
 func inControlPlane(placement provider.Placement) bool {
 	return placement.Role == provider.ControlPlaneRole || placement.Role == provider.FirstRole
-}
-
-// awaitCache keeps the parents from acting on the sizes and versions that they had before.
-func (a *adoption) awaitCache(ctx context.Context) error {
-	var parents []v1alpha1.Object
-	if a.controlPlane != nil {
-		parents = append(parents, a.controlPlane)
-	}
-	for _, deployment := range a.deployments {
-		parents = append(parents, deployment)
-	}
-	for _, set := range a.sets {
-		parents = append(parents, set)
-	}
-	for _, parent := range parents {
-		cached := lifecycle.Empty(parent)
-		if err := a.Client.Get(ctx, client.ObjectKeyFromObject(parent), cached); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		if cached.GetResourceVersion() != parent.GetResourceVersion() {
-			return returning()
-		}
-	}
-	return nil
 }

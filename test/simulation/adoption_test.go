@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider/sim"
+	"slipway.dev/slipway/test/simulation/memapi"
 )
 
 // waysBack are the ways in which an old state comes back. Each saves the state, and returns what brings it back and the plane that then has it.
@@ -48,13 +50,16 @@ func (w *World) change(cluster *v1alpha1.Cluster, edit func(*v1alpha1.ClusterSpe
 	w.Settle()
 }
 
+// changesSince are what a cluster of 1 + 2 may have been through since its state was saved.
+var changesSince = map[string]func(*v1alpha1.ClusterSpec){
+	"a patch upgrade":     func(spec *v1alpha1.ClusterSpec) { spec.Version = "v1.33.5" },
+	"a minor upgrade":     func(spec *v1alpha1.ClusterSpec) { spec.Version = "v1.34.0" },
+	"more workers":        func(spec *v1alpha1.ClusterSpec) { spec.Workers[0].Replicas = new(int32(5)) },
+	"more control planes": func(spec *v1alpha1.ClusterSpec) { spec.ControlPlane.Replicas = new(int32(3)) },
+}
+
 func TestOldStateKeepsWhatRuns(t *testing.T) {
-	for since, edit := range map[string]func(*v1alpha1.ClusterSpec){
-		"a patch upgrade":     func(spec *v1alpha1.ClusterSpec) { spec.Version = "v1.33.5" },
-		"a minor upgrade":     func(spec *v1alpha1.ClusterSpec) { spec.Version = "v1.34.0" },
-		"more workers":        func(spec *v1alpha1.ClusterSpec) { spec.Workers[0].Replicas = new(int32(5)) },
-		"more control planes": func(spec *v1alpha1.ClusterSpec) { spec.ControlPlane.Replicas = new(int32(3)) },
-	} {
+	for since, edit := range changesSince {
 		for way, save := range waysBack {
 			t.Run(since+" since "+way, func(t *testing.T) {
 				scenario(t, func(t *testing.T, w *World) {
@@ -71,6 +76,41 @@ func TestOldStateKeepsWhatRuns(t *testing.T) {
 					mentions(t, "the warnings", strings.Join(w.Events.Warnings, "\n"), "SpecAdjusted")
 				})
 			})
+		}
+	}
+}
+
+// Adoption raises the spec. A reconcile that still has the old one would find the adopted machines too many, or out of date.
+func TestOldStateKeepsWhatRunsWhicheverCacheLags(t *testing.T) {
+	const writes = 24 // More than an adoption makes, apart from those to Machines.
+	for _, stale := range []string{"Cluster", "ControlPlane", "MachineDeployment", "MachineSet", "Machine"} {
+		for since, edit := range changesSince {
+			for from := range uint64(writes) {
+				if !*full && stale != "Cluster" && from%8 != *seed%8 {
+					continue
+				}
+				t.Run(fmt.Sprintf("%s, %s stale from write %d", since, stale, from), func(t *testing.T) {
+					scenario(t, func(t *testing.T, w *World) {
+						cluster := w.running(1, 2)
+						rollBack := w.CopyState()
+						w.change(cluster, edit)
+						resources := w.resourceIDs()
+						rollBack()
+						var written uint64
+						w.OnChange = func(change memapi.Change) {
+							if memapi.KindOf(change.Object()) == "Machine" {
+								return
+							}
+							if written++; written == from+1 {
+								w.HoldCache(stale, 8*time.Second)
+							}
+						}
+						w.Pass(time.Minute)
+						w.Settle()
+						equal(t, "resources", w.resourceIDs(), resources)
+					})
+				})
+			}
 		}
 	}
 }
