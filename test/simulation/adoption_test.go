@@ -214,6 +214,33 @@ func TestMachineThatLosesItsFinalizerLeaksNothing(t *testing.T) {
 	})
 }
 
+// The cache then still calls the cluster unproven, which must not pass for a search that is yet to come.
+func TestMachineThatLosesItsFinalizerJustAfterAnAdoptionLeaksNothing(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 2)
+		rollBack := w.CopyState()
+		w.change(cluster, changesSince["more workers"])
+		rollBack()
+		w.OnChange = func(change memapi.Change) {
+			if stored, ok := change.After.(*v1alpha1.Cluster); ok && stored.Status.Ledger.Unproven && len(w.Workers(cluster)) == 5 {
+				w.HoldCache("Cluster", time.Minute)
+			}
+		}
+		adopted := func() bool {
+			return len(w.Workers(cluster)) == 5 && w.Refresh(cluster) && !cluster.Status.Ledger.Unproven
+		}
+		equal(t, "adopted", w.Within(5*time.Minute, adopted), true)
+		w.OnChange = nil
+		machine := w.Workers(cluster)[0]
+		w.Edit(machine, func() { machine.Finalizers = nil })
+		w.Delete(machine)
+		w.Pass(2 * time.Minute)
+		w.Settle()
+		equal(t, "machines", len(w.Workers(cluster)), w.workerHosts())
+		equal(t, "workers", w.workerHosts(), 5)
+	})
+}
+
 func TestAbandonedMachineIsNotAdoptedAgain(t *testing.T) {
 	scenario(t, func(t *testing.T, w *World) {
 		cluster, denied := w.running(1, 1), sim.Fault{Kind: sim.Deny, Type: sim.Instance, Operation: sim.Delete}
