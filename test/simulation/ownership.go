@@ -133,6 +133,11 @@ func (a *audit) noteOwnership(change memapi.Change) {
 		a.checkIDIsItsOwn(obj, ledger.Owner)
 	case ledgerOf(before).Unproven && !ledger.Unproven && memapi.KindOf(obj) == "Cluster" && a.moving != nil:
 		a.takeUp(a.lineages[uid], ledger.Owner)
+	case ledgerOf(before).Unproven && !ledger.Unproven && a.moving != nil:
+		// A delete lets a machine go ahead of its Cluster, which someone may then remove before it has stored its own proof.
+		if cluster := a.clusterOf(obj); cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven {
+			a.takeUp(a.lineages[cluster.UID], cluster.Status.Ledger.Owner)
+		}
 	}
 }
 
