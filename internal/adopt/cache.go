@@ -10,7 +10,7 @@ import (
 )
 
 // Adoption changes specs and adds Machines. Whoever saw the Machines beside an old spec would delete them as surplus,
-// so each step waits here until no controller can be acting on what came before it.
+// so each step waits here until the cache has what came before it.
 
 // awaitLatest holds back a reconcile that took its Cluster from a stale cache, and so may lack the sizes that an earlier try raised.
 func awaitLatest(ctx context.Context, s *clusterScope) error {

@@ -15,7 +15,7 @@ import (
 var (
 	seed      = testseed.Flag("the seed of the first random schedule, and of the sample of crash points")
 	schedules = flag.Int("schedules", 1000, "how many random schedules to run")
-	full      = flag.Bool("full", false, "try every crash point under every fault, not a sample")
+	full      = flag.Bool("full", false, "try every crash point under every fault, and every case of the other sampled tests")
 	trace     = flag.Bool("trace", false, "print each step of a scenario, or of the shrunk schedule of a failure")
 )
 
