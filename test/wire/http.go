@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"time"
 )
 
 // Dialect is how one cloud words its requests and its refusals.
@@ -30,8 +31,10 @@ func (t Transport) RoundTrip(request *http.Request) (response *http.Response, er
 	if err := request.Context().Err(); err != nil {
 		return nil, err
 	}
-	// A call that has gone out lands, whatever becomes of its caller.
-	request = request.Clone(context.WithoutCancel(request.Context()))
+	// A call that has gone out lands, whatever becomes of its caller. The limit is for a bed that hangs.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(request.Context()), 2*time.Minute)
+	defer cancel()
+	request = request.Clone(ctx)
 	sent, err := reread(&request.Body)
 	if err != nil {
 		return nil, err

@@ -1,5 +1,8 @@
 """Octavia's API and worker."""
 
+import faulthandler
+import threading
+
 from octavia.api import app
 from octavia.controller.queue.v2 import consumer
 from octavia.db import api as sessions
@@ -19,8 +22,18 @@ def break_balancer(balancer_id):
     return ""
 
 
+def watched(environ, start_response):
+    """Logs every thread's stack if a request hangs, which happens rarely and for no known reason."""
+    timer = threading.Timer(20, faulthandler.dump_traceback)
+    timer.start()
+    try:
+        return api(environ, start_response)
+    finally:
+        timer.cancel()
+
+
 database.economize()
 noop.NoopNetworkDriver = vip_driver.VIPDriver  # The entry point network_noop_driver leads here.
 api = app.setup_app(argv=arguments("octavia"))
 consumer.ConsumerService(0, cfg.CONF).run()
-server.serve("load-balancer", api, **{"break": break_balancer})
+server.serve("load-balancer", watched, **{"break": break_balancer})
