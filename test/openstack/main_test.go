@@ -47,6 +47,12 @@ func theCloud(t testing.TB) *openstacklab.Cloud {
 		lab.Missing(t, "%v; hack/test.sh builds it", err)
 	}
 	lab.Check(t, err)
+	logged := len(cloud.Log())
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("The services logged meanwhile:\n%s", cloud.Log()[logged:])
+		}
+	})
 	return cloud
 }
 
