@@ -135,7 +135,7 @@ func (a *audit) noteOwnership(change memapi.Change) {
 		a.takeUp(a.lineages[uid], ledger.Owner)
 	case ledgerOf(before).Unproven && !ledger.Unproven && a.moving != nil:
 		// A delete lets a machine go ahead of its Cluster, which someone may then remove before it has stored its own proof.
-		if cluster := a.clusterOf(obj); cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven {
+		if cluster := a.clusterOf(obj); a.takingOver(cluster) {
 			a.takeUp(a.lineages[cluster.UID], cluster.Status.Ledger.Owner)
 		}
 	}
@@ -277,6 +277,11 @@ func (a *audit) checkAdoption(machine v1alpha1.Object, id string) {
 	a.lineages[machine.GetUID()], a.restored[machine.GetUID()] = maker, true
 }
 
+// takingOver reports whether this plane holds a cluster that it has yet to prove. The cluster may be nil.
+func (a *audit) takingOver(cluster *v1alpha1.Cluster) bool {
+	return cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven
+}
+
 func (a *audit) takeUp(cluster *lineage, id string) {
 	if cluster.holder == a.World {
 		return
@@ -313,7 +318,7 @@ func (a *audit) checkOnlyHolderActs(call sim.Call) {
 		cluster = seen
 	}
 	switch {
-	case acted.holder == nil || cluster != nil && cluster.HeldBy(a.id) && cluster.Status.Ledger.Unproven:
+	case acted.holder == nil || a.takingOver(cluster):
 		a.takeUp(acted, call.Ref.Cluster)
 	case acted.holder == a.World || caller.started.Before(acted.heldSince):
 	case !a.marked(call.Ref.Cluster) || a.lockedOut(cluster):
