@@ -34,11 +34,36 @@ type AWSSite struct {
 	// +kubebuilder:default={cidr: "10.0.0.0/16", natGateways: Single}
 	Network AWSNetwork `json:"network,omitzero"`
 
+	// iam adds to the roles that Slipway makes, and limits them.
+	// +optional
+	IAM AWSIAM `json:"iam,omitzero"`
+
 	// tags are put on each resource when it is made.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=30
 	// +kubebuilder:validation:XValidation:rule="self.all(k, k.matches('^[-a-zA-Z0-9 _.:/=+@]{1,128}$') && !k.matches('^(?i)(aws:|slipway[.]dev/|kubernetes[.]io/cluster/|Name$|KubernetesCluster$)'))",message="a key is 1 to 128 letters, digits, spaces and _.:/=+-@, and may not be Name or KubernetesCluster, or start with aws:, slipway.dev/ or kubernetes.io/cluster/"
 	Tags map[string]AWSTagValue `json:"tags,omitempty"`
+}
+
+// AWSIAM adds to the roles that Slipway makes, and limits them. It does nothing to a role of your own.
+type AWSIAM struct {
+	// permissionsBoundary is a policy that every role gets as its boundary.
+	// +optional
+	PermissionsBoundary IAMARN `json:"permissionsBoundary,omitempty"`
+
+	// nodePolicyARNs are attached to the roles of all nodes. One that is taken off the list is detached.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=10
+	NodePolicyARNs []IAMARN `json:"nodePolicyARNs,omitempty"`
+
+	// sessionManager lets the nodes' agent register with Systems Manager, for a shell with no SSH key and no bastion.
+	// +optional
+	SessionManager bool `json:"sessionManager,omitempty"`
+
+	// pullFromECR lets the nodes of the provider aws pull images from ECR with no Secret. On EKS they always can.
+	// +optional
+	PullFromECR bool `json:"pullFromECR,omitempty"`
 }
 
 // AWSTagValue is a value that every AWS service takes in a tag.

@@ -26,7 +26,7 @@ type AWSMachine struct {
 	// +kubebuilder:validation:MaxItems=16
 	Volumes []AWSDataVolume `json:"volumes,omitempty"`
 
-	// spot asks for a spot instance. One that AWS takes back is replaced like any lost machine.
+	// spot asks for a spot instance. When AWS gives notice that it takes one back, that is drained and replaced.
 	// +optional
 	Spot bool `json:"spot,omitempty"`
 

@@ -33,6 +33,20 @@ type Bootstrap struct {
 	// +kubebuilder:validation:MaxItems=32
 	RegistryMirrors []RegistryMirror `json:"registryMirrors,omitempty"`
 
+	// downloadMirror is where a cloud's machine gets Kubernetes and the container runtime.
+	// What is published at https://HOST/PATH is asked for at MIRROR/HOST/PATH.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^https?://[!-~]+$`
+	DownloadMirror string `json:"downloadMirror,omitempty"`
+
+	// startupTaints are on the Node when it registers. Unlike taints, they are not put back once something removes them.
+	// +optional
+	// +listType=map
+	// +listMapKey=key
+	// +listMapKey=effect
+	// +kubebuilder:validation:MaxItems=64
+	StartupTaints []Taint `json:"startupTaints,omitempty"`
+
 	// files are written before any command runs.
 	// +optional
 	// +listType=map
@@ -95,22 +109,54 @@ type RegistryMirror struct {
 }
 
 // File is a file to write on a machine.
+// +kubebuilder:validation:XValidation:rule="has(self.contentFrom) ? !has(self.content) || size(self.content) == 0 : has(self.content)",message="set either content or contentFrom",fieldPath=".content"
 type File struct {
 	// path is absolute.
 	// +kubebuilder:validation:Pattern=`^/[^\x00]*[^/\x00]$`
 	Path string `json:"path"`
 
 	// content is the file's text. It travels in user data, so it should hold no secret.
+	// +optional
 	Content string `json:"content"`
 
-	// permissions are in octal, and "0644" by default.
+	// contentFrom is read when a machine is made, and reaches it as the cluster's keys do, where no pod can read it.
+	// +optional
+	ContentFrom *FileSource `json:"contentFrom,omitempty"`
+
+	// permissions are in octal. They are "0644" by default, and "0600" with contentFrom.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^0?[0-7]{3}$`
 	Permissions string `json:"permissions,omitempty"`
 }
 
+// FileSource says where a file's content is kept.
+type FileSource struct {
+	// secret is in the machine's namespace.
+	Secret SecretKey `json:"secret"`
+}
+
+// SecretKey names one value of a Secret.
+type SecretKey struct {
+	// name is the Secret's.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+
+	// key is the value's.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
+	Key string `json:"key"`
+}
+
 // ClusterConfiguration holds the settings of kubeadm's kind of that name that a user may set.
 type ClusterConfiguration struct {
+	// imageRepository has the images of the control plane, etcd, kube-proxy, CoreDNS and pause, in place of registry.k8s.io.
+	// kube-proxy and CoreDNS keep the one that the cluster was created with.
+	// +optional
+	// +kubebuilder:validation:MaxLength=200
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][-a-z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*$`
+	ImageRepository string `json:"imageRepository,omitempty"`
+
 	// apiServer sets up kube-apiserver.
 	// +optional
 	APIServer APIServer `json:"apiServer,omitzero"`
@@ -166,6 +212,12 @@ type APIServer struct {
 
 // Etcd sets up the stacked etcd members.
 type Etcd struct {
+	// imageTag is such as 3.6.5-0. By default it goes with the Kubernetes release.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^v?[0-9]+[.][0-9]+[.][0-9]+([-_][-a-zA-Z0-9._]+)?$`
+	ImageTag string `json:"imageTag,omitempty"`
+
 	// extraArgs are added to etcd's command line.
 	// +optional
 	// +listType=atomic

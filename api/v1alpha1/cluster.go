@@ -41,7 +41,6 @@ type Cluster struct {
 // ClusterSpec is the cluster that is wanted.
 // +kubebuilder:validation:XValidation:rule="!has(self.workers) || !self.version.matches('^v1([.][0-9]+){2}$') || self.workers.all(w, !has(w.version) || !w.version.matches('^v1([.][0-9]+){2}$') || (int(self.version.split('.')[1]) - int(w.version.split('.')[1])) in [0, 1, 2, 3])",message="a pool's version may not be newer than the cluster's, nor more than three minor versions older",fieldPath=".workers"
 // +kubebuilder:validation:XValidation:rule="!has(self.provider.eks) || !has(self.controlPlane)",message="EKS runs the control plane; remove this field",fieldPath=".controlPlane"
-// +kubebuilder:validation:XValidation:rule="!has(self.provider.eks) || !has(self.workers) || self.workers.all(w, !has(w.autoscaling))",message="an EKS pool has no MachineDeployment for the autoscaler to scale; remove autoscaling",fieldPath=".workers"
 type ClusterSpec struct {
 	// version is the Kubernetes release. A change upgrades the control plane, then the pools.
 	Version Version `json:"version"`
@@ -72,7 +71,8 @@ type ClusterSpec struct {
 }
 
 // ClusterNetwork holds the address ranges inside a cluster.
-// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="self.pods == oldSelf.pods && self.services == oldSelf.services && self.serviceDomain == oldSelf.serviceDomain && self.cni == oldSelf.cni && (has(self.kubeProxy) ? self.kubeProxy : 'iptables') == (has(oldSelf.kubeProxy) ? oldSelf.kubeProxy : 'iptables')",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="has(self.networkPolicy) && self.networkPolicy || !has(oldSelf.networkPolicy) || !oldSelf.networkPolicy",message="cannot be turned off; to let traffic through, delete the NetworkPolicies",fieldPath=".networkPolicy"
 // +kubebuilder:validation:XValidation:rule="self.pods.cidrBlocks.all(p, self.services.cidrBlocks.all(s, !isCIDR(p) || !isCIDR(s) || !(cidr(p).containsCIDR(s) || cidr(s).containsCIDR(p))))",message="the pods' range overlaps the Services', which is 10.96.0.0/12 unless you set it; choose ranges that are apart",fieldPath=".pods.cidrBlocks"
 type ClusterNetwork struct {
 	// pods is the range that pods get their addresses from.
@@ -99,7 +99,20 @@ type ClusterNetwork struct {
 	// +kubebuilder:default="default"
 	// +kubebuilder:validation:Enum=default;none
 	CNI string `json:"cni,omitempty"`
+
+	// kubeProxy is kube-proxy's mode, which is iptables by default, or "none" for a pod network that does its work.
+	// +optional
+	// +kubebuilder:validation:Enum=iptables;nftables;ipvs;none
+	// +kubebuilder:validation:MaxLength=8
+	KubeProxy string `json:"kubeProxy,omitempty"`
+
+	// networkPolicy has NetworkPolicies enforced, which the default pod networks do not do. It can be turned on later.
+	// +optional
+	NetworkPolicy bool `json:"networkPolicy,omitempty"`
 }
+
+// NoKubeProxy is the value of ClusterNetwork.KubeProxy that installs none.
+const NoKubeProxy = "none"
 
 // NoCNI is the value of ClusterNetwork.CNI that installs no pod network.
 const NoCNI = "none"

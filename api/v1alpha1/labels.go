@@ -54,6 +54,10 @@ const (
 	CreatedAnnotation = "slipway.dev/created"
 	// HostAnnotation says which of a pool's hosts a Machine was placed on.
 	HostAnnotation = "slipway.dev/host"
+	// MovedFromAnnotation is on a Machine that Slipway has given another failure domain, and names the one that refused it.
+	MovedFromAnnotation = "slipway.dev/moved-from"
+	// HostEndingAnnotation is what a host puts on its own Node, once its cloud has given notice that it takes the host back.
+	HostEndingAnnotation = "slipway.dev/host-ending"
 	// InitializedAnnotation holds a Cluster's ID once its control plane has run.
 	InitializedAnnotation = "slipway.dev/initialized"
 	// InitAnnotation marks the one Machine that runs kubeadm init.

@@ -264,6 +264,10 @@ type LedgerEntry struct {
 	// +optional
 	Removable bool `json:"removable,omitempty"`
 
+	// optional is true for a resource that the cluster does without, if it may not be made.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+
 	// dependsOn has the keys of the resources that must outlive this one.
 	// +optional
 	// +listType=atomic
@@ -284,6 +288,11 @@ type LedgerEntry struct {
 	// problem says why the resource is not ready, or not gone.
 	// +optional
 	Problem *Problem `json:"problem,omitempty"`
+}
+
+// LeftOut reports whether the entry is for an optional resource that the cloud has denied.
+func (e *LedgerEntry) LeftOut() bool {
+	return e.Optional && !e.State.MayExist() && e.Problem != nil && e.Problem.Class == Denied
 }
 
 // ProblemClass decides how a problem is retried and what is advised.
@@ -321,6 +330,10 @@ type Problem struct {
 	// fix says what the user can do.
 	// +optional
 	Fix string `json:"fix,omitempty"`
+
+	// zonal is true if the same call may succeed in another failure domain.
+	// +optional
+	Zonal bool `json:"zonal,omitempty"`
 
 	// since is when the trouble began.
 	Since metav1.Time `json:"since"`

@@ -65,7 +65,7 @@ func (c OpenStackCredentials) in(region string) Access {
 }
 
 // OpenStackNetwork is the network that a cluster's machines are on.
-// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="self.cidr == oldSelf.cidr && (has(self.router) ? self.router : ”) == (has(oldSelf.router) ? oldSelf.router : ”) && (has(self.subnet) ? self.subnet : ”) == (has(oldSelf.subnet) ? oldSelf.subnet : ”)",message="cannot change; create a new cluster"
 // +kubebuilder:validation:XValidation:rule="!has(self.subnet) || !(has(self.router) || has(self.dnsServers))",message="router and dnsServers are for a subnet that Slipway makes; remove them, or subnet"
 type OpenStackNetwork struct {
 	// cidr is the range of the subnet that Slipway makes.
@@ -74,7 +74,7 @@ type OpenStackNetwork struct {
 	// +kubebuilder:validation:XValidation:rule="!isCIDR(self) || cidr(self).prefixLength() <= 28",message="must be a /28 or larger"
 	CIDR CIDR `json:"cidr,omitempty"`
 
-	// dnsServers are by default the cloud's own.
+	// dnsServers are by default the cloud's own, and not every cloud has any. Machines learn of a change when they renew their lease.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5

@@ -27,6 +27,14 @@ const (
 	NameInUseCondition = "NameInUse"
 	// SpecAdjustedCondition is true on a Cluster whose spec was older than what runs. It has a line for each thing that was done about that.
 	SpecAdjustedCondition = "SpecAdjusted"
+	// VersionUnsupportedCondition is true on a Cluster whose release is past its support, or unknown to this Slipway.
+	VersionUnsupportedCondition = "VersionUnsupported"
+	// PreflightWarningCondition is true on a Cluster for which the checks before its first resource had advice. It has a line for each.
+	PreflightWarningCondition = "PreflightWarning"
+	// ResourcesLeftOutCondition is true on a Cluster that does without optional resources, since they were denied. It has a line for each.
+	ResourcesLeftOutCondition = "ResourcesLeftOut"
+	// InventoryStaleCondition is true on a Cluster that refuses to list its Services and volumes for Slipway. Its delete would keep the newer volumes.
+	InventoryStaleCondition = "InventoryStale"
 	// TimedOutCondition is true on a Machine whose delete has given up a wait, and says what for.
 	TimedOutCondition = "TimedOut"
 )

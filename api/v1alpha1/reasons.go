@@ -66,6 +66,8 @@ const (
 
 // Clusters.
 const (
+	// PreflightFailedReason means that a check has shown that it could not come up, so nothing is made for it yet.
+	PreflightFailedReason = "PreflightFailed"
 	// ControlPlaneNotReadyReason means that its ControlPlane waits.
 	ControlPlaneNotReadyReason = "ControlPlaneNotReady"
 	// MachineDeploymentNotReadyReason means that one of its pools waits.
@@ -110,6 +112,8 @@ const (
 	UpgradingAddonsReason = "UpgradingAddons"
 	// VersionSkewReason means that Kubernetes does not allow these two versions together.
 	VersionSkewReason = "VersionSkew"
+	// EtcdVersionReason means that the etcd which runs cannot be taken to the version of a new machine.
+	EtcdVersionReason = "EtcdVersion"
 	// ClusterAliveReason means that it was deleted while its cluster lives, so it destroys nothing.
 	ClusterAliveReason = "ClusterAlive"
 )
@@ -174,6 +178,8 @@ const (
 	UnknownFailureDomainReason = "UnknownFailureDomain"
 	// UserDataMissingReason means that the Secret with its own user data is missing.
 	UserDataMissingReason = "UserDataMissing"
+	// FileSourceMissingReason means that a Secret with the content of one of its files is missing.
+	FileSourceMissingReason = "FileSourceMissing"
 	// NodeImageBuildingReason means that its node image is being built.
 	NodeImageBuildingReason = "NodeImageBuilding"
 	// NodeImageFailedReason means that its node image cannot be built.
@@ -194,6 +200,8 @@ const (
 	NodeUninitializedReason = "NodeUninitialized"
 	// NodeNotReadyReason means that its node is not ready.
 	NodeNotReadyReason = "NodeNotReady"
+	// HostEndingReason means that the cloud is about to take its host back.
+	HostEndingReason = "HostEnding"
 	// NodeDeletedReason means that its Node is gone.
 	NodeDeletedReason = "NodeDeleted"
 )

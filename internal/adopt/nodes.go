@@ -123,6 +123,9 @@ func registrationKnown(machine *v1alpha1.Machine) bool {
 	if _, own := OwnScheme(machine); !own || machine.IsControlPlane() || settings.DataSecretName != "" {
 		return false
 	}
+	if len(settings.StartupTaints) > 0 { // Whether they have been removed since is lost with the Node.
+		return false
+	}
 	if patch := settings.KubeletConfiguration; patch != nil && strings.Contains(string(patch.Raw), "registerWithTaints") {
 		return false
 	}

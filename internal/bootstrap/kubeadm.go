@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // These types are the parts of kubeadm's v1beta4 configuration that Slipway
@@ -21,6 +24,7 @@ type clusterConfiguration struct {
 	ClusterName          string             `json:"clusterName"`
 	KubernetesVersion    v1alpha1.Version   `json:"kubernetesVersion"`
 	ControlPlaneEndpoint string             `json:"controlPlaneEndpoint"`
+	ImageRepository      string             `json:"imageRepository,omitempty"`
 	EncryptionAlgorithm  string             `json:"encryptionAlgorithm"`
 	Networking           networking         `json:"networking"`
 	APIServer            v1alpha1.APIServer `json:"apiServer"`
@@ -29,6 +33,9 @@ type clusterConfiguration struct {
 	Etcd                 struct {
 		Local v1alpha1.Etcd `json:"local"`
 	} `json:"etcd"`
+	Proxy struct {
+		Disabled bool `json:"disabled"`
+	} `json:"proxy,omitzero"`
 }
 
 type networking struct {
@@ -44,6 +51,9 @@ type nodeConfiguration struct {
 	Patches          struct {
 		Directory string `json:"directory"`
 	} `json:"patches"`
+	Timeouts struct {
+		KubernetesAPICall string `json:"kubernetesAPICall"`
+	} `json:"timeouts,omitzero"`
 	BootstrapTokens []bootstrapToken `json:"bootstrapTokens,omitempty"`
 	Discovery       discovery        `json:"discovery,omitzero"`
 	ControlPlane    *apiServer       `json:"controlPlane,omitempty"`
@@ -82,18 +92,29 @@ const (
 	patchesDir    = "/var/lib/slipway/patches"
 )
 
-// sharedKernelComponents keep the kubelet and kube-proxy from acting on what a host shares with others.
-const sharedKernelComponents = `apiVersion: kubelet.config.k8s.io/v1beta1
+// balancerPatience is how long the first machine waits to reach its own API through the cluster's
+// endpoint. kubeadm's own minute is less than a cloud's balancer takes to serve a new member.
+const balancerPatience = 5 * time.Minute
+
+// sharedKernelKubelet keeps the kubelet from acting on what a host shares with others.
+const sharedKernelKubelet = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 failSwapOn: false
 failCgroupV1: false
 imageGCHighThresholdPercent: 100
-evictionHard: {nodefs.available: "0%", nodefs.inodesFree: "0%", imagefs.available: "0%"}
----
-apiVersion: kubeproxy.config.k8s.io/v1alpha1
-kind: KubeProxyConfiguration
-conntrack: {maxPerCore: 0}
-`
+evictionHard: {nodefs.available: "0%", nodefs.inodesFree: "0%", imagefs.available: "0%"}`
+
+// kubeProxyConfiguration leaves the size of a shared kernel's connection table alone.
+func (c Cluster) kubeProxyConfiguration() []byte {
+	config := []byte("apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n")
+	if mode := c.Network.KubeProxy; mode != "" && mode != v1alpha1.NoKubeProxy {
+		config = fmt.Appendf(config, "mode: %q\n", mode)
+	}
+	if c.Platform.SharedKernel {
+		config = append(config, "conntrack: {maxPerCore: 0}\n"...)
+	}
+	return config
+}
 
 // KubeadmConfiguration returns the cluster's kubeadm ClusterConfiguration. A
 // joining control-plane machine reads it from the kubeadm-config ConfigMap.
@@ -107,7 +128,9 @@ func (c Cluster) KubeadmConfiguration() ([]byte, error) {
 		ControllerManager:   c.Configuration.ControllerManager,
 		Scheduler:           c.Configuration.Scheduler,
 	}
+	config.ImageRepository, config.Proxy.Disabled = c.Configuration.ImageRepository, c.Network.KubeProxy == v1alpha1.NoKubeProxy
 	config.Etcd.Local = c.Configuration.Etcd
+	config.Etcd.Local.ImageTag = c.etcdTag()
 	if c.Platform.OwnPodRanges {
 		config.ControllerManager.ExtraArgs = slices.Concat(
 			[]v1alpha1.Arg{{Name: "allocate-node-cidrs", Value: "false"}}, config.ControllerManager.ExtraArgs)
@@ -119,6 +142,8 @@ func (c Cluster) KubeadmConfiguration() ([]byte, error) {
 	return json.Marshal(config)
 }
 
+func (c Cluster) etcdTag() string { return versions.EtcdTag(c.Version, c.Configuration.Etcd.ImageTag) }
+
 // kubeadmFiles returns kubeadm's configuration for the node, and what it refers to.
 func (n Node) kubeadmFiles() ([]File, error) {
 	config := nodeConfiguration{NodeRegistration: n.registration()}
@@ -129,7 +154,8 @@ func (n Node) kubeadmFiles() ([]File, error) {
 	}
 	var files []File
 	if patch := n.Settings.Bootstrap.KubeletConfiguration; patch != nil {
-		files = append(files, File{Path: patchesDir + "/kubeletconfiguration+merge.json", Mode: 0o600, Content: patch.Raw})
+		// Patches go by name, and the script's own has the suffix 0.
+		files = append(files, File{Path: patchesDir + "/kubeletconfiguration1+merge.json", Mode: 0o600, Content: patch.Raw})
 	}
 
 	if n.Role.Joins() {
@@ -145,22 +171,21 @@ func (n Node) kubeadmFiles() ([]File, error) {
 
 	// Left to itself, kubeadm would make a token that lasts a day.
 	config.Kind, config.BootstrapTokens = "InitConfiguration", []bootstrapToken{{n.Token, TokenLifetime.String()}}
-	config.apiServer = own
+	config.apiServer, config.Timeouts.KubernetesAPICall = own, balancerPatience.String()
 	init, initErr := json.Marshal(config)
 	cluster, err := n.KubeadmConfiguration()
 	documents := [][]byte{init, cluster}
+	if n.Platform.SharedKernel || n.Network.KubeProxy != "" {
+		documents = append(documents, n.kubeProxyConfiguration())
+	}
 	if n.Platform.SharedKernel {
-		documents = append(documents, []byte(sharedKernelComponents))
+		documents = append(documents, []byte(sharedKernelKubelet))
 	}
 	return append(files, File{configPath, 0o600, bytes.Join(documents, []byte("\n---\n"))}), errors.Join(initErr, err)
 }
 
 func (n Node) registration() nodeRegistration {
-	// The node registers with its taints, so that no pod lands on it before they are set.
-	registration := nodeRegistration{Name: n.NodeName, Taints: append([]v1alpha1.Taint{}, n.Settings.Taints...)}
-	if n.Role != JoinWorker {
-		registration.Taints = append(registration.Taints, v1alpha1.Taint{Key: ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule})
-	}
+	registration := nodeRegistration{Name: n.NodeName, Taints: RegistrationTaints(n.Settings, n.Role != JoinWorker)}
 	identity := []v1alpha1.Arg{{Name: "provider-id", Value: n.Platform.ProviderID}}
 	if n.Platform.ExternalCloud {
 		// With its address given, a node can run the cloud controller that would otherwise have to find it.
@@ -169,7 +194,7 @@ func (n Node) registration() nodeRegistration {
 	if n.Platform.NamedAddress {
 		identity = append(identity, v1alpha1.Arg{Name: "node-ip", Value: "@node_ip@"})
 	}
-	registration.KubeletExtraArgs = slices.Concat(identity, n.Settings.Bootstrap.KubeletExtraArgs)
+	registration.KubeletExtraArgs = slices.Concat(identity, n.Platform.CredentialProvider.kubeletArgs(), n.Settings.Bootstrap.KubeletExtraArgs)
 	if n.Platform.SharedKernel {
 		registration.IgnorePreflightErrors = []string{"SystemVerification", "Swap", "NumCPU"}
 	}
@@ -181,6 +206,22 @@ func (n Node) registration() nodeRegistration {
 		registration.IgnorePreflightErrors = append(registration.IgnorePreflightErrors, "DirAvailable--var-lib-etcd")
 	}
 	return registration
+}
+
+// RegistrationTaints returns those that a node registers with, so that no pod lands on it before they are set.
+// The API refuses a Node that has a key and an effect twice, so the first counts.
+func RegistrationTaints(settings v1alpha1.MachineSettings, controlPlane bool) []v1alpha1.Taint {
+	wanted := slices.Concat(settings.Taints, settings.Bootstrap.StartupTaints)
+	if controlPlane {
+		wanted = append(wanted, v1alpha1.Taint{Key: ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule})
+	}
+	taints := []v1alpha1.Taint{}
+	for _, taint := range wanted {
+		if !slices.ContainsFunc(taints, func(other v1alpha1.Taint) bool { return other.Key == taint.Key && other.Effect == taint.Effect }) {
+			taints = append(taints, taint)
+		}
+	}
+	return taints
 }
 
 // ControlPlaneRole is the label and the taint of a control-plane node.

@@ -33,6 +33,10 @@ type Platform struct {
 	ExternalCloud bool
 	// NamedAddress is for a host that may have several: the script finds the right one in $node_address, and $provider_id too.
 	NamedAddress bool
+	// SuppliedRuntime is true for a host that is given its container runtime, and installs no package.
+	SuppliedRuntime bool
+	// CredentialProvider, if set, lets the kubelet pull from the cloud's own registry.
+	CredentialProvider *CredentialProvider
 	// ImageArchives is a folder of the host in which it has been sent container images.
 	ImageArchives string
 	// SharedKernel is true for a host that is not a machine of its own, and

@@ -47,6 +47,21 @@ var Purposes = []Purpose{ClusterCA, EtcdCA, FrontProxyCA, ServiceAccount}
 // PKI is the key pairs that all control-plane machines share.
 type PKI map[Purpose]KeyPair
 
+const pkiDir = "/etc/kubernetes/pki/"
+
+// ClusterCAIn returns the cluster's authority, if it is among a host's private files.
+func ClusterCAIn(private []File) (ca KeyPair, found bool) {
+	for _, file := range private {
+		switch file.Path {
+		case pkiDir + "ca.crt":
+			ca.Cert = file.Content
+		case pkiDir + "ca.key":
+			ca.Key = file.Content
+		}
+	}
+	return ca, ca.Cert != nil && ca.Key != nil
+}
+
 // files returns the key pairs where kubeadm looks for them.
 func (p PKI) files() (files []File) {
 	paths := map[Purpose][2]string{
@@ -55,11 +70,10 @@ func (p PKI) files() (files []File) {
 		FrontProxyCA:   {"front-proxy-ca.crt", "front-proxy-ca.key"},
 		ServiceAccount: {"sa.pub", "sa.key"},
 	}
-	const dir = "/etc/kubernetes/pki/"
 	for _, purpose := range Purposes {
 		files = append(files,
-			File{Path: dir + paths[purpose][0], Mode: 0o644, Content: p[purpose].Cert},
-			File{Path: dir + paths[purpose][1], Mode: 0o600, Content: p[purpose].Key})
+			File{Path: pkiDir + paths[purpose][0], Mode: 0o644, Content: p[purpose].Cert},
+			File{Path: pkiDir + paths[purpose][1], Mode: 0o600, Content: p[purpose].Key})
 	}
 	return files
 }

@@ -3,18 +3,29 @@ package bootstrap
 import (
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 //go:embed steps.sh
-var steps string
+var commentedSteps string
+
+// steps has no comments, since user data is short of room.
+var steps = regexp.MustCompile(`(?m)^ *# .*\n`).ReplaceAllString(commentedSteps, "")
 
 // DefaultReleaseURL is where the Kubernetes project publishes its binaries.
 const DefaultReleaseURL = "https://dl.k8s.io/release"
+
+// DefaultRuntimeURL is where containerd, runc and the CNI plugins are published.
+const DefaultRuntimeURL = "https://github.com"
 
 // CoreDNSImageAnnotation is set by each control-plane host on its own Node. It
 // names the CoreDNS that the host's kubeadm goes with.
@@ -23,8 +34,9 @@ const CoreDNSImageAnnotation = "slipway.dev/coredns-image"
 // Script returns the node's bootstrap script: the functions of steps.sh, then
 // calls to them. Every value is passed as one quoted word.
 func Script(node Node) ([]byte, error) {
-	files, err := node.kubeadmFiles()
-	if err != nil {
+	files, kubeadmErr := node.kubeadmFiles()
+	providerFiles, err := node.Platform.CredentialProvider.files()
+	if err = errors.Join(kubeadmErr, err); err != nil {
 		return nil, err
 	}
 	var script strings.Builder
@@ -38,7 +50,7 @@ func Script(node Node) ([]byte, error) {
 
 	call("begin")
 	settings := node.Settings.Bootstrap
-	for _, file := range slices.Concat(files, node.proxyFiles(), node.mirrorFiles(), node.userFiles()) {
+	for _, file := range slices.Concat(files, providerFiles, node.proxyFiles(), node.mirrorFiles(), node.userFiles()) {
 		mode := strconv.FormatUint(uint64(file.Mode), 8)
 		if slices.Contains(file.Content, 0) { // No shell word can hold a NUL.
 			call("write_encoded_file", file.Path, mode, base64.StdEncoding.EncodeToString(file.Content))
@@ -53,7 +65,15 @@ func Script(node Node) ([]byte, error) {
 	for _, command := range settings.PreKubeadmCommands {
 		call("run_command", command)
 	}
-	call("install_runtime")
+	call("use_sources", strings.TrimSuffix(settings.DownloadMirror, "/"), node.Configuration.ImageRepository, node.etcdTag())
+	if minor := versions.Of(node.Version); !node.Platform.SuppliedRuntime {
+		call("install_tools")
+		call("install_runtime", DefaultRuntimeURL, minor.Runtime.Containerd, minor.Runtime.Runc, versions.OldestContainerd(), strconv.FormatBool(minor.RunsOnOldRuntime))
+		call("install_network_plugins", DefaultRuntimeURL, minor.Runtime.CNIPlugins)
+	}
+	if helper := node.Platform.CredentialProvider; helper != nil {
+		call("install_program", helper.URL, credentialProvidersDir+"/"+helper.Name)
+	}
 	call("install_kubernetes", string(node.Version), DefaultReleaseURL, "/usr/local/bin")
 	if !node.Platform.SharedKernel {
 		call("prepare_kernel")
@@ -65,10 +85,11 @@ func Script(node Node) ([]byte, error) {
 	if node.Role == Restore {
 		call("restore_etcd", string(node.Version), node.NodeName, SnapshotPath)
 	}
+	call("choose_resolver")
 	if node.Role.Joins() {
 		call("run_kubeadm", "join")
 	} else {
-		call("run_kubeadm", "init", "--skip-token-print")
+		call("init_cluster")
 	}
 	if node.Role != JoinWorker {
 		call("publish_coredns_image", string(node.Version), node.NodeName, CoreDNSImageAnnotation)
@@ -85,13 +106,23 @@ func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\'
 
 func (n Node) userFiles() (files []File) {
 	for _, file := range n.Settings.Bootstrap.Files {
-		mode, err := strconv.ParseUint(file.Permissions, 8, 32)
-		if err != nil { // The schema admits octal digits, or nothing.
-			mode = 0o644
+		if file.ContentFrom == nil {
+			files = append(files, UserFile(file, []byte(file.Content)))
 		}
-		files = append(files, File{Path: file.Path, Mode: fs.FileMode(mode), Content: []byte(file.Content)})
 	}
 	return files
+}
+
+// UserFile returns a file of the spec with its content. One whose content is from a Secret goes in Data.Private.
+func UserFile(file v1alpha1.File, content []byte) File {
+	mode, err := strconv.ParseUint(file.Permissions, 8, 32)
+	switch { // The schema admits octal digits, or nothing.
+	case err != nil && file.ContentFrom != nil:
+		mode = 0o600
+	case err != nil:
+		mode = 0o644
+	}
+	return File{Path: file.Path, Mode: fs.FileMode(mode), Content: content}
 }
 
 // proxyFiles returns the proxy variables in the form that both systemd and bash read.

@@ -2,9 +2,10 @@
 # Turns a Debian or Ubuntu host into a Kubernetes node. It is safe to run again.
 set -euo pipefail
 umask 022
-export PATH="${PATH}:/usr/local/bin:/usr/sbin:/sbin"
+export PATH="/usr/local/sbin:/usr/local/bin:${PATH}:/usr/sbin:/sbin"
 state=/var/lib/slipway
 step=start
+download_mirror='' image_repository='' etcd_tag=''
 
 # A host that must be given back as it was has its own will_change, which keeps a record.
 if ! declare -F will_change >/dev/null; then will_change() { :; }; fi
@@ -64,13 +65,92 @@ run_command() {
   (set +u && eval "$1")
 }
 
-install_runtime() {
-  if command -v containerd >/dev/null; then return; fi
-  say "install containerd"
-  apt-get -o Acquire::Retries=5 update -q
-  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -o Acquire::Retries=5 install -qy \
-    containerd runc containernetworking-plugins iptables conntrack curl ca-certificates
-  if [[ ! -e /opt/cni/bin/loopback ]]; then install -D -t /opt/cni/bin /usr/lib/cni/*; fi
+use_sources() { download_mirror=$1 image_repository=$2 etcd_tag=$3; }
+
+has() { command -v "$1" >/dev/null; }
+
+apt_install() { # package...
+  apt-get -o Acquire::Retries=5 update -q &&
+    DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -o Acquire::Retries=5 install -qy "$@"
+}
+
+# download starts again when a transfer breaks or stalls, which curl's own retry does not do in every release.
+download() { # url file
+  local url=$1 try
+  if [[ -n ${download_mirror} ]]; then url=${download_mirror}/${1#*://}; fi
+  for try in 1 2 3 4 5; do
+    if curl -fsSL --connect-timeout 20 --speed-limit 1024 --speed-time "${stall_seconds:-30}" -o "$2" "${url}"; then return; fi
+    if ((try < 5)); then sleep $((2 * try)); fi
+  done
+  echo "cannot download $1"
+  return 1
+}
+
+# download_checked ends the script at a wrong checksum, which no caller may take for a network that is down.
+download_checked() { # url checksums-url file
+  download "$2" "$3.sums" && download "$1" "$3" || return
+  if ! grep -qF "$(sha256sum <"$3" | cut -d ' ' -f 1)" "$3.sums"; then
+    echo "$1 does not match its published checksum"
+    rm "$3" "$3.sums"
+    exit 1
+  fi
+  rm "$3.sums"
+}
+
+install_program() { # url path
+  if [[ -x $2 ]]; then return; fi
+  say "download ${2##*/}"
+  local url=${1//@arch@/$(dpkg --print-architecture)}
+  download_checked "${url}" "${url}.sha256" "${state}/program"
+  install -D "${state}/program" "$2"
+  rm "${state}/program"
+}
+
+install_tools() {
+  if has curl && has iptables && has conntrack; then return; fi
+  say "install packages"
+  apt_install curl ca-certificates iptables conntrack
+}
+
+has_containerd() { # oldest
+  has containerd && containerd --version | cut -d ' ' -f 3 | sed "s/^v//; i $1" | sort -CV
+}
+
+install_runtime() { # site containerd runc oldest old-will-do
+  if has_containerd "$4"; then return; fi
+  say "download containerd $2"
+  local arch archive runc=$1/opencontainers/runc/releases/download/$3/runc
+  arch=$(dpkg --print-architecture)
+  archive=$1/containerd/containerd/releases/download/$2/containerd-static-${2#v}-linux-${arch}.tar.gz
+  if download_checked "${runc}.${arch}" "${runc}.sha256sum" "${state}/runc" &&
+    download_checked "${archive}" "${archive}.sha256sum" "${state}/containerd.tar.gz"; then
+    mkdir -p "${state}/runtime"
+    tar -xzf "${state}/containerd.tar.gz" -C "${state}/runtime"
+    # containerd comes last, so that its presence proves the rest.
+    install -t /usr/local/bin "${state}/runc" "${state}"/runtime/bin/{ctr,containerd-shim-runc-v2,containerd}
+    rm -r "${state}"/{runc,runtime,containerd.tar.gz}
+    hash -r
+  elif [[ $5 == true ]]; then
+    say "use the distribution's containerd, which is past its support"
+    has containerd || apt_install containerd runc
+  else
+    return 1
+  fi
+}
+
+install_network_plugins() { # site version
+  if [[ -x /opt/cni/bin/loopback && -x /opt/cni/bin/bridge && -x /opt/cni/bin/portmap ]]; then return; fi
+  say "download the CNI plugins $2"
+  local archive
+  archive=$1/containernetworking/plugins/releases/download/$2/cni-plugins-linux-$(dpkg --print-architecture)-$2.tgz
+  mkdir -p /opt/cni/bin
+  if download_checked "${archive}" "${archive}.sha256" "${state}/plugins.tgz"; then
+    tar -xzf "${state}/plugins.tgz" --no-same-owner -C /opt/cni/bin
+    rm "${state}/plugins.tgz"
+  else
+    apt_install containernetworking-plugins
+    install -t /opt/cni/bin /usr/lib/cni/*
+  fi
 }
 
 install_kubernetes() { # version release-url folder
@@ -80,8 +160,7 @@ install_kubernetes() { # version release-url folder
   # kubeadm comes last, so that its presence proves the rest.
   for name in kubelet kubectl kubeadm; do
     url=$2/$1/bin/linux/$(dpkg --print-architecture)/${name}
-    curl -fsSL --retry 5 -o "$3/${name}.part" "${url}"
-    echo "$(curl -fsSL --retry 5 "${url}.sha256")  $3/${name}.part" | sha256sum --check --quiet
+    download_checked "${url}" "${url}.sha256" "$3/${name}.part"
     chmod 755 "$3/${name}.part"
     mv "$3/${name}.part" "$3/${name}"
   done
@@ -91,13 +170,45 @@ prepare_kernel() {
   say "prepare the kernel"
   write_file /etc/modules-load.d/kubernetes.conf 644 $'overlay\nbr_netfilter\n'
   write_file /etc/sysctl.d/90-kubernetes.conf 644 $'net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n'
-  modprobe -a overlay br_netfilter
+  grep -qw overlay /proc/filesystems || modprobe overlay
+  [[ -e /proc/sys/net/bridge/bridge-nf-call-iptables ]] || modprobe br_netfilter
   sysctl -q -p /etc/sysctl.d/90-kubernetes.conf
   swapoff -a
 }
 
+# The cluster's kubelet configuration names the resolver file of its first host, which this one may not have.
+choose_resolver() {
+  local file=/etc/resolv.conf
+  if systemctl is-active --quiet systemd-resolved; then file=/run/systemd/resolve/resolv.conf; fi
+  write_file "${state}/patches/kubeletconfiguration0+merge.json" 600 "{\"resolvConf\": \"${file}\"}"
+}
+
 image() { # version name
-  kubeadm config images list --kubernetes-version "$1" | grep "/$2:"
+  local found
+  found=$(kubeadm config images list --kubernetes-version "$1" ${image_repository:+--image-repository "${image_repository}"} | grep "/$2:") || return
+  if [[ $2 == etcd && -n ${etcd_tag} ]]; then found=${found%:*}:${etcd_tag}; fi
+  echo "${found}"
+}
+
+# A distribution's unit would start the distribution's containerd.
+add_runtime_unit() {
+  if ! systemctl cat containerd &>/dev/null; then
+    write_file /etc/systemd/system/containerd.service 644 "[Unit]
+After=network.target
+[Service]
+ExecStart=$(command -v containerd)
+Type=notify
+Delegate=yes
+KillMode=process
+Restart=always
+TasksMax=infinity
+LimitNOFILE=1048576
+[Install]
+WantedBy=multi-user.target
+"
+  elif [[ -x /usr/local/bin/containerd ]]; then
+    write_file /etc/systemd/system/containerd.service.d/slipway.conf 644 $'[Service]\nExecStart=\nExecStart=/usr/local/bin/containerd\n'
+  fi
 }
 
 start_runtime() { # version shared-kernel mirror
@@ -134,6 +245,7 @@ RestartSec=1
 [Install]
 WantedBy=multi-user.target
 '
+  add_runtime_unit
   systemctl daemon-reload
   systemctl enable --quiet containerd kubelet
   systemctl restart containerd
@@ -174,7 +286,7 @@ restore_etcd() { # version node snapshot
   address=$(own_address)
   gunzip <"$3" >"${state}/snapshot.db"
   rm -rf "${state}/etcd"
-  if ! ctr -n k8s.io images list -q | grep -xF "$(image "$1" etcd)" >/dev/null; then kubeadm config images pull --kubernetes-version "$1"; fi
+  if ! ctr -n k8s.io images list -q | grep -xF "$(image "$1" etcd)" >/dev/null; then kubeadm config images pull --config "${state}/kubeadm.yaml"; fi
   # The revision jumps ahead and is compacted, so that every watcher lists again.
   etcd_tool "$(image "$1" etcd)" snapshot restore /restore/snapshot.db --data-dir /restore/etcd --name "$2" \
     --initial-cluster "$2=https://${address}:2380" --initial-advertise-peer-urls "https://${address}:2380" \
@@ -196,8 +308,18 @@ run_kubeadm() { # init|join flags...
     set -- "$@" --ignore-preflight-errors=all
   fi
   touch "${state}/kubeadm-started"
-  kubeadm "$@" --config "${state}/kubeadm.yaml"
+  kubeadm "$@" --config "${state}/kubeadm.yaml" || return
   touch "${state}/kubeadm-done"
+}
+
+# If the API answers on this host, only the way to it through the endpoint was slow, and init can go on from there.
+init_cluster() {
+  local _
+  for _ in 1 2 3; do
+    if run_kubeadm init --skip-token-print; then return; fi
+    curl -sk -m 10 --noproxy '*' -o /dev/null https://127.0.0.1:6443/livez || break
+  done
+  return 1
 }
 
 publish_coredns_image() { # version node annotation

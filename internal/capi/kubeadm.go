@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (s *site) convertKubeadm(spec *field, to *v1alpha1.MachineSettings, control
 		s.notef("An image that boots by Ignition, such as Flatcar, will not work. Name another before you apply.")
 	} else {
 		spec.at("format").usual("cloud-config")
-		to.Bootstrap.Files = files(spec.at("files"))
+		to.Bootstrap.Files = s.files(spec.at("files"))
 		to.Bootstrap.PreKubeadmCommands = s.commands(spec.at("preKubeadmCommands"))
 		to.Bootstrap.PostKubeadmCommands = s.commands(spec.at("postKubeadmCommands"))
 	}
@@ -114,7 +115,7 @@ func (s *site) commands(list *field) (commands []string) {
 	return commands
 }
 
-func files(list *field) (all []v1alpha1.File) {
+func (s *site) files(list *field) (all []v1alpha1.File) {
 	for _, item := range list.list() {
 		content, whyNot := fileContent(item)
 		if whyNot != "" {
@@ -122,7 +123,13 @@ func files(list *field) (all []v1alpha1.File) {
 			continue
 		}
 		item.at("owner").usual("root:root", "root")
-		all = append(all, v1alpha1.File{Path: item.at("path").text(), Content: content, Permissions: item.at("permissions").text()})
+		file := v1alpha1.File{Path: item.at("path").text(), Content: content, Permissions: item.at("permissions").text()}
+		if source := item.at("contentFrom.secret"); source.present() {
+			file.ContentFrom = &v1alpha1.FileSource{Secret: v1alpha1.SecretKey{Name: source.at("name").text(), Key: source.at("key").text()}}
+			file.Permissions = cmp.Or(file.Permissions, "0644") // That is cloud-init's default.
+			s.notef("File %s is read from Secret %s, which has to be beside the cluster.", file.Path, file.ContentFrom.Secret.Name)
+		}
+		all = append(all, file)
 	}
 	return all
 }
@@ -130,8 +137,8 @@ func files(list *field) (all []v1alpha1.File) {
 func fileContent(file *field) (content, whyNot string) {
 	content = file.at("content").text()
 	switch encoding := file.at("encoding").text(); {
-	case file.at("contentFrom").present():
-		return "", "Slipway does not put a Secret's content in user data, which pods can read"
+	case file.at("contentFrom").present() && encoding != "":
+		return "", "Slipway writes a Secret's value as it is: store it decoded"
 	case file.at("append").flag():
 		return "", "Slipway only writes whole files: append with a command"
 	case file.at("contentFormat").text() == "Template" || isTemplate(content):
@@ -149,7 +156,10 @@ func fileContent(file *field) (content, whyNot string) {
 func (s *site) clusterConfiguration(from *field) (to v1alpha1.ClusterConfiguration) {
 	from.at("clusterName").is(s.name)
 	from.at("kubernetesVersion").is(string(s.cluster.Spec.Version))
-	from.at("imageRepository").usual("registry.k8s.io")
+	if repository := from.at("imageRepository").text(); repository != "registry.k8s.io" {
+		to.ImageRepository = repository
+	}
+	to.Etcd.ImageTag = from.at("etcd.local.imageTag").text()
 	from.at("certificatesDir").usual("/etc/kubernetes/pki")
 	from.at("etcd.local.dataDir").usual("/var/lib/etcd")
 	from.at("etcd.external").lose("Slipway runs etcd on the control-plane machines")

@@ -161,6 +161,7 @@ func (a *app) provideFor(ctx context.Context, obj *unstructured.Unstructured, f 
 	if err := cmp.Or(a.checkMachine(cluster), a.lendEnvironment(ctx, cluster)); err != nil {
 		return err
 	}
+	a.warnOfRoom(cluster, wantedMachines(cluster)-int(cluster.Status.Machines))
 	return a.fetchImage(ctx, cluster, f)
 }
 

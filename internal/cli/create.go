@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,12 +24,10 @@ import (
 	"slipway.dev/slipway/internal/manifest"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/versions"
 )
 
-const (
-	defaultVersion = "v1.34.3"
-	defaultPool    = "workers"
-)
+const defaultPool = "workers"
 
 type createFlags struct {
 	version, controllerImage string
@@ -50,9 +50,7 @@ func (a *app) createCommand() *cobra.Command {
 	command.Example = examples + "  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml"
 	command.PreRunE = f.checkProvider
 	flags := command.Flags()
-	flags.StringVar(&f.version, "version", defaultVersion, "Kubernetes release")
-	flags.Int32Var(&f.controlPlanes, "control-planes", 1, "number of control-plane machines: 1, 3 or 5")
-	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
+	f.addShapeFlags(flags)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
 	f.addProviderFlags(flags, all.Default.Name, true)
 	flags.BoolVar(&f.selfHosted, "self-hosted", false, "once it is ready, move it into itself, so that it needs this machine no more")
@@ -61,7 +59,30 @@ func (a *app) createCommand() *cobra.Command {
 	return console.Group("create", "Create a cluster", command)
 }
 
+func (f *createFlags) addShapeFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&f.version, "version", "", versionUsage)
+	flags.Int32Var(&f.controlPlanes, "control-planes", 1, "number of control-plane machines: 1, 3 or 5")
+	flags.Int32Var(&f.workers, "workers", 1, "number of workers")
+}
+
+var versionUsage = "Kubernetes release (default " + string(versions.Default()) + "; where nodes come from the image cache, the newest there if that lacks it)"
+
+// defaultVersion returns the release of a provider's new cluster that names none.
+func (a *app) defaultVersion(of provider.Descriptor) string {
+	if of.DefaultVersion == nil {
+		return string(versions.Default())
+	}
+	return string(of.DefaultVersion(a.Folders))
+}
+
+func (a *app) warnOfVersion(cluster *v1alpha1.Cluster) {
+	if warning := all.Providers.Of(cluster).VersionWarning(cluster.Spec.Version, time.Now()); warning != "" {
+		a.Sayf("Warning: %s", warning)
+	}
+}
+
 func (a *app) create(ctx context.Context, name string, f createFlags) error {
+	f.version = cmp.Or(f.version, a.defaultVersion(f.descriptor()))
 	cluster := f.cluster(a.namespaceFlag, name)
 	if err := f.place(ctx, cluster); err != nil {
 		return err
@@ -70,6 +91,7 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 	if err = cmp.Or(err, f.checkSelfHosting(cluster)); err != nil {
 		return err
 	}
+	a.warnOfVersion(cluster)
 	secretName := cluster.Spec.Provider.Access().SecretName
 	makesSecret := secretName != f.secret
 	if f.dryRun {
@@ -98,6 +120,10 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 	if err := a.checkNameFree(ctx, cluster); err != nil {
 		return err
 	}
+	if err := a.preflight(ctx, cluster, f); err != nil {
+		return err
+	}
+	a.warnOfRoom(cluster, wantedMachines(cluster))
 	if err := a.fetchImage(ctx, cluster, f.waitFlags); err != nil {
 		return err
 	}
@@ -116,6 +142,35 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 	}
 	a.Sayf("To use it: slipway kubeconfig %s > %s.kubeconfig && kubectl --kubeconfig %[2]s.kubeconfig get nodes", name+lifecycle.NamespaceFlag(cluster), name)
 	return nil
+}
+
+// preflight does in the foreground what the controllers will, so that a cluster which could not come up is not even stored.
+// They have the last word, and the advice: in a real cluster they may have other credentials than this shell.
+func (a *app) preflight(ctx context.Context, cluster *v1alpha1.Cluster, f createFlags) error {
+	connector, connects := a.providers()[f.name].(provider.Connector)
+	if _, checks := connector.(provider.Preflighter); !connects || !checks || !f.wait || !a.embedded() && cluster.Spec.Provider.Access().SecretName == "" {
+		return nil
+	}
+	_, credentials, err := a.credentials(ctx, f.providerFlags)
+	if err != nil {
+		return client.IgnoreNotFound(err) // A Secret may come later.
+	}
+	if failures, _ := provider.Problems(provider.Preflight(ctx, connector.Connect(credentials), withDefaults(cluster))); failures != nil {
+		return fmt.Errorf("cluster %s could not come up, so nothing was made:\n  %s", cluster.Name, strings.Join(failures, "\n  "))
+	}
+	return nil
+}
+
+// withDefaults returns a cluster as the API would store it, or as it is if it is too wrong for that.
+func withDefaults(cluster *v1alpha1.Cluster) *v1alpha1.Cluster {
+	text, _ := yaml.Marshal(cluster) // It has only plain values.
+	if documents, err := manifest.Parse("flags", text); err == nil {
+		obj, _ := documents[0].WithDefaults()
+		if filled, ok := obj.(*v1alpha1.Cluster); ok {
+			return filled
+		}
+	}
+	return cluster
 }
 
 // submit creates a cluster, and first its Secret if it has one.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,21 +18,39 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var f providerFlags
+	var f createFlags
 	command := console.Plain("doctor [--provider P]", "Check that this machine, a cloud account or each of your hosts has what Slipway needs",
 		func(ctx context.Context) error { return a.doctor(ctx, f) })
-	command.Long = "Doctor checks what a provider needs, and changes nothing.\nIf the provider has a policy of least permissions, that is printed, and the checks go to stderr."
+	command.Long = "Doctor checks what a provider needs, and changes nothing. It takes the flags of create, and makes the same checks.\nIf the provider has a policy of least permissions, that is printed, and the checks go to stderr."
 	command.PreRunE = f.checkProvider
-	f.addProviderFlags(command.Flags(), all.Default.Name, false)
+	f.addShapeFlags(command.Flags())
+	f.addProviderFlags(command.Flags(), all.Default.Name, true)
 	return command
 }
 
-func (a *app) doctor(ctx context.Context, f providerFlags) (err error) {
+// patient returns the cluster that a doctor's flags describe, and its credentials.
+func (a *app) patient(ctx context.Context, f createFlags) (_ *v1alpha1.Cluster, credentials provider.Credentials, err error) {
+	cluster := f.cluster("", "example")
+	if f.descriptor().Managed {
+		cluster.Spec.ControlPlane = nil
+	}
+	if cluster.Spec.Provider, credentials, err = a.credentials(ctx, f.providerFlags); err != nil {
+		return nil, credentials, err
+	}
+	_ = f.byProvider[f.name].Complete(cluster) // A doctor needs none of what a create insists on.
+	return withDefaults(cluster), credentials, nil
+}
+
+func (a *app) doctor(ctx context.Context, f createFlags) (err error) {
 	chosen := f.descriptor()
+	f.version = cmp.Or(f.version, a.defaultVersion(chosen))
+	if err := checkValues(f.version, f.controlPlanes, f.workers); err != nil {
+		return err
+	}
 	var report provider.Report
 	if chosen.Doctor != nil {
-		credentials := func() (v1alpha1.ClusterProvider, provider.Credentials, error) { return a.credentials(ctx, f) }
-		if report, err = chosen.Doctor(ctx, provider.Examination{Folders: a.Folders, Version: defaultVersion, Credentials: credentials}); err != nil {
+		credentials := func() (*v1alpha1.Cluster, provider.Credentials, error) { return a.patient(ctx, f) }
+		if report, err = chosen.Doctor(ctx, provider.Examination{Folders: a.Folders, Version: parseVersion(f.version), Credentials: credentials}); err != nil {
 			return err
 		}
 	}
@@ -54,16 +73,20 @@ func (a *app) doctor(ctx context.Context, f providerFlags) (err error) {
 	return reportChecks(a.Stdout, report.Checks)
 }
 
+var errChecksFailed = errors.New("some checks failed")
+
 func reportChecks(to io.Writer, checks []provider.Check) (failed error) {
 	var rows [][]string
 	for _, check := range checks {
 		switch {
+		case check.Skipped:
+			rows = append(rows, []string{"skip", check.Name, check.Found})
 		case check.Err == nil:
 			rows = append(rows, []string{"ok", check.Name, check.Found})
 		case check.Advice:
 			rows = append(rows, []string{"note", check.Name, check.Err.Error()})
 		default:
-			rows, failed = append(rows, []string{"FAIL", check.Name, check.Err.Error()}), errors.New("some checks failed")
+			rows, failed = append(rows, []string{"FAIL", check.Name, check.Err.Error()}), errChecksFailed
 		}
 	}
 	_, err := io.WriteString(to, console.Table(rows))

@@ -13,7 +13,6 @@ import (
 
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
-	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/workload"
 )
@@ -56,12 +55,7 @@ func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) e
 	}
 	defer file.Cleanup() //nolint:errcheck // It has nothing to do once the file has its name.
 
-	pki, pkiErr := secrets.LoadPKI(ctx, a.api, cluster)
-	chosen, _, err := a.providers().Open(ctx, a.api, cluster.Namespace, &cluster.Status.Ledger)
-	if err = cmp.Or(pkiErr, err); err != nil {
-		return err
-	}
-	api, err := chosen.Workload(cluster, pki)
+	api, err := a.workload(ctx, cluster)
 	if err == nil {
 		err = api.Snapshot(ctx, file)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,10 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/versions"
 )
 
 func (a *app) imageCommand() *cobra.Command {
@@ -20,10 +23,11 @@ func (a *app) imageCommand() *cobra.Command {
 	var from []string
 	build := console.Plain("build [--version V] [--from DIR]...", "Build the node image of a release ahead of time, or with no download",
 		func(ctx context.Context) error {
-			if err := checkValues(version, 1, 0); err != nil {
+			version, err := imageVersion(ctx, version, from)
+			if err = cmp.Or(err, checkValues(version, 1, 0)); err != nil {
 				return err
 			}
-			if host := all.Default.Host; !host.HasImage(a.Folders, parseVersion(version)) {
+			if host := all.Default.Host; !host.HasImage(a.Folders, parseVersion(version)) || !image.Cache(a.Folders.Cache).HasRuntime(parseVersion(version)) {
 				if err := a.buildImage(ctx, host, parseVersion(version), from); err != nil {
 					return err
 				}
@@ -33,10 +37,36 @@ func (a *app) imageCommand() *cobra.Command {
 	build.Long = `Build makes what local nodes of a Kubernetes release boot from, and keeps it in the cache.
 
 The release is downloaded, unless --from names folders that have these binaries:
-kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy etcd etcdutl coredns`
-	build.Flags().StringVar(&version, "version", defaultVersion, "Kubernetes release")
+kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy etcd etcdutl coredns
+They should have the container runtime too, and from Kubernetes 1.36 on they must:
+containerd containerd-shim-runc-v2 ctr runc loopback ptp host-local portmap bridge bandwidth`
+	build.Flags().StringVar(&version, "version", "", "Kubernetes release (default that of the binaries, or else "+string(versions.Default())+")")
 	build.Flags().StringArrayVar(&from, "from", nil, "folder with the release's binaries; may be given several times")
 	return console.Group("image", "Build node images for the "+all.Default.Name+" provider, and the controllers' image", build, a.controllerImageCommand())
+}
+
+func imageVersion(ctx context.Context, asked string, from []string) (string, error) {
+	if asked != "" || from == nil {
+		return cmp.Or(asked, string(versions.Default())), nil
+	}
+	found, err := image.ReleaseIn(ctx, from)
+	return string(found), err
+}
+
+// warnOfRoom says if some more machines of a cluster would come near a limit of this one.
+func (a *app) warnOfRoom(cluster *v1alpha1.Cluster, more int) {
+	if host := a.hostOf(cluster); host != nil {
+		if err := host.Room(a.Folders, more); err != nil {
+			a.Sayf("Warning: %v", err)
+		}
+	}
+}
+
+func wantedMachines(cluster *v1alpha1.Cluster) (count int) {
+	for _, group := range provider.Groups(cluster) {
+		count += int(group.Count)
+	}
+	return count
 }
 
 // hostOf returns what a cluster needs of this machine, or nil if its nodes would not be here.

@@ -18,7 +18,7 @@ type notices map[string]bool
 // fresh returns those that are about the clusters' present specs, and have not been returned yet.
 func (said notices) fresh(roots []*view.Node) (warnings []string) {
 	for _, root := range roots {
-		for _, conditionType := range []string{v1alpha1.NameInUseCondition, v1alpha1.SpecAdjustedCondition} {
+		for _, conditionType := range []string{v1alpha1.NameInUseCondition, v1alpha1.SpecAdjustedCondition, v1alpha1.PreflightWarningCondition, v1alpha1.ResourcesLeftOutCondition, v1alpha1.InventoryStaleCondition} {
 			condition := meta.FindStatusCondition(root.GetProgress().Conditions, conditionType)
 			if condition == nil || condition.ObservedGeneration != root.GetGeneration() {
 				continue

@@ -13,6 +13,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/versions"
 )
 
 type scaleFlags struct {
@@ -39,7 +40,7 @@ func (a *app) scaleCommand() *cobra.Command {
 		if f.workers == nil && f.controlPlanes == nil {
 			return errors.New("say how many machines you want, with --workers N or --control-planes N")
 		}
-		return checkValues(defaultVersion, ptr.Deref(f.controlPlanes, 1), workers)
+		return checkValues(string(versions.Default()), ptr.Deref(f.controlPlanes, 1), workers)
 	}
 	flags := command.Flags()
 	flags.Int32Var(&workers, "workers", 0, "number of workers")
@@ -57,17 +58,21 @@ func (a *app) scale(ctx context.Context, cluster *v1alpha1.Cluster, node *view.N
 	if f.controlPlanes != nil && cluster.Spec.Provider.Managed() {
 		return console.BadInputf("--control-planes: %s runs the control plane of cluster %s, and sizes it", cluster.Spec.Provider.Name(), cluster.Name)
 	}
+	scaled := cluster.DeepCopy()
 	var all edits
 	if workers := f.workers; workers != nil {
 		deployment, err := f.choosePool(cluster, node)
 		if err != nil {
 			return err
 		}
+		f.setCounts(scaled)
 		if deployment != nil {
 			addEdit(&all, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = workers })
 			f.workers = nil
 		}
 	}
+	f.setCounts(scaled)
+	a.warnOfRoom(cluster, wantedMachines(scaled)-int(cluster.Status.Machines))
 	if own, count := view.Below[*v1alpha1.ControlPlane](node), f.controlPlanes; count != nil && cluster.Spec.ControlPlane == nil && own != nil {
 		addEdit(&all, own[0], func(c *v1alpha1.ControlPlane) { c.Spec.Replicas = count })
 		f.controlPlanes = nil

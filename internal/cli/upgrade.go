@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/versions"
 )
 
 func (a *app) upgradeCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) upgradeCommand() *cobra.Command {
 		})
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if version == "" {
-			return fmt.Errorf("say which release to go to, such as --version %s", defaultVersion)
+			return fmt.Errorf("say which release to go to, such as --version %s", versions.Default())
 		}
 		return checkValues(version, 1, 0)
 	}
@@ -53,6 +54,8 @@ func (a *app) upgrade(ctx context.Context, cluster *v1alpha1.Cluster, node *view
 			return fmt.Errorf("machine %s runs %s, which is too old for an API server of %s: upgrade its pool first", machine.Name, machine.Spec.Version, version)
 		}
 	}
+	a.warnOfVersion(upgraded)
+	a.warnOfRoom(cluster, max(1, len(cluster.Spec.Workers))) // Each pool has a machine more while it rolls.
 	var all edits
 	addEdit(&all, cluster, setVersion)
 	if err := a.reviewEdits(ctx, f.reviewFlags, all); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/internal/build"
 	"slipway.dev/slipway/internal/console"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // versionInfo is the output of version.
@@ -20,7 +21,7 @@ type versionInfo struct {
 }
 
 func currentVersion() versionInfo {
-	return versionInfo{build.Current().Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, defaultVersion}
+	return versionInfo{build.Current().Version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, string(versions.Default())}
 }
 
 func versionLine() string {

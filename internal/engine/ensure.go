@@ -60,6 +60,8 @@ func (e *Engine) Ensure(ctx context.Context, resources []Resource) (Result, erro
 			if observed[en.Key] = true; en.Problem == nil {
 				ready[en.Key] = true
 				e.noteObserved(en, cmp.Or(listedAt[i], e.Clock.Now()))
+			} else if en.LeftOut() {
+				ready[en.Key] = true
 			}
 		}
 	}
@@ -131,7 +133,7 @@ func (e *Engine) Declare(resources []Resource) (map[string]*Resource, error) {
 				*en = entry{Key: en.Key, State: v1alpha1.Planned}
 			}
 			en.Type, en.Name, en.Location = resource.Type, resource.Name, resource.Location
-			en.DependsOn, en.Removable = resource.DependsOn, resource.Removable
+			en.DependsOn, en.Removable, en.Optional = resource.DependsOn, resource.Removable, resource.Optional
 		}
 	}
 	e.dropUndeclared(declared)

@@ -14,6 +14,8 @@ type Error struct {
 	Err   error
 	// Fix replaces the class's usual advice.
 	Fix string
+	// Zonal is true if the same call may succeed in another failure domain.
+	Zonal bool
 }
 
 // Errorf returns an error of a class.

@@ -32,6 +32,8 @@ type Resource struct {
 	Irreplaceable bool
 	// Removable resources are deleted once they are no longer declared, and all that are declared are ready.
 	Removable bool
+	// Optional resources hold nothing back while they are denied and have never been made.
+	Optional bool
 	// AlwaysObserve resources are observed in every reconcile, whatever Cloud.Recheck says.
 	AlwaysObserve bool
 

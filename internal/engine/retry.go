@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -33,6 +34,9 @@ func (e *Engine) failed(en *entry, err error) {
 		limit = maxInsideMessage
 	}
 	problem := v1alpha1.Problem{Class: ClassOf(err), Message: shorten(err.Error(), limit), Fix: FixFor(err), Since: e.now(), Tries: 1}
+	if classified, ok := errors.AsType[*Error](err); ok {
+		problem.Zonal = classified.Zonal
+	}
 	if last := en.Problem; last != nil && (last.Tries > 0 || last.Class == problem.Class) {
 		problem.Since, problem.Tries = last.Since, last.Tries+1
 	}

@@ -26,6 +26,8 @@ type Host string
 type Spec struct {
 	Name string
 	Disk Disk
+	// Shared has folders of this machine, by the path at which the host sees them.
+	Shared map[string]string
 	// Connect gives the host its network, before anything runs in it. The path is that of its network namespace.
 	Connect func(namespace string) error
 }
@@ -75,7 +77,7 @@ func (h Host) Boot(ctx context.Context, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	settings := initSettings{Name: spec.Name, Disk: spec.Disk, Hierarchies: hierarchies, Booted: h.path(bootedFile)}
+	settings := initSettings{Name: spec.Name, Disk: spec.Disk, Shared: spec.Shared, Hierarchies: hierarchies, Booted: h.path(bootedFile)}
 	err = initProgram.Start(ctx, settings, process.Options{
 		Dir: string(h), Log: h.path(initLogFile),
 		Namespaces: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC | syscall.CLONE_NEWPID,

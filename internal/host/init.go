@@ -21,6 +21,7 @@ var initProgram = process.Program[initSettings]{Name: "slipway-host", Main: runI
 type initSettings struct {
 	Name        string
 	Disk        Disk
+	Shared      map[string]string
 	Hierarchies []hierarchy
 	// Booted is the file that says that the host got as far as systemd.
 	Booted string
@@ -39,6 +40,10 @@ func runInit(settings initSettings, _ func()) error {
 	b.do("entering a cgroup namespace", func() error { return unix.Unshare(unix.CLONE_NEWCGROUP) })
 	b.mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
 	b.mountRoot(settings.Disk)
+	for inside, folder := range settings.Shared {
+		b.mkdir("." + inside)
+		b.bind(folder, "."+inside)
+	}
 	b.mountDevices()
 	b.mountKernel()
 	b.mountCgroups(settings.Hierarchies)

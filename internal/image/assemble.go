@@ -27,11 +27,12 @@ type recipe struct {
 var (
 	sharedFiles = []string{
 		"bin", "sbin", "lib", "lib64", "usr/lib64/*", "usr/lib/ld-linux*", "etc/protocols",
-		"usr/bin/busybox", "usr/sbin/xtables-nft-multi", "usr/sbin/conntrack", "usr/lib/*/xtables/*",
+		"usr/bin/busybox", "usr/sbin/xtables-nft-multi", "usr/sbin/conntrack", "usr/sbin/nft", "usr/lib/*/xtables/*",
 	}
 	sharedLibraries = []string{
 		"ld-linux*", "libc.so*", "libm.so*", "libdl.so*", "libpthread.so*", "libresolv.so*", "librt.so*",
 		"libmnl.so*", "libnftnl.so*", "libxtables.so*", "libnetfilter_conntrack.so*", "libnfnetlink.so*",
+		"libnftables.so*", "libedit.so*", "libjansson.so*", "libgmp.so*", "libtinfo.so*", "libbsd.so*", "libmd.so*",
 	}
 	sharedLinks = [][2]string{
 		{"usr/bin/busybox", "sh sleep httpd wget nslookup nc cat echo env hostname id ip ls mkdir ping ps true"},

@@ -9,12 +9,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // Cache is a folder of node images. Running hosts read from it, so nothing that is complete in it ever changes.
@@ -23,10 +26,12 @@ type Cache string
 // baseName changes with what a base holds, so that hosts on an older one keep theirs.
 const baseName = "debian-1"
 
+const releasePrefix, partialSuffix = "kubernetes-", ".partial"
+
 func (c Cache) base() string { return filepath.Join(string(c), baseName) }
 
 func (c Cache) release(version v1alpha1.Version) string {
-	return filepath.Join(string(c), "kubernetes-"+string(version))
+	return filepath.Join(string(c), releasePrefix+string(version))
 }
 
 // Store returns the container images of all releases.
@@ -37,12 +42,30 @@ func (c Cache) Layers(version v1alpha1.Version) []string {
 	if version == "" {
 		return []string{c.base()}
 	}
+	if c.HasRuntime(version) {
+		return []string{c.release(version), c.runtime(version), c.base()}
+	}
 	return []string{c.release(version), c.base()}
 }
 
 // Has reports whether nodes of a release can boot.
 func (c Cache) Has(version v1alpha1.Version) bool {
-	return exists(c.base()) && (version == "" || exists(c.release(version)))
+	return exists(c.base()) && (version == "" || exists(c.release(version)) && (c.HasRuntime(version) || versions.Of(version).RunsOnOldRuntime))
+}
+
+// DefaultVersion is the default release, unless the cache has only others. Then it is the newest of those, which needs no network.
+func (c Cache) DefaultVersion() v1alpha1.Version {
+	var cached []v1alpha1.Version
+	entries, _ := os.ReadDir(string(c)) // A cache that cannot be read has none.
+	for _, entry := range entries {
+		if version, isRelease := strings.CutPrefix(entry.Name(), releasePrefix); isRelease && !strings.HasSuffix(version, partialSuffix) && c.Has(v1alpha1.Version(version)) {
+			cached = append(cached, v1alpha1.Version(version))
+		}
+	}
+	if cached == nil || slices.Contains(cached, versions.Default()) {
+		return versions.Default()
+	}
+	return slices.MaxFunc(cached, v1alpha1.Version.Compare)
 }
 
 func exists(path string) bool {
@@ -101,18 +124,21 @@ func (c Cache) build(ctx context.Context, build Build) error {
 	}
 	defer turn.Close()
 
-	base := func() error {
+	below := func() error {
+		if err := c.addRuntime(ctx, build); err != nil {
+			return err
+		}
 		return complete(c.base(), func(root string) error { return c.buildBase(ctx, root, build.Report) })
 	}
 	if build.Version == "" || exists(c.release(build.Version)) {
-		return base()
+		return below()
 	}
 	// The binaries come first, since they are the quickest to say that the release is out of reach.
 	return complete(c.release(build.Version), func(root string) error {
 		if err := addBinaries(ctx, source, root); err != nil {
 			return err
 		}
-		if err := base(); err != nil {
+		if err := below(); err != nil {
 			return err
 		}
 		return c.addImages(ctx, source, root, build)
@@ -124,7 +150,7 @@ func complete(dir string, fill func(dir string) error) error {
 	if exists(dir) {
 		return nil
 	}
-	partial := dir + ".partial"
+	partial := dir + partialSuffix
 	defer os.RemoveAll(partial)
 	if err := cmp.Or(os.RemoveAll(partial), mkdirForAll(partial)); err != nil {
 		return err

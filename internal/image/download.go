@@ -1,6 +1,7 @@
 package image
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -12,11 +13,14 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"slipway.dev/slipway/internal/bootstrap"
 )
@@ -70,7 +74,35 @@ func getChecked(ctx context.Context, url, checksums string, to io.Writer, report
 	return nil
 }
 
+// A download is tried this often, and each try ends when nothing has come for stallTimeout.
+var (
+	downloadTries = wait.Backoff{Duration: time.Second, Factor: 2, Steps: 4}
+	stallTimeout  = 30 * time.Second
+)
+
+var errStalled = errors.New("the transfer has stalled")
+
+// errInterrupted marks a try that had reached its server, and is worth another.
+var errInterrupted = errors.New("it was interrupted")
+
+// get writes nothing until it has all. It gives up at once on a server that cannot be reached, or that refuses.
 func get(ctx context.Context, url string, to io.Writer, report func(done, total int64)) error {
+	var content bytes.Buffer
+	err := retry.OnError(downloadTries, func(err error) bool { return errors.Is(err, errInterrupted) && ctx.Err() == nil }, func() error {
+		content.Reset()
+		return tryGet(ctx, url, &content, report)
+	})
+	if err == nil {
+		_, err = content.WriteTo(to)
+	}
+	return err
+}
+
+func tryGet(ctx context.Context, url string, to io.Writer, report func(done, total int64)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
+	defer watchdog.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
@@ -80,11 +112,19 @@ func get(ctx context.Context, url string, to io.Writer, report func(done, total 
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
+		return fmt.Errorf("%w: %s answered %s", errInterrupted, request.URL.Redacted(), response.Status)
+	} else if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
 	}
-	_, err = io.Copy(io.MultiWriter(to, &counter{total: max(0, response.ContentLength), report: report}), response.Body)
-	return err
+	progress := &counter{total: max(0, response.ContentLength), report: func(done, total int64) {
+		watchdog.Reset(stallTimeout)
+		report(done, total)
+	}}
+	if _, err := io.Copy(io.MultiWriter(to, progress), response.Body); err != nil {
+		return fmt.Errorf("%w: %w", errInterrupted, err)
+	}
+	return nil
 }
 
 // image checks each part against its digest as it is read.

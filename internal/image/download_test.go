@@ -52,6 +52,7 @@ func startMirror(t *testing.T) *mirror {
 	}))
 	t.Cleanup(server.Close)
 	t.Setenv("SLIPWAY_RELEASE_URL", server.URL)
+	t.Setenv("SLIPWAY_RUNTIME_URL", server.URL)
 	t.Setenv("SLIPWAY_IMAGE_REGISTRY", server.Listener.Addr().String()+"/copy")
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	return m

@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // onDisk makes a release from binaries, and from the libraries of the base.
@@ -26,30 +28,49 @@ var Binaries = append(slices.Clone(nodeBinaries),
 	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "etcd", "etcdutl", "coredns")
 
 func findBinaries(ctx context.Context, build Build, base string) (onDisk, error) {
-	found := onDisk{paths: map[string]string{}, base: base}
+	paths, err := findPrograms(build.From, Binaries)
+	if err != nil {
+		return onDisk{}, err
+	}
+	actual, err := ReleaseIn(ctx, build.From)
+	if err == nil && actual != build.Version {
+		err = fmt.Errorf("%s is of %s, not %s: set --version %s", paths["kubeadm"], actual, build.Version, actual)
+	}
+	return onDisk{paths, base}, err
+}
+
+// ReleaseIn returns the release of the first kubeadm in some folders.
+func ReleaseIn(ctx context.Context, folders []string) (v1alpha1.Version, error) {
+	paths, err := findPrograms(folders, []string{"kubeadm"})
+	if err != nil {
+		return "", err
+	}
+	version, err := exec.CommandContext(ctx, paths["kubeadm"], "version", "-o", "short").Output()
+	if err != nil {
+		return "", fmt.Errorf("running %s: %w", paths["kubeadm"], err)
+	}
+	return v1alpha1.Version(strings.TrimSpace(string(version))), nil
+}
+
+// findPrograms returns the path of each program, by its name, in the first folder that has it.
+func findPrograms(folders, programs []string) (map[string]string, error) {
+	paths := map[string]string{}
 	var missing []string
-	for _, binary := range Binaries {
-		i := slices.IndexFunc(build.From, func(dir string) bool { return exists(filepath.Join(dir, binary)) })
+	for _, program := range programs {
+		i := slices.IndexFunc(folders, func(dir string) bool { return exists(filepath.Join(dir, program)) })
 		if i < 0 {
-			missing = append(missing, binary)
+			missing = append(missing, program)
 			continue
 		}
-		path, err := filepath.Abs(filepath.Join(build.From[i], binary))
-		if found.paths[binary] = path; err != nil {
-			return found, err
+		path, err := filepath.Abs(filepath.Join(folders[i], program))
+		if paths[program] = path; err != nil {
+			return nil, err
 		}
 	}
 	if missing != nil {
-		return found, fmt.Errorf("%s: not in %s. Add the folder that has them with another --from", strings.Join(missing, ", "), strings.Join(build.From, " or "))
+		return nil, fmt.Errorf("%s: not in %s. Add the folder that has them with another --from", strings.Join(missing, ", "), strings.Join(folders, " or "))
 	}
-	version, err := exec.CommandContext(ctx, found.paths["kubeadm"], "version", "-o", "short").Output()
-	if err != nil {
-		return found, fmt.Errorf("running %s: %w", found.paths["kubeadm"], err)
-	}
-	if actual := strings.TrimSpace(string(version)); actual != string(build.Version) {
-		return found, fmt.Errorf("%s is of %s, not %s: set --version %s", found.paths["kubeadm"], actual, build.Version, actual)
-	}
-	return found, nil
+	return paths, nil
 }
 
 func (d onDisk) copyBinary(_ context.Context, binary string, to io.Writer) error {

@@ -13,6 +13,9 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // releaseSource is where a Kubernetes release comes from.
@@ -26,24 +29,44 @@ var nodeBinaries = []string{"kubeadm", "kubelet", "kubectl"}
 const binDir = "usr/local/bin"
 
 func addBinaries(ctx context.Context, source releaseSource, root string) error {
+	for _, binary := range nodeBinaries {
+		if err := addProgram(root, binDir+"/"+binary, func(to io.Writer) error { return source.copyBinary(ctx, binary, to) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addProgram writes a program at a path of a root file system.
+func addProgram(root, at string, fill func(io.Writer) error) error {
 	dir := root
-	for part := range strings.SplitSeq(binDir, "/") {
+	for part := range strings.SplitSeq(path.Dir(at), "/") {
 		if dir = filepath.Join(dir, part); !exists(dir) {
 			if err := mkdirForAll(dir); err != nil {
 				return err
 			}
 		}
 	}
-	for _, binary := range nodeBinaries {
-		file, err := os.Create(filepath.Join(dir, binary))
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(source.copyBinary(ctx, binary, file), file.Chmod(0o755), file.Close()); err != nil {
-			return err
-		}
+	file, err := os.Create(filepath.Join(root, at))
+	if err != nil {
+		return err
 	}
-	return nil
+	return cmp.Or(fill(file), file.Chmod(0o755), file.Close())
+}
+
+// Listed returns the images that kubeadm has listed for a release, with the etcd that it will be given. Chosen is the user's tag.
+func Listed(listing string, version v1alpha1.Version, chosenEtcd string) (images []name.Tag, _ error) {
+	for line := range strings.FieldsSeq(listing) {
+		tag, err := name.NewTag(line)
+		if err != nil {
+			return nil, err
+		}
+		if etcd := versions.EtcdTag(version, chosenEtcd); etcd != "" && component(tag) == "etcd" {
+			tag = tag.Tag(etcd)
+		}
+		images = append(images, tag)
+	}
+	return images, nil
 }
 
 // addImages stores the images under the names that the release's own kubeadm will ask for.
@@ -52,11 +75,11 @@ func (c Cache) addImages(ctx context.Context, source releaseSource, root string,
 	if err != nil {
 		return fmt.Errorf("asking kubeadm for its images: %w", err)
 	}
-	for line := range strings.FieldsSeq(string(listing)) {
-		reference, err := name.ParseReference(line)
-		if err != nil {
-			return err
-		}
+	images, err := Listed(string(listing), build.Version, "")
+	if err != nil {
+		return err
+	}
+	for _, reference := range images {
 		step := "storing image " + component(reference)
 		build.Report(Progress{Step: step})
 		img, err := source.image(ctx, reference)

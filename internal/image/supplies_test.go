@@ -18,9 +18,13 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
+
+	"slipway.dev/slipway/internal/versions"
 )
 
 func TestRuntimeIsCheckedAndDownloadedOnce(t *testing.T) {
+	const version = "v1.36.7"
+	containerd, runc := containerdPart(versions.Of(version).Runtime), runcPart(versions.Of(version).Runtime)
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipped)
@@ -44,11 +48,11 @@ func TestRuntimeIsCheckedAndDownloadedOnce(t *testing.T) {
 	t.Setenv("SLIPWAY_RUNTIME_URL", server.URL)
 	supplies := Supplies{Cache: Cache(t.TempDir()), Arch: "arm64", Report: func(Progress) {}}
 
-	if _, err := supplies.Runtime(t.Context()); !errors.Is(err, errChecksum) {
+	if _, err := supplies.Runtime(t.Context(), version); !errors.Is(err, errChecksum) {
 		t.Fatalf("a tampered download: %v", err)
 	}
 	published["/"+runc.release+"/runc.arm64"], published[tarName] = "runc", "it is in the cache by now"
-	files, err := supplies.Runtime(t.Context())
+	files, err := supplies.Runtime(t.Context(), version)
 	if err != nil || len(files) != 4 {
 		t.Fatal(files, err)
 	}

@@ -22,7 +22,7 @@ func (d *Document) Check(providers provider.Catalog) error {
 }
 
 func (d *Document) checkSense(providers provider.Catalog) error {
-	obj, err := d.withDefaults()
+	obj, err := d.WithDefaults()
 	if obj == nil {
 		return err
 	}
@@ -30,8 +30,8 @@ func (d *Document) checkSense(providers provider.Catalog) error {
 	return err
 }
 
-// withDefaults returns the object as the API would store it, or nil if it is not of one of Slipway's kinds.
-func (d *Document) withDefaults() (v1alpha1.Object, error) {
+// WithDefaults returns the object as the API would store it, or nil if it is not of one of Slipway's kinds.
+func (d *Document) WithDefaults() (v1alpha1.Object, error) {
 	kind, own := kinds.Find(d.GetKind())
 	if !own {
 		return nil, nil

@@ -36,7 +36,7 @@ func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog,
 	objects := make([]v1alpha1.Object, len(documents))
 	for i, d := range documents {
 		var err error
-		if objects[i], err = d.withDefaults(); err != nil {
+		if objects[i], err = d.WithDefaults(); err != nil {
 			return Verdict{Problems: err}, nil //nolint:nilerr // The fault is the document's, not the plane's.
 		}
 		// One that names no cluster may be an edit of one that does.
@@ -61,6 +61,9 @@ func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog,
 				return verdict, err
 			}
 			findings = slices.Concat(findings, clashes, keys)
+			if warning := providers.Of(cluster).VersionWarning(cluster.Spec.Version, now); warning != "" {
+				findings = append(findings, validate.Finding{Severity: validate.Warning, Field: "spec.version", Message: warning})
+			}
 		}
 		warnings, err := d.judge(findings)
 		verdict.Warnings, problems = append(append(verdict.Warnings, d.notes...), warnings...), append(problems, err)

@@ -131,6 +131,11 @@ func (c contents) bundle(chosen func(cluster string) bool) *Bundle {
 func (b *Bundle) secretNames() (names []string) {
 	use := func(settings v1alpha1.MachineSettings) {
 		names = append(names, settings.Bootstrap.DataSecretName, settings.Provider.Access().SecretName)
+		for _, file := range settings.Bootstrap.Files {
+			if file.ContentFrom != nil {
+				names = append(names, file.ContentFrom.Secret.Name)
+			}
+		}
 	}
 	for _, obj := range b.Objects() {
 		if ledger := lifecycle.LedgerOf(obj); ledger != nil {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -11,6 +12,7 @@ import (
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/folders"
 	"slipway.dev/slipway/internal/validate"
+	"slipway.dev/slipway/internal/versions"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -36,8 +38,16 @@ type Descriptor struct {
 
 	// Rules are its checks of a Cluster beyond the schema.
 	Rules validate.Rules
+	// InventoryFix says what to do when a cluster refuses Slipway's look at its Services and volumes.
+	InventoryFix string
 	// Drivers says how the cloud's drivers show in a cluster's volumes and Services.
 	Drivers workload.Drivers
+	// DefaultVersion is set if a new cluster may get another release than the table's default.
+	DefaultVersion func(folders.Folders) v1alpha1.Version
+	// Bare is true if it gives a cluster neither volumes nor load balancers.
+	Bare bool
+	// Busybox is an image of it that the provider's clusters can pull even with no network.
+	Busybox string
 	// Managed is true if the cloud runs the control plane.
 	Managed bool
 	// Simulated is true if no real machine runs.
@@ -50,6 +60,14 @@ type Descriptor struct {
 	Host *Host
 	// Command returns a command of its own.
 	Command func(*console.Console) *cobra.Command
+}
+
+// VersionWarning says what is wrong with running a release on the provider today, or is empty.
+func (d Descriptor) VersionWarning(release v1alpha1.Version, now time.Time) string {
+	if d.Simulated {
+		return ""
+	}
+	return versions.Warning(release, d.Name, now)
 }
 
 // Flags are a provider's own flags, and what the commands make of them. Every error is the user's to correct.
@@ -106,6 +124,8 @@ type Host struct {
 	RunHelperIfCalled func()
 	// Checks says whether the machine can run nodes.
 	Checks func(folders.Folders) []Check
+	// Room says which limit of the machine some more nodes would come near, or nil.
+	Room func(in folders.Folders, more int) error
 	// HasImage and BuildImage are for the node image of a release. From has folders of binaries, in place of a download.
 	HasImage   func(folders.Folders, v1alpha1.Version) bool
 	BuildImage func(ctx context.Context, in folders.Folders, version v1alpha1.Version, from []string, report Reporter) error

@@ -14,8 +14,8 @@ type Examination struct {
 	Folders folders.Folders
 	// Version is the release that a new cluster gets.
 	Version v1alpha1.Version
-	// Credentials returns the settings that the flags make, and their credentials.
-	Credentials func() (v1alpha1.ClusterProvider, Credentials, error)
+	// Credentials returns the cluster that the flags describe, as far as they do, and its credentials.
+	Credentials func() (*v1alpha1.Cluster, Credentials, error)
 }
 
 // Report is what a doctor found.
@@ -32,6 +32,8 @@ type Check struct {
 	Err error
 	// Advice is true if a small cluster works even with the error.
 	Advice bool
+	// Skipped is true if it could not be made. Found then says why.
+	Skipped bool
 }
 
 // WithFix adds a provider's advice to its error, for a command to print.

@@ -19,6 +19,9 @@ func checkCluster(cluster *v1alpha1.Cluster, rules Rules) (findings []Finding) {
 	if rules.Cluster != nil {
 		findings = rules.Cluster(cluster)
 	}
+	if network := cluster.Spec.ClusterNetwork; network.KubeProxy == v1alpha1.NoKubeProxy && network.CNI != v1alpha1.NoCNI {
+		findings = append(findings, Mistakef("spec.clusterNetwork.kubeProxy", "the default pod network needs kube-proxy: set cni to none too, and bring one that replaces it"))
+	}
 	checkMachines := func(settings *v1alpha1.MachineSettings, path string) {
 		findings = append(findings, Settings(settings, cluster.Spec.Provider.Name(), path)...)
 		if rules.Machines != nil {
@@ -41,6 +44,14 @@ func Started(cluster *v1alpha1.Cluster) bool {
 
 // MachineRange keeps the ranges inside a cluster apart from the one that its provider makes for its machines.
 func MachineRange(cluster *v1alpha1.Cluster, own v1alpha1.CIDR) (findings []Finding) {
+	for _, block := range Overlapping(cluster, own) {
+		findings = append(findings, Mistakef("spec.provider."+cluster.Spec.Provider.Name()+".network.cidr", "%s overlaps %s of spec.clusterNetwork: choose ranges that are apart", own, block))
+	}
+	return findings
+}
+
+// Overlapping returns the ranges inside a cluster that overlap that of its machines.
+func Overlapping(cluster *v1alpha1.Cluster, own v1alpha1.CIDR) (blocks []string) {
 	machines, _ := netip.ParsePrefix(string(own)) // What is no range overlaps none.
 	inner := cluster.Spec.ClusterNetwork.Services.CIDRBlocks
 	if !cluster.Spec.Provider.Managed() {
@@ -48,8 +59,8 @@ func MachineRange(cluster *v1alpha1.Cluster, own v1alpha1.CIDR) (findings []Find
 	}
 	for _, block := range inner {
 		if prefix, _ := netip.ParsePrefix(block); prefix.Overlaps(machines) {
-			findings = append(findings, Mistakef("spec.provider."+cluster.Spec.Provider.Name()+".network.cidr", "%s overlaps %s of spec.clusterNetwork: choose ranges that are apart", own, block))
+			blocks = append(blocks, block)
 		}
 	}
-	return findings
+	return blocks
 }

@@ -56,6 +56,14 @@ func Settings(settings *v1alpha1.MachineSettings, provider, path string) (findin
 			findings = append(findings, badKey(path+".taints["+strconv.Itoa(i)+"]", "taint", "key"))
 		}
 	}
+	for i, taint := range settings.Bootstrap.StartupTaints {
+		at := path + ".bootstrap.startupTaints[" + strconv.Itoa(i) + "]"
+		if validation.IsQualifiedName(taint.Key) != nil {
+			findings = append(findings, badKey(at, "taint", "key"))
+		} else if slices.ContainsFunc(settings.Taints, func(kept v1alpha1.Taint) bool { return kept.Key == taint.Key && kept.Effect == taint.Effect }) {
+			findings = append(findings, Mistakef(at+".key", "taints has it too, so it would be put back whenever it is removed: keep it in one of the two lists"))
+		}
+	}
 	if config := settings.Bootstrap.KubeletConfiguration; config != nil {
 		findings = append(findings, checkKubelet(config.Raw, path+".bootstrap.kubeletConfiguration")...)
 	}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/coredns/corefile-migration/migration"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,10 +37,64 @@ func (r *remote) UpgradeAddons(ctx context.Context, version v1alpha1.Version, no
 
 	deployments := r.client.AppsV1().Deployments(metav1.NamespaceSystem)
 	dns, err := deployments.Get(ctx, "coredns", metav1.GetOptions{})
-	if err == nil && retag(&dns.Spec.Template.Spec, "coredns", coreDNSTag) {
-		_, err = deployments.Update(ctx, dns, metav1.UpdateOptions{})
+	if err != nil {
+		return ignoreNotFound(err)
 	}
-	return ignoreNotFound(err)
+	running := tagOf(&dns.Spec.Template.Spec, "coredns")
+	if !retag(&dns.Spec.Template.Spec, "coredns", coreDNSTag) {
+		return nil
+	}
+	if err := r.upgradeCorefile(ctx, running, coreDNSTag); err != nil {
+		return err
+	}
+	_, err = deployments.Update(ctx, dns, metav1.UpdateOptions{})
+	return err
+}
+
+// upgradeCorefile keeps the old text beside the new, where kubeadm does.
+func (r *remote) upgradeCorefile(ctx context.Context, from, to string) error {
+	configMaps := r.client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	stored, err := configMaps.Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	old := stored.Data["Corefile"]
+	migrated, err := migrateCorefile(old, from, to)
+	if err != nil || migrated == old {
+		return err
+	}
+	stored.Data["Corefile"], stored.Data["Corefile-backup"] = migrated, old
+	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	return err
+}
+
+// migrateCorefile changes a Corefile only if it has to, since that loses its comments.
+// Between releases that CoreDNS's library does not know, the text stays as it is.
+func migrateCorefile(corefile, from, to string) (string, error) {
+	from, to = strings.TrimPrefix(from, "v"), strings.TrimPrefix(to, "v")
+	if known := migration.ValidUpMigration(from, to) == nil; !known {
+		return corefile, nil
+	}
+	notices, err := migration.Deprecated(from, to, corefile)
+	if err == nil && slices.ContainsFunc(notices, func(n migration.Notice) bool {
+		return n.Severity == migration.SevRemoved || n.Severity == migration.SevNewDefault
+	}) {
+		corefile, err = migration.Migrate(from, to, corefile, false)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the Corefile cannot be migrated from CoreDNS %s to %s: %w", from, to, err)
+	}
+	return corefile, nil
+}
+
+// tagOf returns the tag of the pod's image of a name.
+func tagOf(pod *corev1.PodSpec, name string) string {
+	for _, container := range pod.Containers {
+		if repository, tag := splitImage(container.Image); path.Base(repository) == name {
+			return tag
+		}
+	}
+	return ""
 }
 
 // retag sets the tag of the pod's images of a name, and reports whether any changed.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -57,6 +58,12 @@ type OnCloud interface {
 	Cluster
 	// Inventory returns what the cluster has asked its cloud for.
 	Inventory(ctx context.Context, drivers Drivers) (*v1alpha1.Inventory, error)
+}
+
+// Real is a Cluster that runs pods.
+type Real interface {
+	Cluster
+	Client() kubernetes.Interface
 }
 
 // StayingPod is a pod that a drain still waits for.

@@ -93,7 +93,7 @@ func judge(list *clientv3.MemberListResponse, statuses []*clientv3.StatusRespons
 		for _, status := range statuses {
 			if status.Header.MemberId == member.ID {
 				member.Connected, member.Alarm = false, strings.Join(status.Errors, "; ")
-				member.Leader = status.Leader == member.ID
+				member.Leader, member.Version = status.Leader == member.ID, status.Version
 				member.Healthy = status.Leader != 0 && len(status.Errors) == 0 && status.RaftAppliedIndex+maxLag >= committed
 			}
 		}

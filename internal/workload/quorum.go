@@ -25,6 +25,8 @@ type Member struct {
 	Connected bool
 	// Alarm is what a member that answers reports as wrong.
 	Alarm string
+	// Version is what one that answers runs.
+	Version string
 }
 
 func (m Member) String() string { return cmp.Or(m.Name, m.PeerHost) }

@@ -78,7 +78,7 @@ func newRemote(server string, trust rest.TLSClientConfig, token func(context.Con
 		QPS:             -1, // The server's priority and fairness does this better.
 		UserAgent:       "slipway",
 		WarningHandler:  rest.NoWarnings{},
-		Proxy:           proxyUnlessPrivate,
+		Proxy:           ProxyUnlessPrivate,
 		WrapTransport:   func(next http.RoundTripper) http.RoundTripper { return failFast{next} },
 	}
 	if dial != nil {
@@ -128,13 +128,15 @@ func (f failFast) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// proxyUnlessPrivate follows the proxy variables, save for addresses that no outside proxy could reach.
-func proxyUnlessPrivate(request *http.Request) (*url.URL, error) {
+// ProxyUnlessPrivate follows the proxy variables, save for addresses that no outside proxy could reach.
+func ProxyUnlessPrivate(request *http.Request) (*url.URL, error) {
 	if net.ParseIP(request.URL.Hostname()).IsPrivate() {
 		return nil, nil
 	}
 	return http.ProxyFromEnvironment(request)
 }
+
+func (r *remote) Client() kubernetes.Interface { return r.client }
 
 func (r *remote) Ping(ctx context.Context) error {
 	_, err := r.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})

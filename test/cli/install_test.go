@@ -60,7 +60,7 @@ func TestAddonsInstallOnARealAPIServer(t *testing.T) {
 	cluster := &v1alpha1.Cluster{Spec: v1alpha1.ClusterSpec{Version: "v1.34.3"}}
 	cluster.Spec.ClusterNetwork.Pods.CIDRBlocks = []string{"10.244.0.0/16"}
 	lab.Check(t, install("slipway", string(addons.Manifests(cluster, addons.Cloud{
-		ControllerImage: "controller", ControllerTags: []v1alpha1.Version{"v1.34.0"}, Driver: "disks.test", DriverImage: "driver", StorageClass: "disks",
+		ControllerImage: "controller", Driver: "disks.test", DriverImage: "driver", StorageClass: "disks",
 	}))))
 	lab.AssertContains(t, kubectl("get csidrivers,storageclasses,daemonsets -A -o name"), "/disks.test", "/disks\n", "daemonset.apps/")
 }

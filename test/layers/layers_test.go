@@ -24,12 +24,12 @@ const module = "slipway.dev/slipway/"
 // layers lists the packages from the bottom up. Each takes those under its path along, unless they are listed too.
 // A package may import from its own layer and from those before it.
 var layers = [][]string{
-	{"api", "internal/build", "internal/folders", "internal/process", "internal/yamljson"},
+	{"api", "internal/build", "internal/folders", "internal/process", "internal/versions", "internal/yamljson"},
 	{
 		"internal/bootstrap", "internal/console", "internal/definitions", "internal/engine", "internal/host", "internal/image",
 		"internal/kinds", "internal/limits", "internal/protection", "internal/validate", "internal/workload",
 	},
-	{"internal/provider", "internal/sweep"},
+	{"internal/check", "internal/provider", "internal/sweep"},
 	{"internal/controller/lifecycle", "internal/controller/secrets", "internal/controller/fairqueue", "internal/controller/family"},
 	{"internal/controller", "internal/adopt", "internal/forecast"},
 	{"internal/install", "internal/manifest", "internal/move", "internal/plane"},

@@ -235,8 +235,8 @@ func TestAPrivateCAIsTrustedOnlyIfItIsGiven(t *testing.T) {
 	defer front.Close()
 	secret := &corev1.Secret{Data: map[string][]byte{"clouds.yaml": bytes.ReplaceAll(p.CloudsYAML(), []byte(keystone.String()), []byte(front.URL))}}
 	signIn := func() error {
-		return lab.Must(openstack.Describe().Doctor(ctx, provider.Examination{Credentials: func() (v1alpha1.ClusterProvider, provider.Credentials, error) {
-			return v1alpha1.ClusterProvider{}, provider.Credentials{Secret: secret}, nil
+		return lab.Must(openstack.Describe().Doctor(ctx, provider.Examination{Credentials: func() (*v1alpha1.Cluster, provider.Credentials, error) {
+			return &v1alpha1.Cluster{}, provider.Credentials{Secret: secret}, nil
 		}})).Checks[0].Err
 	}
 	if err := signIn(); err == nil || !strings.Contains(err.Error(), "not trusted") {

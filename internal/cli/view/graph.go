@@ -50,7 +50,7 @@ func (g *Graph) addObject(n *Node) int {
 			continue
 		}
 		row := entryRow(entry, time.Time{})
-		if entry.Problem != nil && !entry.State.Stays() && n.causeOf(entry).Blocked {
+		if entry.Problem != nil && !entry.State.Stays() && !entry.LeftOut() && n.causeOf(entry).Blocked {
 			row[1] = "Blocked"
 		}
 		byKey[entry.Key] = g.add(vertex{resource: true, blocked: row[1] == "Blocked"}, row[0], row[1], row[3])

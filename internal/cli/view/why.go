@@ -91,7 +91,7 @@ func (n *Node) ownCauses() (causes []Cause) {
 		return []Cause{{Subjects: []string{subject}, Wait: *wait, Blocked: wait.Fix != "" || wait.Reason == v1alpha1.ErrorReason}}
 	}
 	for _, entry := range ledger.Entries {
-		if problem := entry.Problem; problem != nil && lifecycle.AboutResources(wait) && (!deleting(n.Object) || entry.State.MayExist()) {
+		if problem := entry.Problem; problem != nil && !entry.LeftOut() && lifecycle.AboutResources(wait) && (!deleting(n.Object) || entry.State.MayExist()) {
 			causes = append(causes, n.causeOf(entry))
 		}
 	}

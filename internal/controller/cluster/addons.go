@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/workload"
 )
@@ -20,15 +19,15 @@ import (
 const installTimeout = time.Minute
 
 // ensureAddons waits for no node, since a node may be waiting for its pod network.
-func ensureAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair, offered *catalog) error {
+func ensureAddons(ctx context.Context, s *scope, revisionKey []byte, offered *catalog) error {
 	if !s.Object.Status.Initialized {
 		return nil
 	}
-	return cmp.Or(ensureProviderAddons(ctx, s, ca), ensureSelectedAddons(ctx, s, offered))
+	return cmp.Or(ensureProviderAddons(ctx, s, revisionKey), ensureSelectedAddons(ctx, s, offered))
 }
 
 // ensureProviderAddons installs the provider's pod network and cloud drivers, and again whenever they change.
-func ensureProviderAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair) error {
+func ensureProviderAddons(ctx context.Context, s *scope, revisionKey []byte) error {
 	cluster := s.Object
 	chosen, err := s.Provider(ctx)
 	if err != nil {
@@ -36,7 +35,7 @@ func ensureProviderAddons(ctx context.Context, s *scope, ca bootstrap.KeyPair) e
 	}
 	text := chosen.ClusterInfo(cluster).Addons
 	// The manifests may hold a password, which a plain hash would let readers of the status guess at.
-	hash := hmac.New(sha256.New, ca.Key)
+	hash := hmac.New(sha256.New, revisionKey)
 	hash.Write(text)
 	revision := fmt.Sprintf("%.8x", hash.Sum(nil))
 	if text == nil || cluster.Status.Addons == revision {

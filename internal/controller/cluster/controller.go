@@ -50,6 +50,7 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if err := pin(ctx, s); err != nil {
 		return err
 	}
+	defer advise(s)
 	if cluster.Spec.Provider.Managed() {
 		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}
@@ -76,7 +77,7 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 		return err
 	}
 	kubeconfig := ensureKubeconfig(ctx, s, ca)
-	addons := ensureAddons(ctx, s, ca, offered)
+	addons := ensureAddons(ctx, s, ca.Key, offered)
 	if cluster.Status.Initialized {
 		keepInventory(ctx, s)
 	}
@@ -126,6 +127,8 @@ func ensureInfrastructure(ctx context.Context, s *scope, machines []*v1alpha1.Ma
 	}
 	if slices.ContainsFunc(machines, launched) || cluster.Status.Initialized {
 		adopt.Existed(&cluster.Status.Ledger, resources)
+	} else if err := preflight(ctx, s, chosen); err != nil {
+		return err
 	}
 	if err := s.Ensure(ctx, resources); err != nil {
 		return err

@@ -1,10 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -32,15 +35,23 @@ func keepInventory(ctx context.Context, s *scope) {
 // takeInventory leaves the last inventory in place if the API does not answer.
 func takeInventory(ctx context.Context, s *scope) {
 	provider.BoundInventory(s.Object.Status.Ledger.Inventory) // It may be from before there were limits.
+	chosen := s.Providers[s.Object.Spec.Provider.Name()].Descriptor()
 	api, err := onCloud(ctx, s)
 	var inventory *v1alpha1.Inventory
 	if err == nil {
-		inventory, err = api.Inventory(ctx, s.Providers[s.Object.Spec.Provider.Name()].Descriptor().Drivers)
+		inventory, err = api.Inventory(ctx, chosen.Drivers)
+	}
+	// An outage shows elsewhere, and ends by itself. A refusal does neither.
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		s.Advise(s.Object, v1alpha1.InventoryStaleCondition, fmt.Sprintf(
+			"the cluster refuses to list its Services and volumes (%v), so a delete would keep every volume that is newer than the last list: %s",
+			err, cmp.Or(chosen.InventoryFix, "lift what refuses Slipway's requests")))
 	}
 	if err != nil {
 		log.FromContext(ctx).V(1).Info("Could not list the cluster's Services and volumes", "why", err.Error())
 		return
 	}
+	s.Advise(s.Object, v1alpha1.InventoryStaleCondition)
 	provider.BoundInventory(inventory)
 	s.Object.Status.Ledger.Inventory = inventory
 }

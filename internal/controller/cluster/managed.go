@@ -27,6 +27,8 @@ func buildManaged(ctx context.Context, s *scope, offered *catalog) error {
 	resources := chosen.ClusterResources(cluster)
 	if status.Initialized {
 		adopt.Existed(&status.Ledger, resources)
+	} else if err := preflight(ctx, s, chosen); err != nil {
+		return err
 	}
 	infrastructure := s.Ensure(ctx, resources)
 
@@ -45,7 +47,7 @@ func buildManaged(ctx context.Context, s *scope, offered *catalog) error {
 	if kubeconfig == nil && (secret == nil || !bytes.Equal(secret.Data[secrets.ValueKey], wanted)) {
 		kubeconfig = storeKubeconfig(ctx, s, secret, wanted, "")
 	}
-	addons := ensureSelectedAddons(ctx, s, offered)
+	addons := ensureAddons(ctx, s, nil, offered)
 	// Node groups that are pending may be waiting for the add-on that fails.
 	if wait, waiting := errors.AsType[*lifecycle.Wait](infrastructure); waiting && wait.Reason == v1alpha1.ResourcesPendingReason {
 		if failed, ok := errors.AsType[*lifecycle.Wait](addons); ok && failed.Reason == v1alpha1.AddonFailedReason {

@@ -61,6 +61,7 @@ func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool,
 		return w.joining(w.machines[0])
 	}
 	for _, machine := range doomed {
+		family.NoteFailedDomain(w.Env, w.Object, machine)
 		if err := w.Annotate(ctx, machine, v1alpha1.LeaveAnnotation, v1alpha1.LeaveAtOnce); err != nil {
 			return err
 		}

@@ -35,6 +35,7 @@ func (w *work) operate(ctx context.Context) (err error) {
 		if err := family.Guard(next.remove); err != nil {
 			return err
 		}
+		family.NoteFailedDomain(w.Env, w.Object, next.remove)
 		w.Note(w.Object, "RemovingMachine", "Removing machine %s: %s.", next.remove.Name, next.because)
 		if err := w.Delete(ctx, next.remove); err != nil {
 			return err
@@ -66,6 +67,9 @@ func (w *work) consent(ctx context.Context, machine *v1alpha1.Machine) error {
 func (w *work) join(ctx context.Context) error {
 	spec := &w.Object.Spec
 	if wait := w.checkSkew(spec.Version); wait != nil {
+		return wait
+	}
+	if wait := w.checkEtcd(spec.Version, spec.ClusterConfiguration.Etcd.ImageTag); wait != nil {
 		return wait
 	}
 	shared, err := w.BootstrapCluster(ctx, w.cluster, spec.Version, spec.ClusterConfiguration)

@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/versions"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -140,7 +141,7 @@ func (s situation) carriesTheAPI(machine *v1alpha1.Machine) bool {
 		target := other.Status.Ledger.Entry(provider.BalancerMemberKey)
 		// A machine can have a Node and a member, and yet no API server.
 		cameUp := family.Ready(other) || meta.IsStatusConditionTrue(other.Status.Conditions, v1alpha1.BootstrappedCondition)
-		return other != machine && cameUp && s.serving(other) && (target == nil || target.State == v1alpha1.Created)
+		return other != machine && cameUp && s.serving(other) && (target == nil || target.State == v1alpha1.Created && target.Problem == nil)
 	})
 }
 
@@ -221,6 +222,23 @@ func (s situation) checkSkew(version v1alpha1.Version) *lifecycle.Wait {
 		if version.Minor()-worker.Spec.Version.Minor() > v1alpha1.MaxKubeletSkew {
 			return lifecycle.Waitf(v1alpha1.VersionSkewReason, "Machine %s runs %s, which is too old for an API server of %s", worker.Name, worker.Spec.Version, version).
 				WithFix("upgrade or delete that machine's pool.")
+		}
+	}
+	return nil
+}
+
+// checkEtcd holds back a machine whose etcd the members that run cannot be upgraded to. Tag is the user's.
+func (s situation) checkEtcd(version v1alpha1.Version, tag string) *lifecycle.Wait {
+	const field = "controlPlane.clusterConfiguration.etcd.imageTag"
+	for _, member := range s.members {
+		switch obstacle := versions.CheckEtcd(member.Version, version, tag); {
+		case obstacle == nil:
+		case obstacle.First == "":
+			return lifecycle.Waitf(v1alpha1.EtcdVersionReason, "etcd member %s runs %s, and one of %s may not join it", member, member.Version, obstacle.Target).
+				WithFix("remove %s, or set it to the minor version that runs.", field)
+		default:
+			return lifecycle.Waitf(v1alpha1.EtcdVersionReason, "etcd member %s runs %s, and only %s or later can be upgraded to %s", member, member.Version, obstacle.First, obstacle.Target).
+				WithFix("set %s to %s. Once that has rolled out, remove it again.", field, obstacle.Via)
 		}
 	}
 	return nil

@@ -49,9 +49,25 @@ func NewMachine(env *lifecycle.Env, parent v1alpha1.Object, prefix string, templ
 	machine.Labels, machine.Annotations = metadataFrom(template.Metadata, &machine.ObjectMeta)
 	if machine.Spec.FailureDomain == "" && cluster != nil && len(cluster.Status.FailureDomains) > 0 {
 		machine.Spec.FailureDomain = slices.MinFunc(cluster.Status.FailureDomains, func(a, b string) int { return cmp.Compare(crowding[a], crowding[b]) })
+		if failed := env.SwapFailedDomain(parent, ""); failed != "" {
+			machine.Spec.FailureDomain = NextDomain(cluster, failed)
+		}
 	}
 	crowding[machine.Spec.FailureDomain]++
 	return machine
+}
+
+// NoteFailedDomain sends a parent's next machine elsewhere, if this one's host broke before it had joined: its zone may be full.
+func NoteFailedDomain(env *lifecycle.Env, parent v1alpha1.Object, machine *v1alpha1.Machine) {
+	if HostLost(machine) && machine.Status.NodeRef == nil {
+		env.SwapFailedDomain(parent, machine.Spec.FailureDomain)
+	}
+}
+
+// NextDomain goes round a cluster's failure domains, so that each gets its turn. With none named, a provider takes the first.
+func NextDomain(cluster *v1alpha1.Cluster, after string) string {
+	domains := cluster.Status.FailureDomains
+	return domains[(max(slices.Index(domains, after), 0)+1)%len(domains)]
 }
 
 // Crowding counts machines by failure domain.
@@ -126,6 +142,12 @@ func Ready(machine *v1alpha1.Machine) bool {
 // Unhealthy reports whether a machine should be replaced.
 func Unhealthy(machine *v1alpha1.Machine) bool {
 	return meta.IsStatusConditionFalse(machine.Status.Conditions, v1alpha1.HealthyCondition)
+}
+
+// HostEnding reports whether a machine's cloud has given notice that it takes the host back.
+func HostEnding(machine *v1alpha1.Machine) bool {
+	healthy := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.HealthyCondition)
+	return healthy != nil && healthy.Reason == v1alpha1.HostEndingReason
 }
 
 // HostLost reports whether a machine's host has vanished or broken.

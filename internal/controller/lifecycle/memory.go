@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 )
 
@@ -20,6 +21,31 @@ type memory struct {
 	overwrittenAt time.Time
 	// These are when the status was last stored, a cluster's inventory last taken, and a name first found to be taken.
 	savedAt, inventoryAt, collidingSince time.Time
+	// preflightAt is when a new cluster's checks last passed, at preflightGeneration.
+	preflightAt         time.Time
+	preflightGeneration int64
+	// failedDomain is where the host of a parent's last machine broke before it had joined.
+	failedDomain string
+}
+
+// Preflight runs a new cluster's checks, unless its spec has just passed them.
+func (e *Env) Preflight(cluster *v1alpha1.Cluster, check func() error) error {
+	remembered := e.memoryOf(cluster)
+	if remembered.preflightGeneration == cluster.Generation && e.Clock.Since(remembered.preflightAt) < time.Minute {
+		return nil
+	}
+	err := check()
+	if err == nil {
+		remembered.preflightAt, remembered.preflightGeneration = e.Clock.Now(), cluster.Generation
+	}
+	return err
+}
+
+// SwapFailedDomain remembers a failure domain that has failed one of a parent's machines, and returns the last.
+func (e *Env) SwapFailedDomain(parent client.Object, domain string) (last string) {
+	remembered := e.memoryOf(parent)
+	last, remembered.failedDomain = remembered.failedDomain, domain
+	return last
 }
 
 // memoryOf goes by an object's UID. Its ID would not do: a tenant can write another's into an annotation.

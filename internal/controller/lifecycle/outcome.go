@@ -86,6 +86,19 @@ func (e *Env) Announce(obj v1alpha1.Object, conditionType, format string, args .
 	e.SetCondition(obj, conditionType, metav1.ConditionTrue, conditionType, message)
 }
 
+// Advise keeps a condition true, with a line for each warning, for as long as there are any. Each change is an event too.
+func (e *Env) Advise(obj v1alpha1.Object, conditionType string, warnings ...string) {
+	conditions, message := &obj.GetProgress().Conditions, strings.Join(warnings, "\n")
+	if message == "" {
+		meta.RemoveStatusCondition(conditions, conditionType)
+		return
+	}
+	if last := meta.FindStatusCondition(*conditions, conditionType); last == nil || !strings.HasPrefix(message, last.Message) {
+		e.Warn(obj, conditionType, "%s", message)
+	}
+	e.SetCondition(obj, conditionType, metav1.ConditionTrue, conditionType, message)
+}
+
 // Report sets a condition to true, or to false for the reason of a wait.
 func (e *Env) Report(obj v1alpha1.Object, conditionType string, wait *Wait) {
 	if wait == nil {

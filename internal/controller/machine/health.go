@@ -26,6 +26,9 @@ func health(machine *v1alpha1.Machine, now time.Time) (status metav1.ConditionSt
 	if node != nil && node.Status == metav1.ConditionUnknown {
 		return metav1.ConditionUnknown, node.Reason, node.Message
 	}
+	if node != nil && node.Reason == v1alpha1.HostEndingReason {
+		return metav1.ConditionFalse, node.Reason, node.Message
+	}
 	timeout := seconds(machine.Spec.HealthCheck.NodeNotReadyTimeoutSeconds)
 	if !bootstrapped(machine) {
 		timeout = seconds(machine.Spec.HealthCheck.NodeStartupTimeoutSeconds)

@@ -97,6 +97,9 @@ func (l *life) prepare(ctx context.Context) (data bootstrap.Data, _ error) {
 			return data, err
 		}
 	}
+	if err := l.leaveRefusingDomain(ctx); err != nil {
+		return data, err
+	}
 	if err := l.place(ctx); err != nil {
 		return data, err
 	}

@@ -103,6 +103,9 @@ func (l *life) nodeWait(node *corev1.Node) *lifecycle.Wait {
 		}
 		return lifecycle.Waitf(v1alpha1.NodeDeletedReason, "its Node was deleted").WithFix("restart its kubelet, or delete the machine.")
 	}
+	if node.Annotations[v1alpha1.HostEndingAnnotation] != "" {
+		return lifecycle.Waitf(v1alpha1.HostEndingReason, "the cloud is about to take its host back")
+	}
 	ready := workload.ReadyCondition(node)
 	// Without a pod network, this is as ready as a node gets before the user installs one.
 	lacksOnlyNetwork := strings.HasPrefix(ready.Message, "container runtime network not ready")

@@ -45,6 +45,10 @@ func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
 	if err != nil {
 		return data, err
 	}
+	own, err := l.secretFiles(ctx)
+	if err != nil {
+		return data, err
+	}
 	secret, err := l.ensureScript(ctx, data.Role, pki)
 	if err != nil {
 		return data, err
@@ -60,12 +64,37 @@ func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
 	if data.Role != bootstrap.JoinWorker {
 		data.Private = bootstrap.PrivateFiles(pki, snapshot)
 	}
+	data.Private = append(data.Private, own...)
 	if data.Role.Joins() {
 		if err := l.keepToken(ctx, data.Token); err != nil {
 			return data, lifecycle.Unreachable(err)
 		}
 	}
 	return data, nil
+}
+
+// secretFiles returns the files of the spec whose content is in a Secret.
+func (l *life) secretFiles(ctx context.Context) (files []bootstrap.File, _ error) {
+	for _, file := range l.machine.Spec.Bootstrap.Files {
+		if file.ContentFrom == nil {
+			continue
+		}
+		source := file.ContentFrom.Secret
+		secret, err := secrets.Get(ctx, l.Live, l.machine, source.Name)
+		if err != nil {
+			return nil, err
+		}
+		if secret == nil {
+			secret = &corev1.Secret{}
+		}
+		content, has := secret.Data[source.Key]
+		if !has {
+			return nil, lifecycle.Waitf(v1alpha1.FileSourceMissingReason, "file %s is from the key %q of Secret %s, and there is no such key or Secret", file.Path, source.Key, source.Name).
+				WithFix("kubectl create secret generic %s%s --from-file=%s=FILE", source.Name, lifecycle.NamespaceFlag(l.machine), source.Key).Poll(2 * lifecycle.PollInterval)
+		}
+		files = append(files, bootstrap.UserFile(file, content))
+	}
+	return files, nil
 }
 
 func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Data, error) {
@@ -96,10 +125,13 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	}
 
 	var controlPlane v1alpha1.ControlPlane
-	if !role.Joins() {
-		if err := l.Live.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane); err != nil {
-			return nil, err
-		}
+	if role.Joins() { // It reads the rest from the cluster, and needs only to know where images are.
+		err = client.IgnoreNotFound(l.Client.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane))
+	} else {
+		err = l.Live.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane)
+	}
+	if err != nil {
+		return nil, err
 	}
 	shared, err := l.BootstrapCluster(ctx, l.cluster, machine.Spec.Version, controlPlane.Spec.ClusterConfiguration)
 	if err != nil {

@@ -94,6 +94,7 @@ func carryOut(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, machines
 	}
 	for _, machine := range next.unhealthy {
 		why := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.HealthyCondition).Message
+		family.NoteFailedDomain(s.Env, set, machine)
 		s.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, why)
 	}
 	err := lifecycle.Each(s.Env, append(next.surplus, next.unhealthy...), func(machine *v1alpha1.Machine) error {

@@ -33,10 +33,12 @@ func decide(spec *v1alpha1.MachineSetSpec, machines []*v1alpha1.Machine) plan {
 	starting := family.Names(active, func(m *v1alpha1.Machine) bool {
 		return m.Status.NodeRef == nil && !family.Ready(m) && !family.Unhealthy(m)
 	})
-	room := int(ptr.Deref(spec.Remediation.MaxInFlight, 1)) - max(len(starting), len(family.Names(leaving, family.Unhealthy)))
+	limit := int(ptr.Deref(spec.Remediation.MaxInFlight, 1))
+	room := limit - max(len(starting), len(family.Names(leaving, family.Unhealthy)))
 	var next plan
 	for _, machine := range active {
-		if family.Unhealthy(machine) && !v1alpha1.Protected(machine) && len(next.unhealthy) < room {
+		// A host that is being taken back goes whatever the limit says, and only a drain can still do any good.
+		if family.Unhealthy(machine) && !v1alpha1.Protected(machine) && (len(next.unhealthy) < room || limit > 0 && family.HostEnding(machine)) {
 			next.unhealthy = append(next.unhealthy, machine)
 		}
 	}

@@ -87,6 +87,20 @@ spec:
                     - default
                     - none
                     type: string
+                  kubeProxy:
+                    description: kubeProxy is kube-proxy's mode, which is iptables
+                      by default, or "none" for a pod network that does its work.
+                    enum:
+                    - iptables
+                    - nftables
+                    - ipvs
+                    - none
+                    maxLength: 8
+                    type: string
+                  networkPolicy:
+                    description: networkPolicy has NetworkPolicies enforced, which
+                      the default pod networks do not do. It can be turned on later.
+                    type: boolean
                   pods:
                     default:
                       cidrBlocks:
@@ -156,7 +170,15 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: cannot change; create a new cluster
-                  rule: self == oldSelf
+                  rule: 'self.pods == oldSelf.pods && self.services == oldSelf.services
+                    && self.serviceDomain == oldSelf.serviceDomain && self.cni ==
+                    oldSelf.cni && (has(self.kubeProxy) ? self.kubeProxy : ''iptables'')
+                    == (has(oldSelf.kubeProxy) ? oldSelf.kubeProxy : ''iptables'')'
+                - fieldPath: .networkPolicy
+                  message: cannot be turned off; to let traffic through, delete the
+                    NetworkPolicies
+                  rule: has(self.networkPolicy) && self.networkPolicy || !has(oldSelf.networkPolicy)
+                    || !oldSelf.networkPolicy
                 - fieldPath: .pods.cidrBlocks
                   message: the pods' range overlaps the Services', which is 10.96.0.0/12
                     unless you set it; choose ranges that are apart
@@ -178,6 +200,12 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
+                      downloadMirror:
+                        description: |-
+                          downloadMirror is where a cloud's machine gets Kubernetes and the container runtime.
+                          What is published at https://HOST/PATH is asked for at MIRROR/HOST/PATH.
+                        pattern: ^https?://[!-~]+$
+                        type: string
                       files:
                         description: files are written before any command runs.
                         items:
@@ -187,19 +215,48 @@ spec:
                               description: content is the file's text. It travels
                                 in user data, so it should hold no secret.
                               type: string
+                            contentFrom:
+                              description: contentFrom is read when a machine is made,
+                                and reaches it as the cluster's keys do, where no
+                                pod can read it.
+                              properties:
+                                secret:
+                                  description: secret is in the machine's namespace.
+                                  properties:
+                                    key:
+                                      description: key is the value's.
+                                      maxLength: 253
+                                      pattern: ^[-._a-zA-Z0-9]+$
+                                      type: string
+                                    name:
+                                      description: name is the Secret's.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - secret
+                              type: object
                             path:
                               description: path is absolute.
                               pattern: ^/[^\x00]*[^/\x00]$
                               type: string
                             permissions:
-                              description: permissions are in octal, and "0644" by
-                                default.
+                              description: permissions are in octal. They are "0644"
+                                by default, and "0600" with contentFrom.
                               pattern: ^0?[0-7]{3}$
                               type: string
                           required:
-                          - content
                           - path
                           type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .content
+                            message: set either content or contentFrom
+                            rule: 'has(self.contentFrom) ? !has(self.content) || size(self.content)
+                              == 0 : has(self.content)'
                         maxItems: 100
                         type: array
                         x-kubernetes-list-map-keys:
@@ -295,6 +352,41 @@ spec:
                         type: array
                         x-kubernetes-list-map-keys:
                         - registry
+                        x-kubernetes-list-type: map
+                      startupTaints:
+                        description: startupTaints are on the Node when it registers.
+                          Unlike taints, they are not put back once something removes
+                          them.
+                        items:
+                          description: Taint is a taint of a Node.
+                          properties:
+                            effect:
+                              description: effect is what happens to pods that do
+                                not tolerate the taint.
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                            key:
+                              description: key is a label key.
+                              maxLength: 317
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-zA-Z0-9]([-a-zA-Z0-9_.]{0,61}[a-zA-Z0-9])?$
+                              type: string
+                            value:
+                              description: value may be empty.
+                              maxLength: 63
+                              pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                              type: string
+                          required:
+                          - effect
+                          - key
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - key
+                        - effect
                         x-kubernetes-list-type: map
                     type: object
                   clusterConfiguration:
@@ -425,7 +517,20 @@ spec:
                               type: object
                             type: array
                             x-kubernetes-list-type: atomic
+                          imageTag:
+                            description: imageTag is such as 3.6.5-0. By default it
+                              goes with the Kubernetes release.
+                            maxLength: 128
+                            pattern: ^v?[0-9]+[.][0-9]+[.][0-9]+([-_][-a-zA-Z0-9._]+)?$
+                            type: string
                         type: object
+                      imageRepository:
+                        description: |-
+                          imageRepository has the images of the control plane, etcd, kube-proxy, CoreDNS and pause, in place of registry.k8s.io.
+                          kube-proxy and CoreDNS keep the one that the cluster was created with.
+                        maxLength: 200
+                        pattern: ^[a-z0-9][-a-z0-9.]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*$
+                        type: string
                       scheduler:
                         description: scheduler sets up kube-scheduler.
                         properties:
@@ -646,8 +751,8 @@ spec:
                             type: array
                             x-kubernetes-list-type: set
                           spot:
-                            description: spot asks for a spot instance. One that AWS
-                              takes back is replaced like any lost machine.
+                            description: spot asks for a spot instance. When AWS gives
+                              notice that it takes one back, that is drained and replaced.
                             type: boolean
                           sshKey:
                             description: sshKey names an EC2 key pair.
@@ -769,21 +874,79 @@ spec:
                               architecture.
                             pattern: ^[a-zA-Z0-9_]+$
                             type: string
+                          diskKMSKey:
+                            description: diskKMSKey encrypts the disks, in place of
+                              the account's default key. Its policy must let Auto
+                              Scaling use it.
+                            maxLength: 2048
+                            type: string
                           diskSizeGiB:
                             description: diskSizeGiB is 40 by default.
                             format: int32
                             maximum: 16384
                             minimum: 20
                             type: integer
+                          image:
+                            description: image is an AMI of your own, built on EKS's
+                              Amazon Linux 2023. Its nodes are upgraded by naming
+                              another.
+                            maxLength: 40
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an ID, such as ami-0123456789abcdef0
+                                or subnet-0123456789abcdef0
+                              rule: self.matches('^[a-z]+-[0-9a-f]+$')
                           instanceType:
                             description: instanceType is t3.medium by default.
                             maxLength: 63
                             pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
                             type: string
+                          instanceTypes:
+                            description: instanceTypes are several of one architecture,
+                              in place of instanceType. Spot capacity is easier to
+                              get with more.
+                            items:
+                              description: AWSInstanceType is a name such as m7g.large.
+                              maxLength: 63
+                              pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
+                              type: string
+                            maxItems: 20
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          metadataHopLimit:
+                            description: metadataHopLimit is 2 by default. With 1,
+                              pods with a network of their own cannot use the node's
+                              role. IMDSv2 is always required.
+                            format: int32
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                          releaseVersion:
+                            description: |-
+                              releaseVersion is a release of EKS's image, such as 1.36.2-20261104. A change rolls the nodes. By default they
+                              get the latest when they are made or upgraded. A release of Amazon Linux for another minor version is ignored.
+                            maxLength: 63
+                            pattern: ^[0-9]+[.][0-9]+[-.][-.a-z0-9]+$
+                            type: string
                           spot:
                             description: spot asks for spot instances.
                             type: boolean
+                          userData:
+                            description: userData is a script, a cloud-config or a
+                              NodeConfig, or TOML for Bottlerocket. Pods can read
+                              it, so it should hold no secret.
+                            maxLength: 12000
+                            type: string
                         type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .instanceTypes
+                          message: set instanceType or instanceTypes, not both
+                          rule: '!has(self.instanceType) || !has(self.instanceTypes)'
+                        - fieldPath: .image
+                          message: amiType and releaseVersion choose among EKS's own
+                            images; remove them, or image
+                          rule: '!has(self.image) || !(has(self.amiType) || has(self.releaseVersion))'
                       local:
                         description: local is an isolated host on the Linux machine
                           that runs the controllers.
@@ -1036,6 +1199,38 @@ spec:
                         - message: externalID is for assuming a role; set roleARN
                             too
                           rule: '!has(self.externalID) || has(self.roleARN)'
+                      iam:
+                        description: iam adds to the roles that Slipway makes, and
+                          limits them.
+                        properties:
+                          nodePolicyARNs:
+                            description: nodePolicyARNs are attached to the roles
+                              of all nodes. One that is taken off the list is detached.
+                            items:
+                              description: IAMARN names a role, user or policy.
+                              maxLength: 600
+                              pattern: ^arn:aws[-a-z]*:iam::([0-9]{12}|aws):[!-~]+$
+                              type: string
+                            maxItems: 10
+                            type: array
+                            x-kubernetes-list-type: set
+                          permissionsBoundary:
+                            description: permissionsBoundary is a policy that every
+                              role gets as its boundary.
+                            maxLength: 600
+                            pattern: ^arn:aws[-a-z]*:iam::([0-9]{12}|aws):[!-~]+$
+                            type: string
+                          pullFromECR:
+                            description: pullFromECR lets the nodes of the provider
+                              aws pull images from ECR with no Secret. On EKS they
+                              always can.
+                            type: boolean
+                          sessionManager:
+                            description: sessionManager lets the nodes' agent register
+                              with Systems Manager, for a shell with no SSH key and
+                              no bastion.
+                            type: boolean
+                        type: object
                       instanceProfiles:
                         default: {}
                         description: instanceProfiles names profiles of your own to
@@ -1386,6 +1581,11 @@ spec:
                         - message: externalID is for assuming a role; set roleARN
                             too
                           rule: '!has(self.externalID) || has(self.roleARN)'
+                      defaultStorageClass:
+                        description: |-
+                          defaultStorageClass installs the EBS driver with a role and a default class, unless addons lists that driver.
+                          If it is left out, a new cluster gets them, and one that runs without them stays so.
+                        type: boolean
                       endpoint:
                         description: endpoint says who reaches the API. The nodes
                           always do, from inside the VPC.
@@ -1413,6 +1613,103 @@ spec:
                         - message: allowedCIDRs limits the public endpoint; remove
                             it, or private
                           rule: '!has(self.private) || !self.private || !has(self.allowedCIDRs)'
+                      iam:
+                        description: iam adds to the roles that Slipway makes, and
+                          limits them.
+                        properties:
+                          nodePolicyARNs:
+                            description: nodePolicyARNs are attached to the roles
+                              of all nodes. One that is taken off the list is detached.
+                            items:
+                              description: IAMARN names a role, user or policy.
+                              maxLength: 600
+                              pattern: ^arn:aws[-a-z]*:iam::([0-9]{12}|aws):[!-~]+$
+                              type: string
+                            maxItems: 10
+                            type: array
+                            x-kubernetes-list-type: set
+                          permissionsBoundary:
+                            description: permissionsBoundary is a policy that every
+                              role gets as its boundary.
+                            maxLength: 600
+                            pattern: ^arn:aws[-a-z]*:iam::([0-9]{12}|aws):[!-~]+$
+                            type: string
+                          pullFromECR:
+                            description: pullFromECR lets the nodes of the provider
+                              aws pull images from ECR with no Secret. On EKS they
+                              always can.
+                            type: boolean
+                          sessionManager:
+                            description: sessionManager lets the nodes' agent register
+                              with Systems Manager, for a shell with no SSH key and
+                              no bastion.
+                            type: boolean
+                        type: object
+                      kmsKey:
+                        description: kmsKey is the ARN of a key of your own, for the
+                          cluster's data. It can be added later, and never changed
+                          or removed.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be the ARN of a key, such as arn:aws:kms:eu-west-1:111122223333:key/KEY-ID
+                          rule: self.matches('^arn:aws[-a-z]*:kms:[-a-z0-9]+:[0-9]{12}:key/[-a-z0-9]+$')
+                      logs:
+                        description: logs sends the control plane's logs to CloudWatch.
+                          If it is left out, the cluster's own setting stands.
+                        properties:
+                          keep:
+                            description: keep leaves the log group to CloudWatch,
+                              which makes it with no limit on retention. It then outlives
+                              the cluster.
+                            type: boolean
+                          retentionDays:
+                            description: retentionDays is 90 by default.
+                            enum:
+                            - 1
+                            - 3
+                            - 5
+                            - 7
+                            - 14
+                            - 30
+                            - 60
+                            - 90
+                            - 120
+                            - 150
+                            - 180
+                            - 365
+                            - 400
+                            - 545
+                            - 731
+                            - 1096
+                            - 1827
+                            - 2192
+                            - 2557
+                            - 2922
+                            - 3288
+                            - 3653
+                            format: int32
+                            type: integer
+                          types:
+                            description: types are those to send. With none, logging
+                              is turned off.
+                            items:
+                              enum:
+                              - api
+                              - audit
+                              - authenticator
+                              - controllerManager
+                              - scheduler
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: set
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .keep
+                          message: cannot change, since it decides who makes the log
+                            group; export what you need before the cluster's delete
+                          rule: (has(self.keep) && self.keep) == (has(oldSelf.keep)
+                            && oldSelf.keep)
                       network:
                         default:
                           cidr: 10.0.0.0/16
@@ -1550,6 +1847,46 @@ spec:
                         x-kubernetes-validations:
                         - message: cannot change; create a new cluster
                           rule: self == oldSelf
+                      serviceAccounts:
+                        description: serviceAccounts each get an IAM role of their
+                          own.
+                        items:
+                          description: EKSServiceAccount gives the pods of a service
+                            account an IAM role.
+                          properties:
+                            name:
+                              description: name is NAMESPACE/NAME.
+                              maxLength: 317
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?/[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            policyARNs:
+                              description: policyARNs are attached to its role.
+                              items:
+                                description: IAMARN names a role, user or policy.
+                                maxLength: 600
+                                pattern: ^arn:aws[-a-z]*:iam::([0-9]{12}|aws):[!-~]+$
+                                type: string
+                              maxItems: 10
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: set
+                            via:
+                              description: via is PodIdentity by default, which needs
+                                nothing in the cluster. With IRSA, Slipway makes the
+                                service account and annotates it.
+                              enum:
+                              - PodIdentity
+                              - IRSA
+                              type: string
+                          required:
+                          - name
+                          - policyARNs
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                       tags:
                         additionalProperties:
                           description: AWSTagValue is a value that every AWS service
@@ -1575,6 +1912,10 @@ spec:
                       rule: (!has(self.network.zones) || size(self.network.zones)
                         > 1) && (!has(self.network.privateSubnets) || size(self.network.privateSubnets)
                         > 1)
+                    - fieldPath: .kmsKey
+                      message: EKS never changes or drops a cluster's key; keep it
+                      rule: '!has(oldSelf.kmsKey) || has(self.kmsKey) && self.kmsKey
+                        == oldSelf.kmsKey'
                   local:
                     description: local runs each machine as an isolated host on the
                       Linux machine that runs the controllers.
@@ -1730,7 +2071,9 @@ spec:
                               rule: isCIDR(self) && cidr(self).ip().family() == 4
                                 && cidr(self) == cidr(self).masked()
                           dnsServers:
-                            description: dnsServers are by default the cloud's own.
+                            description: dnsServers are by default the cloud's own,
+                              and not every cloud has any. Machines learn of a change
+                              when they renew their lease.
                             items:
                               maxLength: 15
                               type: string
@@ -1755,7 +2098,10 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: cannot change; create a new cluster
-                          rule: self == oldSelf
+                          rule: 'self.cidr == oldSelf.cidr && (has(self.router) ?
+                            self.router : ”) == (has(oldSelf.router) ? oldSelf.router
+                            : ”) && (has(self.subnet) ? self.subnet : ”) == (has(oldSelf.subnet)
+                            ? oldSelf.subnet : ”)'
                         - message: router and dnsServers are for a subnet that Slipway
                             makes; remove them, or subnet
                           rule: '!has(self.subnet) || !(has(self.router) || has(self.dnsServers))'
@@ -2054,6 +2400,12 @@ spec:
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
+                        downloadMirror:
+                          description: |-
+                            downloadMirror is where a cloud's machine gets Kubernetes and the container runtime.
+                            What is published at https://HOST/PATH is asked for at MIRROR/HOST/PATH.
+                          pattern: ^https?://[!-~]+$
+                          type: string
                         files:
                           description: files are written before any command runs.
                           items:
@@ -2063,19 +2415,48 @@ spec:
                                 description: content is the file's text. It travels
                                   in user data, so it should hold no secret.
                                 type: string
+                              contentFrom:
+                                description: contentFrom is read when a machine is
+                                  made, and reaches it as the cluster's keys do, where
+                                  no pod can read it.
+                                properties:
+                                  secret:
+                                    description: secret is in the machine's namespace.
+                                    properties:
+                                      key:
+                                        description: key is the value's.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the Secret's.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secret
+                                type: object
                               path:
                                 description: path is absolute.
                                 pattern: ^/[^\x00]*[^/\x00]$
                                 type: string
                               permissions:
-                                description: permissions are in octal, and "0644"
-                                  by default.
+                                description: permissions are in octal. They are "0644"
+                                  by default, and "0600" with contentFrom.
                                 pattern: ^0?[0-7]{3}$
                                 type: string
                             required:
-                            - content
                             - path
                             type: object
+                            x-kubernetes-validations:
+                            - fieldPath: .content
+                              message: set either content or contentFrom
+                              rule: 'has(self.contentFrom) ? !has(self.content) ||
+                                size(self.content) == 0 : has(self.content)'
                           maxItems: 100
                           type: array
                           x-kubernetes-list-map-keys:
@@ -2171,6 +2552,41 @@ spec:
                           type: array
                           x-kubernetes-list-map-keys:
                           - registry
+                          x-kubernetes-list-type: map
+                        startupTaints:
+                          description: startupTaints are on the Node when it registers.
+                            Unlike taints, they are not put back once something removes
+                            them.
+                          items:
+                            description: Taint is a taint of a Node.
+                            properties:
+                              effect:
+                                description: effect is what happens to pods that do
+                                  not tolerate the taint.
+                                enum:
+                                - NoSchedule
+                                - PreferNoSchedule
+                                - NoExecute
+                                type: string
+                              key:
+                                description: key is a label key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-zA-Z0-9]([-a-zA-Z0-9_.]{0,61}[a-zA-Z0-9])?$
+                                type: string
+                              value:
+                                description: value may be empty.
+                                maxLength: 63
+                                pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                                type: string
+                            required:
+                            - effect
+                            - key
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - key
+                          - effect
                           x-kubernetes-list-type: map
                       type: object
                     deletePolicy:
@@ -2361,8 +2777,9 @@ spec:
                               type: array
                               x-kubernetes-list-type: set
                             spot:
-                              description: spot asks for a spot instance. One that
-                                AWS takes back is replaced like any lost machine.
+                              description: spot asks for a spot instance. When AWS
+                                gives notice that it takes one back, that is drained
+                                and replaced.
                               type: boolean
                             sshKey:
                               description: sshKey names an EC2 key pair.
@@ -2485,21 +2902,79 @@ spec:
                                 type's architecture.
                               pattern: ^[a-zA-Z0-9_]+$
                               type: string
+                            diskKMSKey:
+                              description: diskKMSKey encrypts the disks, in place
+                                of the account's default key. Its policy must let
+                                Auto Scaling use it.
+                              maxLength: 2048
+                              type: string
                             diskSizeGiB:
                               description: diskSizeGiB is 40 by default.
                               format: int32
                               maximum: 16384
                               minimum: 20
                               type: integer
+                            image:
+                              description: image is an AMI of your own, built on EKS's
+                                Amazon Linux 2023. Its nodes are upgraded by naming
+                                another.
+                              maxLength: 40
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be an ID, such as ami-0123456789abcdef0
+                                  or subnet-0123456789abcdef0
+                                rule: self.matches('^[a-z]+-[0-9a-f]+$')
                             instanceType:
                               description: instanceType is t3.medium by default.
                               maxLength: 63
                               pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
                               type: string
+                            instanceTypes:
+                              description: instanceTypes are several of one architecture,
+                                in place of instanceType. Spot capacity is easier
+                                to get with more.
+                              items:
+                                description: AWSInstanceType is a name such as m7g.large.
+                                maxLength: 63
+                                pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
+                                type: string
+                              maxItems: 20
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            metadataHopLimit:
+                              description: metadataHopLimit is 2 by default. With
+                                1, pods with a network of their own cannot use the
+                                node's role. IMDSv2 is always required.
+                              format: int32
+                              maximum: 64
+                              minimum: 1
+                              type: integer
+                            releaseVersion:
+                              description: |-
+                                releaseVersion is a release of EKS's image, such as 1.36.2-20261104. A change rolls the nodes. By default they
+                                get the latest when they are made or upgraded. A release of Amazon Linux for another minor version is ignored.
+                              maxLength: 63
+                              pattern: ^[0-9]+[.][0-9]+[-.][-.a-z0-9]+$
+                              type: string
                             spot:
                               description: spot asks for spot instances.
                               type: boolean
+                            userData:
+                              description: userData is a script, a cloud-config or
+                                a NodeConfig, or TOML for Bottlerocket. Pods can read
+                                it, so it should hold no secret.
+                              maxLength: 12000
+                              type: string
                           type: object
+                          x-kubernetes-validations:
+                          - fieldPath: .instanceTypes
+                            message: set instanceType or instanceTypes, not both
+                            rule: '!has(self.instanceType) || !has(self.instanceTypes)'
+                          - fieldPath: .image
+                            message: amiType and releaseVersion choose among EKS's
+                              own images; remove them, or image
+                            rule: '!has(self.image) || !(has(self.amiType) || has(self.releaseVersion))'
                         local:
                           description: local is an isolated host on the Linux machine
                             that runs the controllers.
@@ -2763,11 +3238,6 @@ spec:
             - fieldPath: .controlPlane
               message: EKS runs the control plane; remove this field
               rule: '!has(self.provider.eks) || !has(self.controlPlane)'
-            - fieldPath: .workers
-              message: an EKS pool has no MachineDeployment for the autoscaler to
-                scale; remove autoscaling
-              rule: '!has(self.provider.eks) || !has(self.workers) || self.workers.all(w,
-                !has(w.autoscaling))'
           status:
             default: {}
             description: status is what was last seen of it.
@@ -2984,6 +3454,10 @@ spec:
                           description: name is for people. It never proves whose the
                             resource is.
                           type: string
+                        optional:
+                          description: optional is true for a resource that the cluster
+                            does without, if it may not be made.
+                          type: boolean
                         outputs:
                           additionalProperties:
                             type: string
@@ -3026,6 +3500,10 @@ spec:
                               description: tries counts the failed calls.
                               format: int32
                               type: integer
+                            zonal:
+                              description: zonal is true if the same call may succeed
+                                in another failure domain.
+                              type: boolean
                           required:
                           - class
                           - message

@@ -227,6 +227,12 @@ spec:
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
+                          downloadMirror:
+                            description: |-
+                              downloadMirror is where a cloud's machine gets Kubernetes and the container runtime.
+                              What is published at https://HOST/PATH is asked for at MIRROR/HOST/PATH.
+                            pattern: ^https?://[!-~]+$
+                            type: string
                           files:
                             description: files are written before any command runs.
                             items:
@@ -236,19 +242,48 @@ spec:
                                   description: content is the file's text. It travels
                                     in user data, so it should hold no secret.
                                   type: string
+                                contentFrom:
+                                  description: contentFrom is read when a machine
+                                    is made, and reaches it as the cluster's keys
+                                    do, where no pod can read it.
+                                  properties:
+                                    secret:
+                                      description: secret is in the machine's namespace.
+                                      properties:
+                                        key:
+                                          description: key is the value's.
+                                          maxLength: 253
+                                          pattern: ^[-._a-zA-Z0-9]+$
+                                          type: string
+                                        name:
+                                          description: name is the Secret's.
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                  required:
+                                  - secret
+                                  type: object
                                 path:
                                   description: path is absolute.
                                   pattern: ^/[^\x00]*[^/\x00]$
                                   type: string
                                 permissions:
-                                  description: permissions are in octal, and "0644"
-                                    by default.
+                                  description: permissions are in octal. They are
+                                    "0644" by default, and "0600" with contentFrom.
                                   pattern: ^0?[0-7]{3}$
                                   type: string
                               required:
-                              - content
                               - path
                               type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .content
+                                message: set either content or contentFrom
+                                rule: 'has(self.contentFrom) ? !has(self.content)
+                                  || size(self.content) == 0 : has(self.content)'
                             maxItems: 100
                             type: array
                             x-kubernetes-list-map-keys:
@@ -344,6 +379,41 @@ spec:
                             type: array
                             x-kubernetes-list-map-keys:
                             - registry
+                            x-kubernetes-list-type: map
+                          startupTaints:
+                            description: startupTaints are on the Node when it registers.
+                              Unlike taints, they are not put back once something
+                              removes them.
+                            items:
+                              description: Taint is a taint of a Node.
+                              properties:
+                                effect:
+                                  description: effect is what happens to pods that
+                                    do not tolerate the taint.
+                                  enum:
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                                  type: string
+                                key:
+                                  description: key is a label key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-zA-Z0-9]([-a-zA-Z0-9_.]{0,61}[a-zA-Z0-9])?$
+                                  type: string
+                                value:
+                                  description: value may be empty.
+                                  maxLength: 63
+                                  pattern: ^([a-zA-Z0-9]([-a-zA-Z0-9_.]*[a-zA-Z0-9])?)?$
+                                  type: string
+                              required:
+                              - effect
+                              - key
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - key
+                            - effect
                             x-kubernetes-list-type: map
                         type: object
                       deletion:
@@ -520,8 +590,9 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: set
                               spot:
-                                description: spot asks for a spot instance. One that
-                                  AWS takes back is replaced like any lost machine.
+                                description: spot asks for a spot instance. When AWS
+                                  gives notice that it takes one back, that is drained
+                                  and replaced.
                                 type: boolean
                               sshKey:
                                 description: sshKey names an EC2 key pair.
@@ -645,21 +716,79 @@ spec:
                                   type's architecture.
                                 pattern: ^[a-zA-Z0-9_]+$
                                 type: string
+                              diskKMSKey:
+                                description: diskKMSKey encrypts the disks, in place
+                                  of the account's default key. Its policy must let
+                                  Auto Scaling use it.
+                                maxLength: 2048
+                                type: string
                               diskSizeGiB:
                                 description: diskSizeGiB is 40 by default.
                                 format: int32
                                 maximum: 16384
                                 minimum: 20
                                 type: integer
+                              image:
+                                description: image is an AMI of your own, built on
+                                  EKS's Amazon Linux 2023. Its nodes are upgraded
+                                  by naming another.
+                                maxLength: 40
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be an ID, such as ami-0123456789abcdef0
+                                    or subnet-0123456789abcdef0
+                                  rule: self.matches('^[a-z]+-[0-9a-f]+$')
                               instanceType:
                                 description: instanceType is t3.medium by default.
                                 maxLength: 63
                                 pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
                                 type: string
+                              instanceTypes:
+                                description: instanceTypes are several of one architecture,
+                                  in place of instanceType. Spot capacity is easier
+                                  to get with more.
+                                items:
+                                  description: AWSInstanceType is a name such as m7g.large.
+                                  maxLength: 63
+                                  pattern: ^[-a-z0-9]+[.][-a-z0-9]+$
+                                  type: string
+                                maxItems: 20
+                                minItems: 1
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              metadataHopLimit:
+                                description: metadataHopLimit is 2 by default. With
+                                  1, pods with a network of their own cannot use the
+                                  node's role. IMDSv2 is always required.
+                                format: int32
+                                maximum: 64
+                                minimum: 1
+                                type: integer
+                              releaseVersion:
+                                description: |-
+                                  releaseVersion is a release of EKS's image, such as 1.36.2-20261104. A change rolls the nodes. By default they
+                                  get the latest when they are made or upgraded. A release of Amazon Linux for another minor version is ignored.
+                                maxLength: 63
+                                pattern: ^[0-9]+[.][0-9]+[-.][-.a-z0-9]+$
+                                type: string
                               spot:
                                 description: spot asks for spot instances.
                                 type: boolean
+                              userData:
+                                description: userData is a script, a cloud-config
+                                  or a NodeConfig, or TOML for Bottlerocket. Pods
+                                  can read it, so it should hold no secret.
+                                maxLength: 12000
+                                type: string
                             type: object
+                            x-kubernetes-validations:
+                            - fieldPath: .instanceTypes
+                              message: set instanceType or instanceTypes, not both
+                              rule: '!has(self.instanceType) || !has(self.instanceTypes)'
+                            - fieldPath: .image
+                              message: amiType and releaseVersion choose among EKS's
+                                own images; remove them, or image
+                              rule: '!has(self.image) || !(has(self.amiType) || has(self.releaseVersion))'
                           local:
                             description: local is an isolated host on the Linux machine
                               that runs the controllers.

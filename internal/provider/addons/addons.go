@@ -12,13 +12,12 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // Cloud describes a cloud's own programs.
 type Cloud struct {
-	// ControllerImage has no tag. ControllerTags has one for each minor version of Kubernetes, and later ones get the last.
 	ControllerImage string
-	ControllerTags  []v1alpha1.Version
 	ControllerArgs  []string
 
 	// NoVolumes leaves the volume driver out.
@@ -59,15 +58,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 func Manifests(cluster *v1alpha1.Cluster, cloud Cloud) []byte {
 	values := struct {
 		Cloud
-		Tag  v1alpha1.Version
-		Pods string
-	}{Cloud: cloud}
-	// The add-ons go with the oldest release that an API server runs.
-	for _, tag := range cloud.ControllerTags {
-		if tag.Minor() <= cmp.Or(cluster.Status.Version, cluster.Spec.Version).Minor() {
-			values.Tag = tag
-		}
-	}
+		Provisioner, Pods string
+	}{Cloud: cloud, Provisioner: Minor(cluster).Image("sig-storage/csi-provisioner")}
 	names := []string{"controller.yaml"}
 	if !cloud.NoVolumes {
 		names = append(names, "volumes.yaml")
@@ -79,5 +71,20 @@ func Manifests(cluster *v1alpha1.Cluster, cloud Cloud) []byte {
 	for _, name := range names {
 		utilruntime.Must(templates.ExecuteTemplate(&text, name, values)) // Only a fault in a template could fail it.
 	}
+	return append(text.Bytes(), NetworkPolicy(cluster)...)
+}
+
+// Minor returns the row that a cluster's add-ons go by: that of the oldest release that an API server runs.
+func Minor(cluster *v1alpha1.Cluster) versions.Minor {
+	return versions.Of(cmp.Or(cluster.Status.Version, cluster.Spec.Version))
+}
+
+// NetworkPolicy returns what enforces a cluster's NetworkPolicies, or nil if it does not ask for that.
+func NetworkPolicy(cluster *v1alpha1.Cluster) []byte {
+	if !cluster.Spec.ClusterNetwork.NetworkPolicy {
+		return nil
+	}
+	var text bytes.Buffer
+	utilruntime.Must(templates.ExecuteTemplate(&text, "policies.yaml", Minor(cluster).Image("networking/kube-network-policies")))
 	return text.Bytes()
 }

@@ -49,7 +49,7 @@ spec:
       tolerations: [{operator: Exists}]
       containers:
         - name: controller
-          image: {{json (print .ControllerImage ":" .Tag)}}
+          image: {{json .ControllerImage}}
           args: {{json .ControllerArgs}}
           resources: {requests: {cpu: 50m, memory: 64Mi}}
           securityContext: {allowPrivilegeEscalation: false}

@@ -84,7 +84,7 @@ spec:
           env: [{name: CSI_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
           volumeMounts: [{name: socket, mountPath: /csi}, {name: config, mountPath: /etc/cloud, readOnly: true}]
         - name: provisioner
-          image: registry.k8s.io/sig-storage/csi-provisioner:v5.3.0
+          image: {{json .Provisioner}}
           args: [--csi-address=/csi/csi.sock, --leader-election, --timeout=3m, --extra-create-metadata, --default-fstype=ext4]
           volumeMounts: [{name: socket, mountPath: /csi}]
         - name: attacher

@@ -32,6 +32,19 @@ header = \"X-Amz-Security-Token: $(printf %s "${keys}" | field Token)\""
   install -D /dev/null /var/lib/slipway/fetched
 }
 
+# await_notice tells the cluster that a spot instance has two minutes left. Until then, its metadata has no such path.
+await_notice() { # node annotation
+  until metadata spot/instance-action &>/dev/null; do sleep 1; done
+  until kubectl --kubeconfig /etc/kubernetes/kubelet.conf annotate --overwrite node "$1" "$2=true"; do sleep 2; done
+}
+
+watch_for_notice() { # node annotation
+  { declare -f call metadata await_notice && echo "await_notice ${*@Q}"; } | install -D /dev/stdin /var/lib/slipway/spot-notice.sh
+  printf '%s\n' '[Service]' 'ExecStart=/bin/bash /var/lib/slipway/spot-notice.sh' '[Install]' 'WantedBy=multi-user.target' \
+    >/etc/systemd/system/spot-notice.service
+  systemctl enable --quiet --now --no-block spot-notice
+}
+
 zone=$(metadata placement/availability-zone)
 instance=$(metadata instance-id)
 export provider_id=aws:///${zone}/${instance}

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -55,7 +56,11 @@ func (a selfManaged) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resour
 	p.addProfile(workers, string(spec.InstanceProfiles.Workers), p.workerPolicy())
 	p.addTargetGroup()
 	p.addLoadBalancer(n, spec.LoadBalancer.Scheme == "Internal")
-	p.add(provider.Search(append(n.all(), nodesGroupKey, controlPlaneGroupKey)...))
+	heldBack := append(n.all(), nodesGroupKey, controlPlaneGroupKey)
+	if spec.InstanceProfiles.Workers == "" { // Karpenter's profiles may have this role.
+		heldBack = append(heldBack, roleKeyOf(workers))
+	}
+	p.add(provider.Search(heldBack...))
 	return p.Resources
 }
 
@@ -67,13 +72,17 @@ func (p *plan) addSecurityGroups(n network, spec *v1alpha1.AWSCluster) {
 	if spec.LoadBalancer.AllowedCIDRs != nil {
 		natAddresses = n.addresses
 	}
-	p.addSecurityGroup(balancerGroupKey, string(spec.SecurityGroups.LoadBalancer), func(_ string, l *ledger) []rule {
+	p.addSecurityGroupWith(balancerGroupKey, string(spec.SecurityGroups.LoadBalancer), func(ctx context.Context, _ string, l *ledger) (_ []rule, err error) {
 		if spec.LoadBalancer.AllowedCIDRs == nil {
-			return tcpFrom(provider.APIPort, anywhere)
+			return tcpFrom(provider.APIPort, anywhere), nil
 		}
 		// The machines come from inside the VPC, or to a public balancer by way of its NAT gateways.
-		own := resource.Map(natAddresses, func(key string) string { return l.Output(key, provider.AddressOutput) + "/32" })
-		return tcpFrom(provider.APIPort, slices.Concat(resource.Strings(spec.LoadBalancer.AllowedCIDRs), own, []string{l.Output(vpcKey, cidrOutput)})...)
+		own := resource.Map(natAddresses, func(key string) string { return l.Output(key, provider.AddressOutput) })
+		if spec.Network.VPC != "" && spec.LoadBalancer.Scheme != "Internal" {
+			own, err = p.natAddressesIn(ctx, string(spec.Network.VPC))
+		}
+		own = resource.Map(own, func(address string) string { return address + "/32" })
+		return tcpFrom(provider.APIPort, slices.Concat(resource.Strings(spec.LoadBalancer.AllowedCIDRs), own, []string{l.Output(vpcKey, cidrOutput)})...), err
 	}, natAddresses...)
 	p.addSecurityGroup(controlPlaneGroupKey, string(spec.SecurityGroups.ControlPlane), func(self string, l *ledger) []rule {
 		return append(tcpFrom(provider.APIPort, l.ID(balancerGroupKey)), rule{"tcp", etcdClientPort, etcdPeerPort, self})
@@ -99,20 +108,30 @@ func (p *plan) addBastion(n network, spec *v1alpha1.AWSBastion) {
 	bastion.DependsOn, bastion.Removable = append([]string{n.public[0], bastionGroupKey}, n.ingress...), true
 }
 
+// ecrCredentials speaks an API of the kubelet's that is stable, so one release serves every version of Kubernetes.
+var ecrCredentials = &bootstrap.CredentialProvider{
+	Name:   "ecr-credential-provider",
+	URL:    "https://artifacts.k8s.io/binaries/cloud-provider-aws/v1.37.0/linux/@arch@/ecr-credential-provider-linux-@arch@",
+	Images: []string{"*.dkr.ecr.*.amazonaws.com", "*.dkr.ecr.*.amazonaws.com.cn", "*.dkr.ecr-fips.*.amazonaws.com"},
+}
+
 // ClusterInfo implements provider.Provider.
 func (selfManaged) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	l, name := &cluster.Status.Ledger, provider.CloudName(cluster)
+	platform := bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(vpcKey, cidrOutput), "169.254.169.254"}}
+	if cluster.Spec.Provider.AWS.IAM.PullFromECR {
+		platform.CredentialProvider = ecrCredentials
+	}
 	return provider.ClusterInfo{
 		Endpoint:       v1alpha1.APIEndpoint{Host: l.Output(balancerKey, provider.AddressOutput), Port: provider.APIPort},
 		FailureDomains: networkOf(cluster.Spec.Provider.AWS.Network).zonesIn(l),
-		Platform:       bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(vpcKey, cidrOutput), "169.254.169.254"}},
+		Platform:       platform,
 		MaxSnapshot:    (maxSecrets - 2) * secretLimit, // The rest is for the keys and the script.
 		Addons: addons.Manifests(cluster, addons.Cloud{
-			ControllerImage: "registry.k8s.io/provider-aws/cloud-controller-manager",
-			ControllerTags:  []v1alpha1.Version{"v1.31.9", "v1.32.8", "v1.33.4", "v1.34.3", "v1.35.2", "v1.36.1"},
+			ControllerImage: addons.Minor(cluster).Image("provider-aws/cloud-controller-manager"),
 			ControllerArgs:  []string{"--cloud-provider=aws", "--cluster-name=" + name, "--configure-cloud-routes=false", "--bind-address=127.0.0.1"},
 			Driver:          "ebs.csi.aws.com", StorageClass: "gp3", Parameters: map[string]string{"type": "gp3", "encrypted": "true"},
-			DriverImage:     "registry.k8s.io/provider-aws/aws-ebs-csi-driver:v1.63.1",
+			DriverImage:     addons.Minor(cluster).Image("provider-aws/aws-ebs-csi-driver"),
 			ProvisionerArgs: []string{"controller", "--endpoint=" + addons.Endpoint, "--k8s-tag-cluster-id=" + name},
 			NodeArgs:        []string{"node", "--endpoint=" + addons.Endpoint}, NodesOnHostNetwork: true,
 		}),

@@ -33,8 +33,9 @@ func DescribeEKS() provider.Descriptor {
 	d.New = func(folders.Folders) provider.Provider { return managed{newAccount(d.Name, nil)} }
 	d.Managed, d.Rules.Machines = true, checkNodeGroup
 	d.Rules.Cluster = func(cluster *v1alpha1.Cluster) []validate.Finding {
-		return checkNetwork(cluster, cluster.Spec.Provider.EKS.Network)
+		return append(checkNetwork(cluster, cluster.Spec.Provider.EKS.Network), checkAddons(cluster)...)
 	}
+	d.InventoryFix = "use the credentials that created the cluster, or list the present ones in provider.eks.accessEntries with the policy AmazonEKSClusterAdminPolicy"
 	return d
 }
 
@@ -69,7 +70,7 @@ func describe(name string) provider.Descriptor {
 
 // examine signs in, and lists each type of resource that a provider makes.
 func examine(ctx context.Context, providerName string, given provider.Examination) []provider.Check {
-	_, credentials, err := given.Credentials()
+	cluster, credentials, err := given.Credentials()
 	checks := []provider.Check{{Name: "region", Found: credentials.Region, Err: err}}
 	if err != nil {
 		return checks
@@ -85,13 +86,13 @@ func examine(ctx context.Context, providerName string, given provider.Examinatio
 			continue
 		}
 		if _, err := s.listAll(ctx, k, query{}); err != nil && !told[err.Error()] {
-			checks, told[err.Error()] = append(checks, provider.Check{Name: "permissions", Err: err}), true
+			checks, told[err.Error()] = append(checks, provider.Check{Name: "permissions", Err: err, Advice: slices.Contains(laterTypes, k.Name)}), true
 		}
 	}
-	if len(told) > 0 {
-		return checks
+	if len(told) == 0 {
+		checks = append(checks, provider.Check{Name: "permissions", Found: "every type of resource can be listed; no change was tried"})
 	}
-	return append(checks, provider.Check{Name: "permissions", Found: "every type of resource can be listed; no change was tried"})
+	return append(checks, provider.Preflight(ctx, selfManaged{account{session: s}}, cluster)...)
 }
 
 func volumeID(source *corev1.PersistentVolumeSource) string {
@@ -114,6 +115,9 @@ func checkNetwork(cluster *v1alpha1.Cluster, network v1alpha1.AWSNetwork) []vali
 func checkNodeGroup(settings *v1alpha1.MachineSettings, path string) (findings []validate.Finding) {
 	if !reflect.ValueOf(settings.Bootstrap).IsZero() {
 		findings = append(findings, validate.Mistakef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
+	}
+	if nodes := nodesOf(settings); nodes.UserData != "" && takesParts(nodes) && partType(nodes.UserData) == "" {
+		findings = append(findings, validate.Mistakef(path+".provider.eks.userData", "this is no script, cloud-config or NodeConfig: start it with #! or #cloud-config, or give it kind: NodeConfig"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
 		if validate.KubeletRefuses(key) {

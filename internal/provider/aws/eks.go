@@ -41,10 +41,10 @@ func (a managed) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	spec := cluster.Spec.Provider.EKS
 	p := a.planFor(cluster, &spec.AWSSite)
 	n := p.addNetwork(spec.Network)
-	p.addServiceRole(clusterRoleKey, "cluster", spec.Roles.Cluster, "eks", "AmazonEKSClusterPolicy")
-	p.addServiceRole(nodeRoleKey, "nodes", spec.Roles.Nodes, "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly")
+	p.addServiceRole(clusterRoleKey, "cluster", spec.Roles.Cluster, "eks", nil, "AmazonEKSClusterPolicy")
+	nodePolicies := p.addServiceRole(nodeRoleKey, "nodes", spec.Roles.Nodes, "ec2", p.nodePolicies(), "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly")
 	// The control plane makes Services' balancers, so the search comes when it is gone, and cannot make them again.
-	p.add(provider.Search(n.all()...))
+	p.add(provider.Search(append(n.all(), nodeRoleKey)...))
 	p.addControlPlane(cluster, n)
 	if ptr.Deref(spec.OIDCProvider, true) {
 		p.addOIDCProvider()
@@ -52,42 +52,47 @@ func (a managed) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	for _, entry := range spec.AccessEntries {
 		p.addAccessEntry(entry)
 	}
-
+	for _, account := range spec.ServiceAccounts {
+		p.addServiceAccount(account)
+	}
+	groups := provider.Groups(cluster)
+	first := slices.IndexFunc(groups, func(group provider.Group) bool { return group.Count > 0 })
 	// Nodes need these to start, and the pod network has to outlive them to give back their interfaces.
-	nodeNeeds := slices.Concat([]string{provider.ControlPlaneKey, nodeRoleKey}, n.egress)
-	hasNodes := slices.ContainsFunc(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) bool { return ptr.Deref(pool.Replicas, 1) > 0 })
-	for _, addon := range addonsOf(cluster) {
-		p.addAddon(addon, hasNodes)
-		if addon.Name == "vpc-cni" || addon.Name == "kube-proxy" {
+	nodeNeeds := slices.Concat([]string{provider.ControlPlaneKey, nodeRoleKey}, nodePolicies, n.egress)
+	var needNodes []wantedAddon
+	for _, addon := range p.addonsOf(cluster) {
+		if addon.Name == dnsAddon || addon.Name == volumesAddon {
+			needNodes = append(needNodes, addon)
+			continue
+		}
+		p.addAddon(addon, first >= 0)
+		if addon.Name == networkAddon || addon.Name == proxyAddon {
 			nodeNeeds = append(nodeNeeds, addonKey(addon.Name))
 		}
 	}
-	for _, pool := range cluster.Spec.Workers {
-		p.addNodeGroup(pool, cmp.Or(pool.Version, cluster.Spec.Version), n, nodeNeeds)
+	groupKeys := resource.Map(cluster.Spec.Workers, func(pool v1alpha1.WorkerPool) string { return p.addNodeGroup(cluster, pool, n, nodeNeeds) })
+	for _, addon := range needNodes {
+		// With nowhere to run, EKS would report it as degraded. Once it is there, no group holds up a change to it.
+		if first >= 0 && !provider.Attempted(&cluster.Status.Ledger, addonKey(addon.Name)) {
+			addon.after = groupKeys[first : first+1]
+		}
+		p.addAddon(addon, first >= 0)
 	}
 	return p.Resources
 }
 
-func (p *plan) addServiceRole(key, name string, borrow v1alpha1.IAMName, service string, policies ...string) {
+// addServiceRole declares a role with some of AWS's policies, or borrows one. It returns the keys of the extra policies.
+func (p *plan) addServiceRole(key, name string, borrow v1alpha1.IAMName, service string, extra []string, policies ...string) []string {
 	if borrow != "" {
 		p.borrow(roleType, key, string(borrow))
-		return
+		return nil
 	}
-	arns := resource.Map(policies, func(policy string) string { return "arn:" + p.partition() + ":iam::aws:policy/" + policy })
-	p.addRole(key, name, role{trust: trustService(service), managed: arns})
+	arns := resource.Map(policies, p.managedPolicy)
+	extra = slices.DeleteFunc(extra, func(arn string) bool { return slices.Contains(arns, arn) })
+	return p.addAttachments(*p.addRole(key, name, role{trust: trustService(service), managed: arns}), extra)
 }
 
-func addonsOf(cluster *v1alpha1.Cluster) []v1alpha1.EKSAddon {
-	listed, usual := cluster.Spec.Provider.EKS.Addons, []v1alpha1.EKSAddon{{Name: "vpc-cni"}, {Name: "kube-proxy"}, {Name: "coredns"}}
-	if cluster.Spec.ClusterNetwork.CNI == v1alpha1.NoCNI {
-		usual = usual[1:]
-	}
-	return append(slices.DeleteFunc(usual, func(addon v1alpha1.EKSAddon) bool {
-		return slices.ContainsFunc(listed, func(own v1alpha1.EKSAddon) bool { return own.Name == addon.Name })
-	}), listed...)
-}
-
-// minorOf returns a release as EKS writes it.
+// minorOf returns a release as EKS writes it. All have two digits, so they sort as text.
 func minorOf(version v1alpha1.Version) string { return fmt.Sprintf("1.%d", version.Minor()) }
 
 // ClusterInfo implements provider.Provider.
@@ -102,6 +107,7 @@ func (a managed) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 		Endpoint:       v1alpha1.APIEndpoint{Host: address.Hostname(), Port: number(cmp.Or(address.Port(), "443"))},
 		FailureDomains: networkOf(cluster.Spec.Provider.EKS.Network).zonesIn(l),
 		Version:        cluster.Spec.Version,
+		Addons:         annotatedAccounts(cluster),
 	}
 	// EKS chooses the patch release, and does not tell it.
 	if running := l.Output(provider.ControlPlaneKey, versionOutput); running != minorOf(site.Version) {

@@ -57,13 +57,15 @@ func addonItem(addon *types.Addon) item {
 	return it
 }
 
-func (p *plan) addAddon(addon v1alpha1.EKSAddon, hasNodes bool) {
-	dependsOn, roleKey := []string{provider.ControlPlaneKey}, ""
+func (p *plan) addAddon(wanted wantedAddon, hasNodes bool) {
+	addon, roleKey := wanted.EKSAddon, wanted.roleKey
+	dependsOn := append([]string{provider.ControlPlaneKey}, wanted.after...)
 	if addon.ServiceAccount != "" {
 		// Another account or other policies make another role, so that none keeps a right that the spec has taken back.
 		suffix := digest(6, slices.Concat([]string{addon.Name, addon.ServiceAccount}, resource.Strings(addon.PolicyARNs))...)
-		roleKey = "addon-role-" + suffix
-		p.addRole(roleKey, "addon-"+suffix, role{trust: p.trustServiceAccount(addon.ServiceAccount), managed: resource.Strings(addon.PolicyARNs)}, provider.ControlPlaneKey).Removable = true
+		name := cmp.Or(strings.TrimSuffix(roleKey, "-role"), "addon-"+suffix)
+		roleKey = cmp.Or(roleKey, "addon-role-"+suffix)
+		p.addRole(roleKey, name, role{trust: p.trustServiceAccount(addon.ServiceAccount), managed: resource.Strings(addon.PolicyARNs)}, provider.ControlPlaneKey).Removable = true
 		dependsOn = append(dependsOn, roleKey)
 	}
 	p.add(engine.Resource{
@@ -74,7 +76,7 @@ func (p *plan) addAddon(addon v1alpha1.EKSAddon, hasNodes bool) {
 				ServiceAccountRoleArn: optional(l.Output(roleKey, arnOutput)), ResolveConflicts: types.ResolveConflictsOverwrite, Tags: p.tags(ref),
 			})
 			if err != nil {
-				return engine.Found{}, nameTaken(err)
+				return engine.Found{}, nameTaken(whileRoleIsNew(err, l, roleKey))
 			}
 			return addonItem(made.Addon).Found, nil
 		},

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -24,9 +25,10 @@ const (
 
 func controlPlaneKind() kind {
 	return kind{
-		Name: controlPlaneType, Needs: []string{subnetType, roleType},
-		Requires: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"), "iam:CreateServiceLinkedRole"),
-		List:     resource.Listing((*session).controlPlanes, controlPlaneItem),
+		Name: controlPlaneType, Needs: []string{subnetType, roleType, logGroupType},
+		Requires: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"),
+			"iam:CreateServiceLinkedRole", "eks:AssociateEncryptionConfig", "kms:DescribeKey", "kms:CreateGrant"),
+		List: resource.Listing((*session).controlPlanes, controlPlaneItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &name})
 			return err
@@ -75,14 +77,20 @@ func controlPlaneItem(cluster *types.Cluster) item {
 }
 
 func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
-	endpoint, version := cluster.Spec.Provider.EKS.Endpoint, minorOf(cluster.Spec.Version)
+	spec := cluster.Spec.Provider.EKS
+	endpoint, version := spec.Endpoint, minorOf(cluster.Spec.Version)
+	dependsOn := append([]string{clusterRoleKey, provider.SearchKey}, n.private...)
+	if spec.Logs != nil && !spec.Logs.Keep { // It outlives the control plane, which would make it again.
+		p.addLogGroup(spec.Logs)
+		dependsOn = append(dependsOn, logGroupKey)
+	}
 	reach := types.VpcConfigRequest{EndpointPrivateAccess: new(true), EndpointPublicAccess: new(!endpoint.Private), PublicAccessCidrs: resource.Strings(endpoint.AllowedCIDRs)}
 	if !endpoint.Private && endpoint.AllowedCIDRs == nil {
 		reach.PublicAccessCidrs = []string{anywhere}
 	}
 	p.add(engine.Resource{
 		Type: controlPlaneType, Key: provider.ControlPlaneKey, Name: p.cloudName, Irreplaceable: true,
-		DependsOn: append([]string{clusterRoleKey, provider.SearchKey}, n.private...),
+		DependsOn: dependsOn,
 		Create: func(ctx context.Context, ref engine.Ref, l *ledger) (engine.Found, error) {
 			place := reach
 			place.SubnetIds = ids(l, n.private)
@@ -90,10 +98,10 @@ func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
 				Name: &ref.Name, Version: &version, RoleArn: new(l.Output(clusterRoleKey, arnOutput)), ResourcesVpcConfig: &place,
 				KubernetesNetworkConfig:    &types.KubernetesNetworkConfigRequest{ServiceIpv4Cidr: &cluster.Spec.ClusterNetwork.Services.CIDRBlocks[0]},
 				AccessConfig:               &types.CreateAccessConfigRequest{AuthenticationMode: types.AuthenticationModeApi, BootstrapClusterCreatorAdminPermissions: new(true)},
-				BootstrapSelfManagedAddons: new(false), Tags: p.tags(ref),
+				BootstrapSelfManagedAddons: new(false), Logging: loggingOf(spec.Logs), EncryptionConfig: encryptionBy(spec.KMSKey), Tags: p.tags(ref),
 			})
 			if err != nil {
-				return engine.Found{}, nameTaken(err)
+				return engine.Found{}, nameTaken(whileRoleIsNew(err, l, clusterRoleKey))
 			}
 			return controlPlaneItem(made.Cluster).Found, nil
 		},
@@ -109,13 +117,53 @@ func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
 				})
 			}
 			present, err := one(p.controlPlanes(ctx, query{ID: found.ID}))
-			if err != nil || sameReach(present.ResourcesVpcConfig, reach) {
+			switch { // EKS takes one kind of change at a time.
+			case err != nil:
 				return found, err
+			case !sameReach(present.ResourcesVpcConfig, reach):
+				_, err = p.eks.UpdateClusterConfig(ctx, &eks.UpdateClusterConfigInput{Name: &found.ID, ResourcesVpcConfig: &reach})
+			case spec.Logs != nil && !sameSet(enabledLogs(present.Logging), spec.Logs.Types):
+				_, err = p.eks.UpdateClusterConfig(ctx, &eks.UpdateClusterConfigInput{Name: &found.ID, Logging: loggingOf(spec.Logs)})
+			case spec.KMSKey != "" && len(present.EncryptionConfig) == 0:
+				_, err = p.eks.AssociateEncryptionConfig(ctx, &eks.AssociateEncryptionConfigInput{ClusterName: &found.ID, EncryptionConfig: encryptionBy(spec.KMSKey)})
+			default:
+				return found, nil
 			}
-			_, err = p.eks.UpdateClusterConfig(ctx, &eks.UpdateClusterConfigInput{Name: &found.ID, ResourcesVpcConfig: &reach})
 			return afterUpdate(found, err)
 		},
 	})
+}
+
+func encryptionBy(key string) []types.EncryptionConfig {
+	if key == "" {
+		return nil
+	}
+	return []types.EncryptionConfig{{Provider: &types.Provider{KeyArn: &key}, Resources: []string{"secrets"}}}
+}
+
+// loggingOf names every type of log, since EKS leaves alone those that a request does not name.
+func loggingOf(logs *v1alpha1.EKSLogs) *types.Logging {
+	if logs == nil {
+		return nil
+	}
+	setups := []types.LogSetup{{Enabled: new(true)}, {Enabled: new(false)}}
+	for _, logType := range types.LogType("").Values() {
+		setup := &setups[1]
+		if slices.Contains(logs.Types, string(logType)) {
+			setup = &setups[0]
+		}
+		setup.Types = append(setup.Types, logType)
+	}
+	return &types.Logging{ClusterLogging: slices.DeleteFunc(setups, func(setup types.LogSetup) bool { return setup.Types == nil })}
+}
+
+func enabledLogs(logging *types.Logging) (enabled []string) {
+	for _, setup := range cmp.Or(logging, &types.Logging{}).ClusterLogging {
+		if aws.ToBool(setup.Enabled) {
+			enabled = append(enabled, resource.Strings(setup.Types)...)
+		}
+	}
+	return enabled
 }
 
 // nameTaken leaves the outcome of a create open if its name is in use, since an earlier try may have taken it.

@@ -19,7 +19,7 @@ import (
 
 // servicePrefix is each service's name in an IAM action, by the SDK's name for it.
 var servicePrefix = map[string]string{
-	"EC2": "ec2", "EKS": "eks", "IAM": "iam", "STS": "sts", "Secrets Manager": "secretsmanager",
+	"EC2": "ec2", "EKS": "eks", "IAM": "iam", "STS": "sts", "Secrets Manager": "secretsmanager", "CloudWatch Logs": "logs", "Service Quotas": "servicequotas",
 	"Elastic Load Balancing": "elasticloadbalancing", "Elastic Load Balancing v2": "elasticloadbalancing",
 }
 
@@ -30,6 +30,7 @@ var (
 		"ExpiredToken", "ExpiredTokenException", "RequestExpired", "IncompleteSignature", "MissingAuthenticationToken",
 	}
 	inUseCodes = []string{"DependencyViolation", "DeleteConflict", "IncorrectState", "IncorrectInstanceState", "ConcurrentModification"}
+	zonalCodes = []string{"InsufficientInstanceCapacity", "InsufficientFreeAddressesInSubnet", "InsufficientVolumeCapacity"}
 	// doubtfulCodes say that an earlier call may have made the resource.
 	doubtfulCodes = []string{
 		"IdempotentParameterMismatch", "EntityAlreadyExists", "ResourceExistsException", "InvalidGroup.Duplicate",
@@ -91,8 +92,11 @@ func (s *session) explain(err error) error {
 		return engine.Errorf(v1alpha1.Pending, "%s does not see what it needs yet: %s", action, message)
 	case code == "InvalidParameterException" && strings.Contains(message, "role/"+iamPrefix):
 		return engine.Errorf(v1alpha1.Pending, "%s cannot use its new role yet: %s", action, message)
-	case code == "InsufficientInstanceCapacity":
-		return engine.Errorf(class, "AWS refused %s: %s", action, message).WithFix("wait, or choose another instance type or failureDomain.")
+	case slices.Contains(zonalCodes, code) || code == "Unsupported" && strings.Contains(message, "Availability Zone"):
+		refusal := engine.Errorf(class, "AWS refused %s: %s", action, message).
+			WithFix("wait, or choose another instance type. Other zones are tried by themselves, unless you have set failureDomain.")
+		refusal.Zonal = true
+		return refusal
 	case class == v1alpha1.Unknown:
 		return fmt.Errorf("%s failed: %s: %s", action, code, message)
 	default:

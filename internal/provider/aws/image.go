@@ -34,7 +34,7 @@ func (s *session) findImage(ctx context.Context, wanted v1alpha1.AWSImage, size 
 		return types.Image{}, err
 	}
 	if len(images) == 0 {
-		return types.Image{}, engine.Errorf(v1alpha1.NotFound, "region %s has no image %s", s.access.Region, description).WithFix("correct provider.aws.image.")
+		return types.Image{}, engine.Errorf(v1alpha1.NotFound, "region %s has no image %s", s.access.Region, description).WithFix("correct the image in the spec.")
 	}
 	return slices.MaxFunc(images, func(a, b types.Image) int {
 		return cmp.Or(cmp.Compare(text(a.CreationDate), text(b.CreationDate)), cmp.Compare(text(a.Name), text(b.Name)))

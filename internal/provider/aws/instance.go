@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -33,10 +34,7 @@ func instanceKind() kind {
 			if q.ID == "" && q.Ref.Owner == "" { // With no limit, EC2 sends all in one answer, which may time out.
 				input.MaxResults = new(int32(1000))
 			}
-			return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, input),
-				func(page *ec2.DescribeInstancesOutput) []types.Instance {
-					return slices.Concat(resource.Map(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
-				})
+			return s.instances(ctx, input)
 		}, instanceItem),
 		// Its volumes and its interface go with it.
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
@@ -44,6 +42,12 @@ func instanceKind() kind {
 			return err
 		},
 	}
+}
+
+func (s *session) instances(ctx context.Context, input *ec2.DescribeInstancesInput) ([]types.Instance, error) {
+	return collect(ctx, ec2.NewDescribeInstancesPaginator(s.ec2, input), func(page *ec2.DescribeInstancesOutput) []types.Instance {
+		return slices.Concat(resource.Map(page.Reservations, func(r types.Reservation) []types.Instance { return r.Instances })...)
+	})
 }
 
 func instanceItem(instance types.Instance) item {
@@ -94,10 +98,9 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 			if err != nil {
 				return found, err
 			}
-			ref.Key += text(input.ImageId) // A token is good for one set of parameters only, even if its launch has failed.
+			ref.Key += text(input.ImageId) // Earlier releases made their tokens so.
 			err = createAnew(ref, func(token *string) (string, bool, error) {
-				input.ClientToken = token
-				made, err := p.run(ctx, *input, asked.placement)
+				made, err := p.run(ctx, *input, token)
 				switch ended := codeOf(err) == "IdempotentInstanceTerminated"; {
 				case ended && key == provider.HostKey: // It may have run, so there is no second one.
 					return "", false, engine.Errorf(v1alpha1.Lost, "it was made, and terminated before it was ever seen")
@@ -106,7 +109,7 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 				case err != nil:
 					return "", false, profileNotYetSeen(err, input)
 				}
-				it := instanceItem(made.Instances[0])
+				it := instanceItem(made)
 				found = it.Found
 				return it.ID, it.Ended && key != provider.HostKey, nil
 			})
@@ -115,24 +118,24 @@ func (p *plan) addInstance(key, name string, launchOf func(*ledger) launch) *eng
 	})
 }
 
-// run launches an instance with its placement. A release that had no such tag may have used the token first. Then its
-// request is repeated, since a new token could give the machine a second host.
-func (s *session) run(ctx context.Context, input ec2.RunInstancesInput, placement string) (*ec2.RunInstancesOutput, error) {
-	if placement == "" {
-		return s.ec2.RunInstances(ctx, &input)
-	}
-	placed := input
-	placed.TagSpecifications = resource.Map(input.TagSpecifications, func(on types.TagSpecification) types.TagSpecification {
-		if on.ResourceType == types.ResourceTypeInstance {
-			on.Tags = ec2Tags(on.Tags).with(resource.PlacementTag, placement).forEC2()
-		}
-		return on
-	})
-	made, err := s.ec2.RunInstances(ctx, &placed)
+// run launches an instance once. A token is bound to the first request that had it, even if that failed, and the request
+// may since have changed: by another zone, or by a newer Slipway. If the first made nothing, the token follows the request.
+func (s *session) run(ctx context.Context, input ec2.RunInstancesInput, token *string) (types.Instance, error) {
+	input.ClientToken = token
+	made, err := s.ec2.RunInstances(ctx, &input)
 	if codeOf(err) == "IdempotentParameterMismatch" {
-		return s.ec2.RunInstances(ctx, &input)
+		earlier, lookErr := s.instances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{filter("client-token", *token)}})
+		if lookErr != nil || len(earlier) > 0 {
+			return one(earlier, lookErr)
+		}
+		request, _ := json.Marshal(input) // It has only plain values.
+		input.ClientToken = new(digest(32, string(request)))
+		made, err = s.ec2.RunInstances(ctx, &input)
 	}
-	return made, err
+	if err != nil {
+		return types.Instance{}, err
+	}
+	return made.Instances[0], nil
 }
 
 // profileNotYetSeen tells the seconds that EC2 takes to learn of Slipway's new profile from a name that is wrong.
@@ -160,6 +163,9 @@ func (p *plan) runInput(ctx context.Context, ref engine.Ref, l launch) (*ec2.Run
 	if l.public {
 		tagged = p.tags(ref)
 	}
+	if l.placement != "" {
+		tagged = tagged.with(resource.PlacementTag, l.placement)
+	}
 	input := &ec2.RunInstancesInput{
 		MinCount: aws.Int32(1), MaxCount: aws.Int32(1), ImageId: image.ImageId, InstanceType: size, KeyName: optional(l.SSHKey),
 		UserData: optional(base64.StdEncoding.EncodeToString(l.userData)),
@@ -168,8 +174,12 @@ func (p *plan) runInput(ctx context.Context, ref engine.Ref, l launch) (*ec2.Run
 			AssociatePublicIpAddress: optional(l.public), DeleteOnTermination: new(true),
 		}},
 		BlockDeviceMappings: []types.BlockDeviceMapping{blockDevice(text(image.RootDeviceName), l.RootVolume)},
-		MetadataOptions:     &types.InstanceMetadataOptionsRequest{HttpTokens: types.HttpTokensStateRequired, HttpPutResponseHopLimit: new(cmp.Or(l.MetadataHopLimit, 1))},
-		TagSpecifications:   slices.Concat(tagged.on(types.ResourceTypeInstance), p.tags(ref).on(types.ResourceTypeVolume)),
+		MetadataOptions: &types.InstanceMetadataOptionsRequest{
+			HttpTokens: types.HttpTokensStateRequired, HttpPutResponseHopLimit: new(cmp.Or(l.MetadataHopLimit, 1)),
+			// An account may turn these on by default, and then refuses any key with a slash.
+			InstanceMetadataTags: types.InstanceMetadataTagsStateDisabled,
+		},
+		TagSpecifications: slices.Concat(tagged.on(types.ResourceTypeInstance), p.tags(ref).on(types.ResourceTypeVolume)),
 	}
 	for _, volume := range l.Volumes {
 		input.BlockDeviceMappings = append(input.BlockDeviceMappings, blockDevice(volume.Device, volume.AWSVolume))

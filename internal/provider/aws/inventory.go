@@ -46,7 +46,9 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q quer
 			continue
 		}
 		items, err := list(ctx, k, q)
-		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.Name) { // Its least policy does not list the other's types.
+		// Its least policy does not list the other's types, and an older one not the later types.
+		known := slices.ContainsFunc(around.Status.Ledger.Entries, func(entry v1alpha1.LedgerEntry) bool { return entry.Type == k.Name && entry.ID != "" })
+		if engine.ClassOf(err) != v1alpha1.Denied || slices.Contains(typesOf[a.name], k.Name) && (known || !slices.Contains(laterTypes, k.Name)) {
 			errs = append(errs, err)
 		}
 		for _, it := range items {

@@ -24,8 +24,8 @@ type (
 func kinds() []kind {
 	return []kind{
 		vpcKind(), subnetKind(), internetGatewayKind(), addressKind(), natGatewayKind(), routeTableKind(), securityGroupKind(),
-		roleKind(), profileKind(), targetGroupKind(), loadBalancerKind(), targetKind(), instanceKind(), secretKind(),
-		controlPlaneKind(), nodeGroupKind(), addonKind(), accessEntryKind(), oidcKind(),
+		roleKind(), attachmentKind(), profileKind(), targetGroupKind(), loadBalancerKind(), targetKind(), instanceKind(), secretKind(),
+		controlPlaneKind(), nodeGroupKind(), addonKind(), accessEntryKind(), oidcKind(), launchTemplateKind(), podIdentityKind(), logGroupKind(),
 		classicBalancerKind(), interfaceKind(), volumeKind(),
 	}
 }

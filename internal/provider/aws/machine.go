@@ -33,7 +33,11 @@ func (a selfManaged) MachineResources(cluster *v1alpha1.Cluster, machine *v1alph
 	targetGroup := p.balancerName()
 	p.name = machine.Name
 
-	delivery := a.deliver(data, folder)
+	var first string
+	if l.Spot {
+		first = "watch_for_notice " + bootstrap.Quote(machine.Name) + " " + v1alpha1.HostEndingAnnotation + "\n"
+	}
+	delivery := a.deliver(data, folder, first)
 	l.userData, l.unfit = delivery.userData, delivery.err
 	secrets := numbered(secretKeyPrefix, secretCount(machine, delivery, cluster != nil))
 	for i, key := range secrets {

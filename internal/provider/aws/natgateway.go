@@ -19,14 +19,34 @@ func natGatewayKind() kind {
 		Name: natGatewayType, UniqueIDs: true, Needs: []string{subnetType, addressType, internetGatewayType},
 		Requires: []string{"ec2:CreateNatGateway", "ec2:DescribeNatGateways", "ec2:DeleteNatGateway"},
 		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.NatGateway, error) {
-			return collect(ctx, ec2.NewDescribeNatGatewaysPaginator(s.ec2, &ec2.DescribeNatGatewaysInput{Filter: filtersOf(q, "nat-gateway-id")}),
-				func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
+			return s.natGateways(ctx, filtersOf(q, "nat-gateway-id")...)
 		}, natGatewayItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
 			_, err := s.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &id})
 			return err
 		},
 	}
+}
+
+func (s *session) natGateways(ctx context.Context, filters ...types.Filter) ([]types.NatGateway, error) {
+	return collect(ctx, ec2.NewDescribeNatGatewaysPaginator(s.ec2, &ec2.DescribeNatGatewaysInput{Filter: filters}),
+		func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
+}
+
+// natAddressesIn returns the public addresses of the NAT gateways in a VPC of the user's, or none if they may not be listed.
+func (s *session) natAddressesIn(ctx context.Context, vpc string) (addresses []string, _ error) {
+	gateways, err := s.natGateways(ctx, filter("vpc-id", vpc), filter("state", string(types.NatGatewayStateAvailable)))
+	if engine.ClassOf(s.explain(err)) == v1alpha1.Denied {
+		return nil, nil
+	}
+	for _, gateway := range gateways {
+		for _, address := range gateway.NatGatewayAddresses {
+			if address.PublicIp != nil {
+				addresses = append(addresses, *address.PublicIp)
+			}
+		}
+	}
+	return addresses, err
 }
 
 // natGatewayItem has no ID for a gateway that is deleted, which AWS lists for another hour.

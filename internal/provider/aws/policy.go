@@ -88,17 +88,20 @@ func (p *plan) controlPlanePolicy() policy {
 var typesOf = map[string][]string{
 	"aws": {
 		vpcType, subnetType, internetGatewayType, addressType, natGatewayType, routeTableType, securityGroupType,
-		roleType, profileType, targetGroupType, loadBalancerType, targetType, instanceType, secretType,
+		roleType, attachmentType, profileType, targetGroupType, loadBalancerType, targetType, instanceType, secretType,
 	},
 	"eks": {
 		vpcType, subnetType, internetGatewayType, addressType, natGatewayType, routeTableType,
-		roleType, controlPlaneType, nodeGroupType, addonType, accessEntryType, oidcType,
+		roleType, attachmentType, controlPlaneType, nodeGroupType, addonType, accessEntryType, oidcType, launchTemplateType, podIdentityType, logGroupType,
 	},
 }
 
+// laterTypes are not in the policy that the first release printed. A user who still has that can have made none.
+var laterTypes = []string{launchTemplateType, logGroupType}
+
 // Actions returns the IAM actions that the provider aws or eks needs, from what its types of resource declare.
 func Actions(providerName string) []string {
-	needed := slices.Clone(searchActions)
+	needed := slices.Concat(searchActions, blockerActions[providerName], preflightActions)
 	for _, k := range kinds() {
 		if slices.Contains(typesOf[providerName], k.Name) {
 			needed = append(needed, k.Requires...)
@@ -114,9 +117,17 @@ func Policy(providerName string) string {
 	identities := statement{Resource: []string{"arn:*:iam::*:role/" + iamPrefix + "*", "arn:*:iam::*:instance-profile/" + iamPrefix + "*", "arn:*:iam::*:oidc-provider/oidc.eks.*"}}
 	secrets := statement{Resource: []string{"arn:*:secretsmanager:*:*:secret:" + secretRoot + "*"}}
 	linked := statement{Resource: []string{"arn:*:iam::*:role/aws-service-role/*"}}
+	logs := statement{Resource: []string{"arn:*:logs:*:*:log-group:" + logGroupRoot + "*"}}
+	// Karpenter names a profile for its cluster, whose name ends in an ID.
+	karpenters := statement{Resource: []string{"arn:*:iam::*:instance-profile/*-??????????_*"}, Action: actions("iam", "DeleteInstanceProfile RemoveRoleFromInstanceProfile")}
+	launched := statement{Resource: everything, Condition: map[string]map[string]string{"StringLike": {"aws:ResourceTag/" + nodePoolTag: "*"}}}
 	for _, action := range Actions(providerName) {
 		in := &anything
 		switch service, name, _ := strings.Cut(action, ":"); {
+		case name == "TerminateInstances" && !slices.Contains(typesOf[providerName], instanceType):
+			in = &launched
+		case service == "logs" && name != "DescribeLogGroups":
+			in = &logs
 		case strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Get"):
 		case name == "CreateServiceLinkedRole":
 			in = &linked
@@ -127,7 +138,7 @@ func Policy(providerName string) string {
 		}
 		in.Action = append(in.Action, action)
 	}
-	statements := slices.DeleteFunc([]statement{anything, identities, linked, secrets}, func(s statement) bool { return s.Action == nil })
+	statements := slices.DeleteFunc([]statement{anything, identities, linked, secrets, logs, karpenters, launched}, func(s statement) bool { return s.Action == nil })
 	document, _ := json.MarshalIndent(allow(statements...), "", "  ") // It has only strings.
 	return string(document) + "\n"
 }

@@ -28,12 +28,16 @@ func profileKind() kind {
 	}
 }
 
+func (s *session) profileNames(ctx context.Context) ([]string, error) {
+	return collect(ctx, iam.NewListInstanceProfilesPaginator(s.iam, nil), func(page *iam.ListInstanceProfilesOutput) []string { return namesOf(page.InstanceProfiles) })
+}
+
+func namesOf(profiles []types.InstanceProfile) []string {
+	return resource.Map(profiles, func(profile types.InstanceProfile) string { return text(profile.InstanceProfileName) })
+}
+
 func (s *session) profiles(ctx context.Context, q query) (profiles []*types.InstanceProfile, _ error) {
-	names, err := iamNames(q, func() ([]string, error) {
-		return collect(ctx, iam.NewListInstanceProfilesPaginator(s.iam, nil), func(page *iam.ListInstanceProfilesOutput) []string {
-			return resource.Map(page.InstanceProfiles, func(profile types.InstanceProfile) string { return text(profile.InstanceProfileName) })
-		})
-	})
+	names, err := iamNames(q, func() ([]string, error) { return s.profileNames(ctx) })
 	for _, name := range names {
 		answer, err := s.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &name})
 		if err == nil {
@@ -45,6 +49,8 @@ func (s *session) profiles(ctx context.Context, q query) (profiles []*types.Inst
 	return profiles, err
 }
 
+func roleKeyOf(machines string) string { return machines + "-role" }
+
 func profileKey(machines string) string { return machines + "-profile" }
 
 // addProfile declares the profile and the role of some machines, or borrows a profile.
@@ -53,8 +59,12 @@ func (p *plan) addProfile(machines, borrow string, allowed policy) {
 		p.borrow(profileType, profileKey(machines), borrow)
 		return
 	}
-	roleKey := machines + "-role"
-	p.addRole(roleKey, machines, role{trust: trustService("ec2"), inline: allowed})
+	roleKey := roleKeyOf(machines)
+	extra := p.nodePolicies()
+	if p.roles.PullFromECR {
+		extra = append(extra, p.managedPolicy("AmazonEC2ContainerRegistryPullOnly"))
+	}
+	p.addAttachments(*p.addRole(roleKey, machines, role{trust: trustService("ec2"), inline: allowed}), extra)
 	p.add(engine.Resource{
 		Type: profileType, Key: profileKey(machines), Name: p.iamName(machines), DependsOn: []string{roleKey},
 		Create: func(ctx context.Context, ref engine.Ref, _ *ledger) (engine.Found, error) {

@@ -5,19 +5,22 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/resource"
 )
 
 const (
-	roleType  = "iam-role"
-	arnOutput = "arn"
+	roleType       = "iam-role"
+	arnOutput      = "arn"
+	boundaryOutput = "boundary"
 	// iamPrefix starts the name of each role and profile, so that a policy can be limited to those.
 	iamPrefix    = "slipway-"
 	inlinePolicy = "slipway"
@@ -29,6 +32,7 @@ func roleKind() kind {
 		Requires: []string{
 			"iam:CreateRole", "iam:TagRole", "iam:GetRole", "iam:ListRoles", "iam:PassRole", "iam:GetRolePolicy", "iam:PutRolePolicy", "iam:AttachRolePolicy",
 			"iam:ListRolePolicies", "iam:ListAttachedRolePolicies", "iam:DeleteRolePolicy", "iam:DetachRolePolicy", "iam:DeleteRole",
+			"iam:PutRolePermissionsBoundary",
 		},
 		List: (*session).roles, Remove: (*session).deleteRole,
 	}
@@ -67,6 +71,9 @@ func (s *session) roles(ctx context.Context, q query) (items []item, _ error) {
 
 func roleItem(role *types.Role) item {
 	found := engine.Found{ID: text(role.RoleName), Outputs: map[string]string{arnOutput: text(role.Arn)}}
+	if role.PermissionsBoundary != nil {
+		found.Outputs[boundaryOutput] = text(role.PermissionsBoundary.PermissionsBoundaryArn)
+	}
 	return item{Found: found, Name: found.ID, Tags: iamTags(role.Tags), Created: aws.ToTime(role.CreateDate)}
 }
 
@@ -91,22 +98,48 @@ type role struct {
 }
 
 func (p *plan) addRole(key, name string, r role, dependsOn ...string) *engine.Resource {
+	boundary := string(p.roles.PermissionsBoundary)
 	return p.add(engine.Resource{
 		Type: roleType, Key: key, Name: p.iamName(name), DependsOn: dependsOn,
 		Create: func(ctx context.Context, ref engine.Ref, l *ledger) (engine.Found, error) {
-			made, err := p.iam.CreateRole(ctx, &iam.CreateRoleInput{RoleName: &ref.Name, AssumeRolePolicyDocument: new(r.trust(l).String()), Tags: p.iamTags(ref)})
+			made, err := p.iam.CreateRole(ctx, &iam.CreateRoleInput{
+				RoleName: &ref.Name, AssumeRolePolicyDocument: new(r.trust(l).String()), PermissionsBoundary: optional(boundary), Tags: p.iamTags(ref),
+			})
 			if err != nil {
 				return engine.Found{}, err
 			}
-			return roleItem(made.Role).Found, nil
+			found := roleItem(made.Role).Found
+			if boundary != "" {
+				found.Outputs[boundaryOutput] = boundary
+			}
+			return found, nil
 		},
 		Update: func(ctx context.Context, found engine.Found, _ *ledger) (engine.Found, error) {
+			// A boundary is never taken off: whoever may do that is meant to be somebody else.
+			if boundary != "" && found.Outputs[boundaryOutput] != boundary {
+				if _, err := p.iam.PutRolePermissionsBoundary(ctx, &iam.PutRolePermissionsBoundaryInput{RoleName: &found.ID, PermissionsBoundary: &boundary}); err != nil {
+					return found, err
+				}
+			}
 			if r.inline.Statement != nil {
 				return found, p.putPolicy(ctx, found.ID, r.inline)
 			}
 			return found, p.attachPolicies(ctx, found.ID, r.managed)
 		},
 	})
+}
+
+// roleLag outlasts the time in which other services do not know a new role, or its policies.
+const roleLag = 5 * time.Minute
+
+// whileRoleIsNew turns EKS's complaint about a role that Slipway has just made into a wait.
+func whileRoleIsNew(err error, l *ledger, key string) error {
+	role := l.Entry(key)
+	isNew := role != nil && role.State == v1alpha1.Created && role.Deadline != nil && time.Since(role.Deadline.Time) < roleLag
+	if isNew && strings.HasPrefix(codeOf(err), "Invalid") && strings.Contains(strings.ToLower(messageOf(err)), "role") {
+		return engine.Errorf(v1alpha1.Pending, "EKS does not see the new role %s in full yet: %s", role.Name, messageOf(err))
+	}
+	return err
 }
 
 func (s *session) putPolicy(ctx context.Context, role string, wanted policy) error {

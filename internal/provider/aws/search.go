@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -18,11 +19,13 @@ import (
 // searchActions find and delete what a cluster made for itself, and name what else is in the way.
 var searchActions = slices.Concat(
 	actions("ec2", `DescribeSecurityGroups RevokeSecurityGroupIngress RevokeSecurityGroupEgress DeleteSecurityGroup
-		DescribeNetworkInterfaces DeleteNetworkInterface DescribeVolumes DeleteVolume DescribeInstances`),
+		DescribeNetworkInterfaces DeleteNetworkInterface DescribeVolumes DeleteVolume DescribeInstances
+		TerminateInstances DescribeLaunchTemplates DeleteLaunchTemplate`),
+	actions("iam", "ListInstanceProfiles GetInstanceProfile RemoveRoleFromInstanceProfile DeleteInstanceProfile"),
 	actions("elasticloadbalancing", "DescribeLoadBalancers DescribeTargetGroups DescribeTags DeleteLoadBalancer DeleteTargetGroup"))
 
-// clusterNameTags hold a cluster's name: those of the load balancer controller, the VPC's pod network, Cilium, EKS and the volume driver.
-var clusterNameTags = []string{"elbv2.k8s.aws/cluster", "cluster.k8s.amazonaws.com/name", "io.cilium/cluster-name", "aws:eks:cluster-name", "KubernetesCluster"}
+// clusterNameTags hold a cluster's name: those of the load balancer controller, the VPC's pod network, Cilium, EKS, Karpenter and the volume driver.
+var clusterNameTags = []string{"elbv2.k8s.aws/cluster", "cluster.k8s.amazonaws.com/name", "io.cilium/cluster-name", "aws:eks:cluster-name", "eks:eks-cluster-name", "KubernetesCluster"}
 
 // madeByCluster reports whether tags prove that a cluster's own controllers made a resource. Only its cloud name does, which has its ID.
 func madeByCluster(t tags, cluster string) bool {
@@ -57,12 +60,14 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 	var groups []ec2types.SecurityGroup
 	var interfaces []ec2types.NetworkInterface
 	var volumes []item
+	var launched launched
 	var balancersErr, groupsErr, interfacesErr, volumesErr error
 	atOnce(
 		func() { balancers, targetGroups, balancersErr = look.balancers(ctx) },
 		func() { groups, groupsErr = s.securityGroups(ctx, look.inVPC()...) },
 		func() { interfaces, interfacesErr = s.interfaces(ctx, look.inVPC()...) },
 		func() { volumes, volumesErr = look.clusterVolumes(ctx) },
+		func() { launched = look.launched(ctx) },
 	)
 
 	hasServices := len(look.LastSeen().Services) > 0
@@ -84,6 +89,7 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 	}
 
 	err := errors.Join(
+		look.addLaunched(launched),
 		look.SkipIfDenied(loadBalancerType, s.explain(balancersErr), hasServices || look.showBalancer(interfaces)),
 		look.SkipIfDenied(securityGroupType, s.explain(groupsErr), hasServices),
 		look.SkipIfDenied(interfaceType, s.explain(interfacesErr), false),
@@ -140,6 +146,10 @@ func (s *search) clusterVolumes(ctx context.Context) (found []item, _ error) {
 		tagFilter.Values = append(tagFilter.Values, volumeNameTag)
 	}
 	volumes, err := s.volumes(ctx, tagFilter)
+	// A root disk has its instance's tags, and goes with it.
+	volumes = slices.DeleteFunc(volumes, func(volume ec2types.Volume) bool {
+		return slices.ContainsFunc(volume.Attachments, func(a ec2types.VolumeAttachment) bool { return aws.ToBool(a.DeleteOnTermination) })
+	})
 	for _, volume := range resource.Map(volumes, volumeItem) {
 		if volume.ID != "" && volume.Status != engine.Deleting && (madeByCluster(volume.Tags, s.cluster) || s.Claims(volume.Tags[volumeNameTag], volume.ID)) {
 			found = append(found, volume)

@@ -39,6 +39,11 @@ func (s *session) securityGroups(ctx context.Context, filters ...types.Filter) (
 
 // addSecurityGroup declares a group, or borrows one. The rules get its own ID, and may name the groups that it depends on.
 func (p *plan) addSecurityGroup(key, borrow string, rules func(self string, l *ledger) []rule, dependsOn ...string) {
+	p.addSecurityGroupWith(key, borrow, func(_ context.Context, self string, l *ledger) ([]rule, error) { return rules(self, l), nil }, dependsOn...)
+}
+
+// addSecurityGroupWith is for rules that have to be looked up.
+func (p *plan) addSecurityGroupWith(key, borrow string, rules func(ctx context.Context, self string, l *ledger) ([]rule, error), dependsOn ...string) {
 	if borrow != "" {
 		p.borrow(securityGroupType, key, borrow)
 		return
@@ -69,7 +74,11 @@ func (p *plan) addSecurityGroup(key, borrow string, rules func(self string, l *l
 			if err != nil {
 				return found, err
 			}
-			return found, p.syncRules(ctx, group, rules(found.ID, l))
+			wanted, err := rules(ctx, found.ID, l)
+			if err != nil {
+				return found, err
+			}
+			return found, p.syncRules(ctx, group, wanted)
 		},
 	})
 }

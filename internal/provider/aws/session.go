@@ -14,12 +14,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
@@ -42,6 +44,8 @@ type session struct {
 	elb     *elb.Client
 	elbv2   *elbv2.Client
 	iam     *iam.Client
+	logs    *cloudwatchlogs.Client
+	quotas  *servicequotas.Client
 	secrets *secretsmanager.Client
 	sts     *sts.Client
 
@@ -74,6 +78,7 @@ func newSession(given provider.Credentials, transport http.RoundTripper) *sessio
 	}
 	s.ec2, s.eks, s.elb, s.elbv2 = ec2.NewFromConfig(s.config), eks.NewFromConfig(s.config), elb.NewFromConfig(s.config), elbv2.NewFromConfig(s.config)
 	s.iam, s.secrets, s.sts = iam.NewFromConfig(s.config), secretsmanager.NewFromConfig(s.config), sts.NewFromConfig(s.config)
+	s.logs, s.quotas = cloudwatchlogs.NewFromConfig(s.config), servicequotas.NewFromConfig(s.config)
 	return s
 }
 

@@ -67,14 +67,20 @@ func (p *plan) addSubnet(key string, cidr netip.Prefix, zones []string, index in
 // crampedZones take no EKS control plane, and few of the present instance types.
 var crampedZones = []string{"use1-az3", "usw1-az2", "cac1-az3"}
 
-func (s *session) zone(ctx context.Context, chosen []string, index int) (string, error) {
-	if len(chosen) > 0 {
-		return chosen[index], nil
+func (s *session) zone(ctx context.Context, chosen []string, index int) (_ string, err error) {
+	if len(chosen) == 0 {
+		if chosen, err = s.defaultZones(ctx); err != nil {
+			return "", err
+		}
 	}
+	return chosen[index], nil
+}
+
+func (s *session) defaultZones(ctx context.Context) ([]string, error) {
 	// A zone that is impaired today counts too, so that every subnet gets the same answer.
 	answer, err := s.ec2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{Filters: []types.Filter{filter("zone-type", "availability-zone")}})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var zones []string
 	for _, zone := range answer.AvailabilityZones {
@@ -83,8 +89,8 @@ func (s *session) zone(ctx context.Context, chosen []string, index int) (string,
 		}
 	}
 	if slices.Sort(zones); len(zones) < defaultZones {
-		return "", engine.Errorf(v1alpha1.Invalid, "region %s has only the zones %v", s.access.Region, zones).
+		return nil, engine.Errorf(v1alpha1.Invalid, "region %s has only the zones %v", s.access.Region, zones).
 			WithFix("delete the cluster, and create it with those in network.zones.")
 	}
-	return zones[index], nil
+	return zones[:defaultZones], nil
 }

@@ -15,6 +15,8 @@ import (
 // targetType is an instance's place in a target group. Its ID is the instance's, and its location the group's name.
 const targetType = "target"
 
+const registering = "the balancer is taking it in, which takes up to three minutes"
+
 func targetKind() kind {
 	return kind{
 		Name: targetType, Contained: true, Untagged: true,
@@ -63,6 +65,10 @@ func (s *session) targets(ctx context.Context, q query) (items []item, _ error) 
 			it.Status, it.Detail = engine.Deleting, "its connections are being drained"
 		case health.Reason == types.TargetHealthReasonEnumInvalidState:
 			it.Undying = true
+		case health.State == types.TargetHealthStateEnumInitial:
+			it.Status, it.Detail = engine.Starting, registering
+		case health.State != types.TargetHealthStateEnumHealthy:
+			it.Status, it.Detail = engine.Starting, "its API server does not pass the balancer's health check"
 		}
 		items = append(items, it)
 	}
@@ -78,6 +84,7 @@ func (p *plan) addTarget(group string) {
 			if err == nil {
 				_, err = p.elbv2.RegisterTargets(ctx, &elbv2.RegisterTargetsInput{TargetGroupArn: described.TargetGroupArn, Targets: []types.TargetDescription{{Id: &found.ID}}})
 			}
+			found.Status, found.Detail = engine.Starting, registering
 			return found, err
 		},
 	})

@@ -41,7 +41,8 @@ func (d delivery) part(i int) []byte {
 }
 
 // deliver always gives the same for the same data. A script that is too long for user data goes with the private files.
-func (s *session) deliver(data bootstrap.Data, secretPrefix string) delivery {
+// First has calls to the functions of boot.sh.
+func (s *session) deliver(data bootstrap.Data, secretPrefix, first string) delivery {
 	switch {
 	case data.Script == nil:
 		return delivery{}
@@ -53,9 +54,9 @@ func (s *session) deliver(data bootstrap.Data, secretPrefix string) delivery {
 	default:
 		return delivery{err: engine.Errorf(v1alpha1.Invalid, "its user data is over EC2's limit of 16 KiB, even when compressed").WithFix("shorten it.")}
 	}
-	d := s.wrap(string(data.Script), data.Private, secretPrefix)
+	d := s.wrap(first, string(data.Script), data.Private, secretPrefix)
 	if len(d.userData) > userDataLimit {
-		d = s.wrap("exec "+scriptPath+"\n", append(slices.Clone(data.Private), bootstrap.File{Path: scriptPath, Mode: 0o700, Content: data.Script}), secretPrefix)
+		d = s.wrap(first, "exec "+scriptPath+"\n", append(slices.Clone(data.Private), bootstrap.File{Path: scriptPath, Mode: 0o700, Content: data.Script}), secretPrefix)
 	}
 	if len(d.parts) > maxSecrets {
 		return delivery{err: engine.Errorf(v1alpha1.Invalid, "its files and etcd snapshot take more than the %d MiB that can be passed to an instance", maxSecrets*secretLimit>>20)}
@@ -63,7 +64,7 @@ func (s *session) deliver(data bootstrap.Data, secretPrefix string) delivery {
 	return d
 }
 
-func (s *session) wrap(script string, private []bootstrap.File, secretPrefix string) (d delivery) {
+func (s *session) wrap(first, script string, private []bootstrap.File, secretPrefix string) (d delivery) {
 	var fetch string
 	if private != nil {
 		d.parts = slices.Collect(slices.Chunk(bootstrap.Archive(private), secretLimit))
@@ -75,6 +76,6 @@ func (s *session) wrap(script string, private []bootstrap.File, secretPrefix str
 		fetch = fmt.Sprintf("fetch_files %s %s %s{1..%d}\n", bootstrap.Quote(strings.TrimSuffix(endpoint.URI.String(), "/")+"/"),
 			bootstrap.Quote(s.access.Region), bootstrap.Quote(secretPrefix+"-"), len(d.parts))
 	}
-	d.userData = bootstrap.Compress([]byte(bootSteps + fetch + "trap - EXIT\n" + script))
+	d.userData = bootstrap.Compress([]byte(bootSteps + fetch + first + "trap - EXIT\n" + script))
 	return d
 }

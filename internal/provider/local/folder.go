@@ -48,6 +48,10 @@ func (d folderDriver) Delete(ctx context.Context, ref engine.Ref, dir string) er
 // so also finishes a create that was cut short, and recovers from a reboot.
 type starter func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error)
 
+func nothingToStart(context.Context, string, *v1alpha1.Ledger) (engine.Found, error) {
+	return engine.Found{}, nil
+}
+
 func (p *Provider) folder(key string, t tags, start starter) engine.Resource {
 	start = start.tagged(t)
 	return engine.Resource{

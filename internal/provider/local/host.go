@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
+	"time"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
@@ -15,10 +17,11 @@ import (
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/local/lan"
+	"slipway.dev/slipway/internal/provider/local/service"
 )
 
 func (p *Provider) disk(machine *v1alpha1.Machine) engine.Resource {
-	disk := p.folder(diskType, tags{Name: machine.Name}, func(context.Context, string, *v1alpha1.Ledger) (engine.Found, error) { return engine.Found{}, nil })
+	disk := p.folder(diskType, tags{Name: machine.Name}, nothingToStart)
 	disk.Irreplaceable = true
 	return disk
 }
@@ -59,7 +62,7 @@ func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, da
 			return found, nil
 		}
 		return found, host.Host(dir).Boot(ctx, host.Spec{
-			Name: machine.Name, Disk: host.Disk(ledger.ID(diskType)),
+			Name: machine.Name, Disk: host.Disk(ledger.ID(diskType)), Shared: p.sharedFolders(cluster),
 			Connect: func(namespace string) error { return at.network.Connect(namespace, at.subnet, at.address, at.pods) },
 		})
 	})
@@ -76,6 +79,18 @@ func (p *Provider) host(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, da
 	return resource
 }
 
+// sharedFolders has the cluster's volumes, which every host sees, so that a pod's data outlives its machine.
+func (p *Provider) sharedFolders(cluster *v1alpha1.Cluster) map[string]string {
+	if cluster == nil {
+		return nil
+	}
+	volumes := p.folderIn(&cluster.Status.Ledger, volumesType)
+	if _, err := os.Stat(volumes); err != nil { // The cluster is from before there were any, and has yet to get them.
+		return nil
+	}
+	return map[string]string{service.VolumesPath: volumes}
+}
+
 func (p *Provider) fillDisk(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data, ledger *v1alpha1.Ledger) error {
 	disk := host.Disk(ledger.ID(diskType))
 	at, err := attachmentOf(cluster, ledger)
@@ -84,6 +99,12 @@ func (p *Provider) fillDisk(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine
 	}
 	if err := disk.Format(p.images.Layers(machine.Spec.Version), data.Script); err != nil {
 		return err
+	}
+	// Each new control-plane host renews them, as it does all other certificates.
+	if ca, has := bootstrap.ClusterCAIn(data.Private); has && machine.IsControlPlane() {
+		if err := service.StoreCredentials(at.network, ca, time.Now()); err != nil {
+			return err
+		}
 	}
 	for _, file := range append(at.files(machine.Name), data.Private...) {
 		if err := disk.WriteFile(file.Path, file.Mode, file.Content); err != nil {

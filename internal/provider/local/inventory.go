@@ -41,7 +41,7 @@ func (start starter) tagged(t tags) starter {
 	}
 }
 
-var folderName = regexp.MustCompile(`^([a-z0-9]{20})-(network|gateway|registry|loadbalancer|disk|host)$`)
+var folderName = regexp.MustCompile(`^([a-z0-9]{20})-(network|gateway|registry|loadbalancer|volumes|controller|disk|host)$`)
 
 // Inventory implements provider.Provider.
 func (p *Provider) Inventory(context.Context) (all []provider.Tagged, _ error) {

@@ -112,8 +112,8 @@ func routedPods(cluster *v1alpha1.Cluster) netip.Prefix {
 }
 
 // service declares a process at the network's gateway address. It is started again if it has died.
-func (p *Provider) service(key, name string, program service.Program, serves func(own string) string) engine.Resource {
-	return p.folder(key, tags{Name: name, DependsOn: []string{networkType}}, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
+func (p *Provider) service(key, name string, program service.Program, serves func(own string) string, needs ...string) engine.Resource {
+	return p.folder(key, tags{Name: name, DependsOn: append([]string{networkType}, needs...)}, func(ctx context.Context, dir string, ledger *v1alpha1.Ledger) (engine.Found, error) {
 		settings := service.Settings{LAN: lan.LAN(ledger.ID(networkType)), Address: subnetIn(ledger).Gateway(), Dir: serves(dir)}
 		pid, err := process.Find(dir)
 		if err == nil && pid == 0 {

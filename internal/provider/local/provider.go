@@ -23,6 +23,7 @@ import (
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/process"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/addons"
 	"slipway.dev/slipway/internal/provider/local/lan"
 	"slipway.dev/slipway/internal/provider/local/service"
 	"slipway.dev/slipway/internal/workload"
@@ -30,14 +31,16 @@ import (
 
 // The types of resource. All but the last are keys too.
 const (
-	networkType  = "network"
-	gatewayType  = "gateway"
-	registryType = "registry"
-	balancerType = "loadbalancer"
-	addressType  = "address"
-	diskType     = "disk"
-	hostType     = provider.HostKey
-	targetType   = "target"
+	networkType    = "network"
+	gatewayType    = "gateway"
+	registryType   = "registry"
+	balancerType   = "loadbalancer"
+	volumesType    = "volumes"
+	controllerType = "controller"
+	addressType    = "address"
+	diskType       = "disk"
+	hostType       = provider.HostKey
+	targetType     = "target"
 )
 
 // Provider is the local provider.
@@ -70,9 +73,9 @@ func (*Provider) Cloud() engine.Cloud {
 	services := folderDriver{stop: process.Kill}
 	return engine.Cloud{CallTimeout: 15 * time.Second, Poll: 250 * time.Millisecond, Drivers: map[string]engine.Driver{
 		networkType: folderDriver{stop: func(_ context.Context, dir string) error { return lan.LAN(dir).Stop() }},
-		gatewayType: services, registryType: services, balancerType: services,
+		gatewayType: services, registryType: services, balancerType: services, controllerType: services,
 		addressType: claimDriver{}, targetType: claimDriver{},
-		diskType: folderDriver{},
+		diskType: folderDriver{}, volumesType: folderDriver{},
 		hostType: folderDriver{stop: func(ctx context.Context, dir string) error { return host.Host(dir).Destroy(ctx) }},
 	}}
 }
@@ -81,7 +84,9 @@ func (*Provider) Cloud() engine.Cloud {
 func (p *Provider) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	return append(p.networkResources(cluster.Name, cluster),
 		p.service(registryType, cluster.Name, service.Registry, func(string) string { return string(p.images.Store()) }),
-		p.service(balancerType, cluster.Name+"-api", service.Balancer, func(own string) string { return own }))
+		p.service(balancerType, cluster.Name+"-api", service.Balancer, func(own string) string { return own }),
+		p.folder(volumesType, tags{Name: cluster.Name}, nothingToStart),
+		p.service(controllerType, cluster.Name, service.Controller, func(string) string { return p.folderIn(&cluster.Status.Ledger, volumesType) }, volumesType))
 }
 
 // ClusterInfo implements provider.Provider.
@@ -90,9 +95,10 @@ func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	return provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: subnet.Gateway().String(), Port: provider.APIPort},
 		Platform: bootstrap.Platform{
-			SharedKernel: true, OwnPodRanges: routedPods(cluster).IsValid(),
+			SharedKernel: true, SuppliedRuntime: true, OwnPodRanges: routedPods(cluster).IsValid(),
 			ImageMirror: registryURL(subnet), NoProxy: []string{subnet.String()},
 		},
+		Addons: addons.NetworkPolicy(cluster),
 	}
 }
 

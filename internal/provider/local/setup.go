@@ -54,16 +54,39 @@ func checkSpace(dir, variable string) (string, error) {
 	return fmt.Sprintf("%d GiB free for %s", free>>30, dir), nil
 }
 
-// checkInotify warns of the one kernel limit that all hosts draw on together.
-func checkInotify() provider.Check {
-	const perHost, comfortable = 24, 512
+// Inotify instances are the one kernel limit that all hosts draw on together.
+const inotifyPerHost, comfortableInotify = 24, 512
+
+func inotifyLimit() int {
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_instances") // Unreadable counts as none.
 	limit, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return limit
+}
+
+func checkInotify() provider.Check {
+	limit := inotifyLimit()
 	check := provider.Check{Name: "inotify instances", Found: strconv.Itoa(limit), Advice: true}
-	if limit < comfortable {
-		check.Err = fmt.Errorf("%d is enough for about %d machines: for more, sysctl fs.inotify.max_user_instances=%d", limit, limit/perHost, comfortable)
+	if limit < comfortableInotify {
+		check.Err = fmt.Errorf("%d is enough for about %d machines: for more, sysctl fs.inotify.max_user_instances=%d", limit, limit/inotifyPerHost, comfortableInotify)
 	}
 	return check
+}
+
+// Room says if the hosts of all clusters, with some more, would come near the limit of inotify instances.
+func Room(in folders.Folders, more int) error {
+	entries, _ := os.ReadDir(in.ByProvider[providerName]) // With no folder, there are no hosts.
+	hosts, limit := more, inotifyLimit()
+	for _, entry := range entries {
+		if parts := folderName.FindStringSubmatch(entry.Name()); parts != nil && parts[2] == hostType {
+			hosts++
+		}
+	}
+	// This machine's own programs need a share too.
+	if needed := (hosts + 1) * inotifyPerHost; more > 0 && needed > limit {
+		return fmt.Errorf("%d machines may use up this machine's %d inotify instances, and kubelets then fail with \"too many open files\": sysctl fs.inotify.max_user_instances=%d",
+			hosts, limit, max(2*needed, comfortableInotify))
+	}
+	return nil
 }
 
 // HasImage reports whether nodes of a release can boot with no download.

@@ -24,6 +24,9 @@ func Checks(folders.Folders) []provider.Check {
 	return []provider.Check{{Name: "system", Err: errNotLinux}}
 }
 
+// Room has nothing to say, since no machine runs here.
+func Room(folders.Folders, int) error { return nil }
+
 // HasImage is always false.
 func HasImage(folders.Folders, v1alpha1.Version) bool { return false }
 

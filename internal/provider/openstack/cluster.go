@@ -171,8 +171,12 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 	config["cloud.conf"] = fmt.Appendf(nil, "[Global]\nuse-clouds = true\nclouds-file = %s/%s\ncloud = %s\ntls-insecure = %t\n\n"+
 		"[LoadBalancer]\nenabled = %t\nsubnet-id = %s\nfloating-network-id = %s\n",
 		addons.ConfigDir, cloudsKey, onlyCloud, settings.insecure(), hasBalancer(cluster), l.ID(subnetKey), l.ID(externalKey))
+	// The controller's own default is amphora, which a cloud may not have. With no monitor, a balancer keeps sending to nodes that have no pod.
+	if driver := l.Output(balancerKey, driverOutput); driver != "" {
+		config["cloud.conf"] = fmt.Appendf(config["cloud.conf"], "lb-provider = %s\ncreate-monitor = true\n", driver)
+	}
 	if l.Output(balancerKey, driverOutput) == ovn {
-		config["cloud.conf"] = append(config["cloud.conf"], "lb-provider = ovn\nlb-method = SOURCE_IP_PORT\nmanage-security-groups = true\n"...)
+		config["cloud.conf"] = append(config["cloud.conf"], "lb-method = SOURCE_IP_PORT\nmanage-security-groups = true\n"...)
 	}
 	// The revision is in the pods' specs, where a plain hash would let readers guess at the password.
 	revision := hmac.New(sha256.New, []byte(s.secretUID))
@@ -183,13 +187,12 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 		fmt.Sprintf("--with-topology=%t", cluster.Spec.Provider.OpenStack.Zones != nil),
 	}
 	return addons.Manifests(cluster, addons.Cloud{
-		ControllerImage: "registry.k8s.io/provider-os/openstack-cloud-controller-manager",
-		ControllerTags:  []v1alpha1.Version{"v1.31.4", "v1.32.1", "v1.33.1", "v1.34.1", "v1.35.0", "v1.36.0"},
+		ControllerImage: addons.Minor(cluster).Image("provider-os/openstack-cloud-controller-manager"),
 		ControllerArgs: []string{
 			"/bin/openstack-cloud-controller-manager", "--cloud-provider=openstack", "--cloud-config=" + configPath, "--cluster-name=" + name,
 			"--configure-cloud-routes=false", "--bind-address=127.0.0.1",
 		},
-		NoVolumes: !s.has(cinder), Driver: "cinder.csi.openstack.org", StorageClass: "cinder", DriverImage: "registry.k8s.io/provider-os/cinder-csi-plugin:v1.34.1",
+		NoVolumes: !s.has(cinder), Driver: "cinder.csi.openstack.org", StorageClass: "cinder", DriverImage: addons.Minor(cluster).Image("provider-os/cinder-csi-plugin"),
 		ProvisionerArgs: append(slices.Clone(driver), "--cluster="+name, "--provide-node-service=false"),
 		NodeArgs:        append(slices.Clone(driver), "--provide-controller-service=false"), NodesOnHostNetwork: true,
 		Config: config, ConfigRevision: fmt.Sprintf("%.8x", revision.Sum(nil)), NodeConfig: map[string][]byte{"cloud.conf": []byte("[BlockStorage]\n")},

@@ -24,6 +24,7 @@ func Describe() provider.Descriptor {
 		FlagOf: []provider.FieldFlag{
 			{Field: ".region", Flag: "--region"}, {Field: ".image", Flag: "--image"}, {Field: ".flavor", Flag: "--flavor"},
 			{Field: ".sshKey", Flag: "--ssh-key"}, {Field: ".externalNetwork", Flag: "--external-network"},
+			{Field: ".dnsServers", Flag: "--dns-servers"},
 		},
 		Secret:  &provider.SecretForm{Keys: "the key " + cloudsKey, Source: "your environment"},
 		Doctor:  examine,
@@ -37,7 +38,7 @@ func (project) Descriptor() provider.Descriptor { return Describe() }
 
 // examine signs in, and lists each service's resources.
 func examine(ctx context.Context, given provider.Examination) (provider.Report, error) {
-	_, credentials, err := given.Credentials()
+	cluster, credentials, err := given.Credentials()
 	s := newSession(credentials, nil)
 	if err == nil {
 		_, err = s.identify(ctx)
@@ -46,6 +47,7 @@ func examine(ctx context.Context, given provider.Examination) (provider.Report, 
 	if err == nil {
 		checks[0].Found = s.login.Load().String()
 		checks = append(checks, resource.Map([]service{neutron, nova, glance, octavia, cinder}, func(at service) provider.Check { return s.examine(ctx, at) })...)
+		checks = append(checks, provider.Preflight(ctx, project{session: s}, cluster)...)
 	}
 	return provider.Report{Checks: checks}, nil
 }

@@ -16,6 +16,7 @@ import (
 type flags struct {
 	region, cloud                          string
 	image, flavor, sshKey, externalNetwork string
+	dnsServers                             []string
 }
 
 func (f *flags) Add(access, create *pflag.FlagSet) {
@@ -25,6 +26,7 @@ func (f *flags) Add(access, create *pflag.FlagSet) {
 	create.StringVar(&f.flavor, "flavor", "", "name or ID of a flavor")
 	create.StringVar(&f.sshKey, "ssh-key", "", "name of a key pair")
 	create.StringVar(&f.externalNetwork, "external-network", "", "name or ID of an external network, if there are several")
+	create.StringSliceVar(&f.dnsServers, "dns-servers", nil, "DNS servers for the machines, if the cloud has none of its own")
 }
 
 func (f *flags) Settings(_ context.Context, secret string) (v1alpha1.ClusterProvider, error) {
@@ -42,6 +44,7 @@ func (f *flags) Complete(cluster *v1alpha1.Cluster) error {
 	settings := cluster.Spec.Provider.OpenStack
 	settings.Credentials.SecretName = cmp.Or(settings.Credentials.SecretName, cluster.Name+"-cloud")
 	settings.ExternalNetwork = v1alpha1.NameOrID(f.externalNetwork)
+	settings.Network.DNSServers = f.dnsServers
 	server := v1alpha1.OpenStackServer{Image: v1alpha1.NameOrID(f.image), Flavor: v1alpha1.NameOrID(f.flavor), SSHKey: f.sshKey}
 	provider.SetMachines(cluster, v1alpha1.MachineProvider{OpenStack: &v1alpha1.OpenStackMachine{OpenStackServer: server}})
 	return nil

@@ -66,6 +66,10 @@ func memberItem(member pools.Member) item {
 	default:
 		it.Status = engine.Starting
 	}
+	// A driver with no monitor says NO_MONITOR, and then nothing more can be known.
+	if it.Status == engine.Ready && member.OperatingStatus == "ERROR" {
+		it.Status, it.Detail = engine.Starting, "it does not pass the balancer's health check yet"
+	}
 	return it
 }
 

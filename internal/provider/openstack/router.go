@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/routers"
@@ -34,8 +35,10 @@ func routerKind() kind {
 
 func routerItem(router routers.Router) item {
 	it := newItem(router.ID, router.Name, router.Description, router.CreatedAt)
-	if addresses := router.GatewayInfo.ExternalFixedIPs; len(addresses) > 0 {
-		it.Outputs = map[string]string{provider.AddressOutput: addresses[0].IPAddress}
+	for _, address := range router.GatewayInfo.ExternalFixedIPs {
+		if parsed, _ := netip.ParseAddr(address.IPAddress); parsed.Is4() && it.Outputs == nil { // An external network may have IPv6 too.
+			it.Outputs = map[string]string{provider.AddressOutput: address.IPAddress}
+		}
 	}
 	return it
 }

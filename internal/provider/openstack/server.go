@@ -129,13 +129,14 @@ func (s *session) serverOptions(ctx context.Context, ref engine.Ref, own *ledger
 	if l.key != "" {
 		options.Metadata[unlockKey] = l.key
 	}
-	var imageErr, flavorErr error
+	var imageErr error
 	if l.volumeKey == "" {
 		options.ImageRef, imageErr = s.findImage(ctx, l.Image)
 	} else {
 		options.BlockDevice = []servers.BlockDevice{{SourceType: servers.SourceVolume, DestinationType: servers.DestinationVolume, UUID: own.ID(l.volumeKey)}}
 	}
-	options.FlavorRef, flavorErr = s.findFlavor(ctx, l.Flavor)
+	flavor, flavorErr := s.findFlavor(ctx, l.Flavor)
+	options.FlavorRef = flavor.ID
 	if imageErr != nil && flavorErr != nil && engine.ClassOf(imageErr) == engine.ClassOf(flavorErr) {
 		return options, engine.Errorf(engine.ClassOf(imageErr), "%v. Also, %v", imageErr, flavorErr)
 	}
@@ -156,11 +157,14 @@ func (s *session) findImage(ctx context.Context, nameOrID v1alpha1.NameOrID) (st
 	return image.ID, err
 }
 
-func (s *session) findFlavor(ctx context.Context, nameOrID v1alpha1.NameOrID) (string, error) {
+func (s *session) findFlavor(ctx context.Context, nameOrID v1alpha1.NameOrID) (flavors.Flavor, error) {
 	all, err := collect(ctx, flavors.ListDetail(s.client(nova), nil), flavors.ExtractFlavors)
 	if err != nil {
-		return "", s.explain(nova, "list flavors", err)
+		return flavors.Flavor{}, s.explain(nova, "list flavors", err)
 	}
 	flavor, err := choose("flavor", string(nameOrID), resource.Map(all, func(flavor flavors.Flavor) item { return item{Found: engine.Found{ID: flavor.ID}, Name: flavor.Name} }))
-	return flavor.ID, err
+	if err != nil {
+		return flavors.Flavor{}, err
+	}
+	return all[slices.IndexFunc(all, func(other flavors.Flavor) bool { return other.ID == flavor.ID })], nil
 }

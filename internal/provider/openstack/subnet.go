@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/subnets"
@@ -17,6 +18,7 @@ const (
 
 	cidrOutput    = "cidr"
 	gatewayOutput = "gateway"
+	dnsOutput     = "dnsServers"
 	networkOutput = "network"
 )
 
@@ -36,6 +38,9 @@ func subnetKind() kind {
 func subnetItem(subnet subnets.Subnet) item {
 	it := newItem(subnet.ID, subnet.Name, subnet.Description, subnet.CreatedAt)
 	it.Outputs = map[string]string{networkOutput: subnet.NetworkID, cidrOutput: subnet.CIDR, gatewayOutput: subnet.GatewayIP}
+	if len(subnet.DNSNameservers) > 0 {
+		it.Outputs[dnsOutput] = strings.Join(subnet.DNSNameservers, " ")
+	}
 	return it
 }
 
@@ -47,6 +52,13 @@ func (p *plan) addSubnet(spec v1alpha1.OpenStackNetwork) {
 				Name: ref.Name, Description: markOf(ref).String(), NetworkID: l.ID(networkKey),
 				IPVersion: gophercloud.IPv4, CIDR: string(spec.CIDR), DNSNameservers: spec.DNSServers,
 			}).Extract())
+		},
+		// With none in the spec, those that somebody has added by hand stay.
+		Update: func(ctx context.Context, found engine.Found, _ *ledger) (engine.Found, error) {
+			if len(spec.DNSServers) == 0 || found.Outputs[dnsOutput] == strings.Join(spec.DNSServers, " ") {
+				return found, nil
+			}
+			return made(subnetItem)(subnets.Update(ctx, p.client(neutron), found.ID, subnets.UpdateOpts{DNSNameservers: &spec.DNSServers}).Extract())
 		},
 	})
 }

@@ -17,8 +17,10 @@ func Describe() provider.Descriptor {
 		Summary:   "simulated",
 		Example:   "slipway create cluster try --provider sim",
 		Simulated: true,
-		Folder:    func(state string) string { return state + "-sim" },
-		Command:   newCommand,
+		// Nothing runs, so nothing ages, and scripts that upgrade from the default keep working.
+		DefaultVersion: func(folders.Folders) v1alpha1.Version { return "v1.34.3" },
+		Folder:         func(state string) string { return state + "-sim" },
+		Command:        newCommand,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -42,6 +43,9 @@ const shell = `bash -c 'ssh_connection=$1; IFS= read -r -d "" library || exit; I
 
 // greeting parts what the login's start-up files print from the answer.
 const greeting = "slipway-answers"
+
+// otherUser is what cloud-init makes a stock image say to root, on standard output.
+var otherUser = regexp.MustCompile(`Please login as the user "([-\w.]+)"`)
 
 // call is a function of the scripts, and its arguments.
 type call struct {
@@ -95,8 +99,11 @@ func (s *session) run(ctx context.Context, on server, c call) (string, server, e
 
 	_, answer, began := strings.Cut(output.String(), greeting+"\n")
 	switch said := lastLine(complaint.String()); {
+	case !began && otherUser.MatchString(output.String()):
+		return "", on, unreached{engine.Errorf(v1alpha1.Denied, "%s answers %s with: %s", on, conn.User(), lastLine(output.String())).
+			WithFix("log in as that user: --ssh-user %s, or spec.provider.ssh.user.", otherUser.FindStringSubmatch(output.String())[1])}
 	case failed && !began:
-		return "", on, unreached{engine.Errorf(v1alpha1.Denied, "%s cannot run bash as root on %s: %s", conn.User(), on, cmp.Or(said, err.Error())).
+		return "", on, unreached{engine.Errorf(v1alpha1.Denied, "%s cannot run bash as root on %s: %s", conn.User(), on, cmp.Or(said, lastLine(output.String()), err.Error())).
 			WithFix("let that user run sudo with no password, or log in as root.")}
 	case failed:
 		return "", on, fmt.Errorf("%s failed on %s: %s", c.words[0], on, cmp.Or(said, err.Error()))

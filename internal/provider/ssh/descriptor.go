@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/folders"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider"
@@ -29,9 +30,11 @@ func Describe() provider.Descriptor {
 			{Field: ".ssh.hosts", Flag: "--hosts"}, {Field: ".jumpHost", Flag: "--jump-host"}, {Field: ".ssh.user", Flag: "--ssh-user"},
 			{Field: ".virtualIP", Flag: "--virtual-ip"}, {Field: ".endpoint", Flag: "--endpoint"},
 		},
-		Secret: &provider.SecretForm{Keys: "the key " + corev1.SSHAuthPrivateKey, Source: "--ssh-key"},
-		Doctor: examine,
-		Rules:  validate.Rules{Cluster: checkHosts},
+		Secret:         &provider.SecretForm{Keys: "the key " + corev1.SSHAuthPrivateKey, Source: "--ssh-key"},
+		Doctor:         examine,
+		Bare:           true,
+		DefaultVersion: func(in folders.Folders) v1alpha1.Version { return image.Cache(in.Cache).DefaultVersion() },
+		Rules:          validate.Rules{Cluster: checkHosts},
 	}
 }
 
@@ -39,18 +42,26 @@ func Describe() provider.Descriptor {
 func (*Provider) Descriptor() provider.Descriptor { return Describe() }
 
 func examine(ctx context.Context, given provider.Examination) (report provider.Report, _ error) {
-	settings, credentials, err := given.Credentials()
+	cluster, credentials, err := given.Credentials()
 	if err != nil {
 		return report, err
 	}
-	for _, host := range New(image.Cache(given.Folders.Cache)).Check(ctx, credentials, settings.SSH.Hosts) {
-		check := provider.Check{Name: host.Host, Found: "it can become a node; its key is " + host.Key, Err: host.Err}
+	for _, host := range New(image.Cache(given.Folders.Cache)).Check(ctx, credentials, cluster) {
+		check := provider.Check{Name: host.Host, Found: "it can become a node; its key is " + host.Key, Err: withLoginFix(host.Err)}
 		if host.Err == nil && host.Unfit != "" {
 			check.Err = errors.New("it " + host.Unfit)
 		}
 		report.Checks = append(report.Checks, check)
 	}
 	return report, nil
+}
+
+// withLoginFix leaves out the advice for a host that does not answer, which is about a machine.
+func withLoginFix(err error) error {
+	if engine.ClassOf(err) == v1alpha1.Denied {
+		return provider.WithFix(err)
+	}
+	return err
 }
 
 func checkHosts(cluster *v1alpha1.Cluster) (findings []validate.Finding) {

@@ -1,12 +1,16 @@
 package ssh
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"strings"
 	"time"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // facts are what a host says of itself.
@@ -17,8 +21,12 @@ type facts struct {
 	// address is the one that it was reached at, with the length of its link's prefix.
 	address netip.Prefix
 	missing []string
-	// It has containerd, has the CNI plugins, is some cluster's node, and runs containers.
-	runtime, plugins, node, containers bool
+	// missingModules are those of the kernel that are neither loaded nor installed.
+	missingModules []string
+	// runtime is the version of its containerd, if it has one.
+	runtime string
+	// It has the CNI plugins, is some cluster's node, runs containers, and has cgroup v1.
+	plugins, node, containers, cgroupV1 bool
 
 	claim tags
 	// mark is its copy of the mark of the cluster that has claimed it.
@@ -53,7 +61,7 @@ func (s *session) ask(ctx context.Context, on server, c call) (facts, error) {
 
 func parseFacts(answer string) (f facts, err error) {
 	flags := map[string]*bool{
-		"runtime": &f.runtime, "plugins": &f.plugins, "node": &f.node, "containers": &f.containers,
+		"cgroup-v1": &f.cgroupV1, "plugins": &f.plugins, "node": &f.node, "containers": &f.containers,
 		"supplied": &f.supplied, "started": &f.started, "member": &f.member, "resetting": &f.resetting,
 	}
 	for line := range strings.Lines(answer) {
@@ -64,6 +72,10 @@ func parseFacts(answer string) (f facts, err error) {
 			f.address, _ = netip.ParsePrefix(value) // One with none is found unfit.
 		case "missing":
 			f.missing = append(f.missing, value)
+		case "missing-module":
+			f.missingModules = append(f.missingModules, value)
+		case "runtime":
+			f.runtime = cmp.Or(value, "unknown")
 		case "tags":
 			err = json.Unmarshal([]byte(value), &f.claim)
 		case "mark":
@@ -79,8 +91,8 @@ func parseFacts(answer string) (f facts, err error) {
 	return f, err
 }
 
-// unfit says why a host cannot become a new node, or is empty.
-func (f facts) unfit() string {
+// unfit says why a host cannot become a new node of a release, or is empty.
+func (f facts) unfit(version v1alpha1.Version, sharedKernel bool) string {
 	switch {
 	case f.claim.Owner != "":
 		return "is claimed by machine " + f.claim.Name
@@ -94,6 +106,11 @@ func (f facts) unfit() string {
 		return "is a node of a cluster already, or has data in /var/lib/etcd"
 	case f.containers:
 		return "runs containers, which a node would disturb"
+	case sharedKernel: // Its kernel is not its own to set up, and its kubelet is told to take what there is.
+	case f.missingModules != nil:
+		return "lacks the kernel module " + strings.Join(f.missingModules, " and ") + ", which is in the distribution's package of extra modules as a rule"
+	case f.cgroupV1 && !versions.Of(version).RunsOnCgroupV1:
+		return fmt.Sprintf("has cgroup v1, on which the kubelet of %s does not start, and needs a boot with systemd.unified_cgroup_hierarchy=1", version)
 	}
 	return ""
 }

@@ -73,6 +73,7 @@ func (f *flags) Settings(_ context.Context, secret string) (chosen v1alpha1.Clus
 
 func (f *flags) Complete(cluster *v1alpha1.Cluster) (err error) {
 	settings := cluster.Spec.Provider.SSH
+	settings.SharedKernel = f.sharedKernel
 	if (f.virtualIP == "") == (f.endpoint == "") {
 		return errors.New("give either --virtual-ip, a free address of the hosts' subnet, or --endpoint, a load balancer of your own")
 	}
@@ -80,7 +81,7 @@ func (f *flags) Complete(cluster *v1alpha1.Cluster) (err error) {
 		return fmt.Errorf("--hosts: %d machines need %[1]d hosts, not %d: add some, or lower --workers", needed, len(settings.Hosts))
 	}
 	settings.SecretName = cmp.Or(settings.SecretName, cluster.Name+"-ssh")
-	settings.Endpoint.VirtualIP, settings.SharedKernel = f.virtualIP, f.sharedKernel
+	settings.Endpoint.VirtualIP = f.virtualIP
 	if f.endpoint != "" {
 		balancer, err := parseServer("--endpoint", "ADDRESS[:PORT]", f.endpoint)
 		if err != nil {

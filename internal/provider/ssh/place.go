@@ -44,10 +44,10 @@ func (p *Provider) Place(ctx context.Context, cluster *v1alpha1.Cluster, machine
 	for _, i := range candidates(pool, machine) {
 		host := sightings[i]
 		if host.err != nil {
-			reasons, fix = append(reasons, host.err.Error()), "correct that, or "+strings.TrimPrefix(fix, "correct that, or ")
+			reasons, fix = append(reasons, withLoginFix(host.err).Error()), "correct that, or "+strings.TrimPrefix(fix, "correct that, or ")
 			continue
 		}
-		why := cmp.Or(host.unfit(), misplaced(cluster, machine.IsControlPlane(), host.address, peer))
+		why := cmp.Or(host.unfit(cmp.Or(machine.Spec.Version, cluster.Spec.Version), cluster.Spec.Provider.SSH.SharedKernel), misplaced(cluster, machine.IsControlPlane(), host.address, peer))
 		if why == "" && !p.promises.give(host.seen.address, owner) {
 			why = "is being claimed by another machine"
 		}

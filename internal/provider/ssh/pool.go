@@ -125,9 +125,10 @@ type Verdict struct {
 }
 
 // Check looks at each host of a pool, and changes none.
-func (*Provider) Check(ctx context.Context, credentials provider.Credentials, hosts []v1alpha1.SSHHost) (verdicts []Verdict) {
+func (*Provider) Check(ctx context.Context, credentials provider.Credentials, cluster *v1alpha1.Cluster) (verdicts []Verdict) {
+	hosts := cluster.Spec.Provider.SSH.Hosts
 	for i, host := range survey(ctx, hosts, newSession(credentials).look) {
-		verdicts = append(verdicts, Verdict{string(hosts[i].Address), string(host.seen.key), host.unfit(), host.err})
+		verdicts = append(verdicts, Verdict{string(hosts[i].Address), string(host.seen.key), host.unfit(cluster.Spec.Version, cluster.Spec.Provider.SSH.SharedKernel), host.err})
 	}
 	return verdicts
 }

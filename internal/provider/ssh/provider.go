@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/addons"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -66,9 +67,10 @@ func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	site := provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: cmp.Or(spec.Endpoint.VirtualIP, string(spec.Endpoint.Host)), Port: cmp.Or(spec.Endpoint.Port, provider.APIPort)},
 		Platform: bootstrap.Platform{
-			NamedAddress: true, ImageArchives: "/var/lib/slipway-claim/images",
+			NamedAddress: true, SuppliedRuntime: true, ImageArchives: "/var/lib/slipway-claim/images",
 			SharedKernel: spec.SharedKernel, OwnPodRanges: routedPods(cluster).IsValid(),
 		},
+		Addons: addons.NetworkPolicy(cluster),
 	}
 	for _, host := range spec.Hosts {
 		site.Platform.NoProxy = append(site.Platform.NoProxy, string(host.Address))

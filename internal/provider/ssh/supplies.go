@@ -17,6 +17,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/image"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // order says what a host needs. It shares nothing with the objects that it was made from.
@@ -26,6 +27,8 @@ type order struct {
 	host    server
 	owner   string
 	version v1alpha1.Version
+	// These are the Cluster's. With a ControlPlane's own, a host pulls the images in which that differs.
+	repository, etcdTag string
 	// A host with mirrors pulls Kubernetes' images itself. One that may run the controllers gets theirs.
 	controlPlane, mirrored, controllers bool
 }
@@ -34,7 +37,12 @@ type order struct {
 var workerImages = []string{"pause", "kube-proxy", "coredns"}
 
 func (p *Provider) order(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, host server) order {
+	var configuration v1alpha1.ClusterConfiguration
+	if cluster != nil && cluster.Spec.ControlPlane != nil {
+		configuration = cluster.Spec.ControlPlane.ClusterConfiguration
+	}
 	return order{
+		repository: configuration.ImageRepository, etcdTag: configuration.Etcd.ImageTag,
 		session: p.session, cache: p.images, host: host, owner: machine.Status.Ledger.Owner, version: machine.Spec.Version,
 		controlPlane: machine.IsControlPlane(), mirrored: len(machine.Spec.Bootstrap.RegistryMirrors) > 0,
 		controllers: cluster != nil && cluster.Annotations[v1alpha1.SelfHostedAnnotation] != "" &&
@@ -71,17 +79,32 @@ func (o order) deliver(ctx context.Context, report func(image.Progress)) error {
 func (o order) programs(ctx context.Context, supplies image.Supplies, f facts) (image.Files, error) {
 	installed, _, err := o.run(ctx, o.host, callOf("installed_version"))
 	all := image.Files{}
-	add := func(needed bool, get func(context.Context) (image.Files, error)) {
+	add := func(needed bool, get func(context.Context, v1alpha1.Version) (image.Files, error)) {
 		if needed && err == nil {
 			var files image.Files
-			files, err = get(ctx)
+			files, err = get(ctx, o.version)
 			maps.Copy(all, files)
 		}
 	}
-	add(strings.TrimSpace(installed) != string(o.version), func(ctx context.Context) (image.Files, error) { return supplies.Kubernetes(ctx, o.version) })
-	add(!f.runtime, supplies.Runtime)
+	add(strings.TrimSpace(installed) != string(o.version), supplies.Kubernetes)
+	add(!versions.SupportedContainerd(f.runtime), func(ctx context.Context, version v1alpha1.Version) (image.Files, error) {
+		return runtimeFor(ctx, supplies, version, f.runtime != "")
+	})
 	add(!f.plugins, supplies.NetworkPlugins)
 	return all, err
+}
+
+// runtimeFor falls back to an old containerd, the host's own or else Debian's, only for a release that still runs on one.
+func runtimeFor(ctx context.Context, supplies image.Supplies, version v1alpha1.Version, hasOld bool) (image.Files, error) {
+	files, err := supplies.Runtime(ctx, version)
+	switch debians := supplies.DebiansRuntime(); {
+	case !errors.Is(err, image.ErrOutOfReach) || !versions.Of(version).RunsOnOldRuntime:
+	case hasOld:
+		return nil, nil
+	case debians != nil:
+		return debians, nil
+	}
+	return files, err
 }
 
 // images asks the host's kubeadm which it will want, since that may not run on this machine.
@@ -97,20 +120,17 @@ func (o order) images(ctx context.Context, supplies image.Supplies) (map[name.Re
 	if o.mirrored {
 		return images, nil
 	}
-	listing, _, err := o.run(ctx, o.host, callOf("list_images", string(o.version)))
+	listing, _, err := o.run(ctx, o.host, callOf("list_images", string(o.version), o.repository))
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.FieldsSeq(listing) {
-		tag, err := name.NewTag(line)
+	listed, err := image.Listed(listing, o.version, o.etcdTag)
+	for _, tag := range listed {
 		if err == nil && (o.controlPlane || slices.Contains(workerImages, path.Base(tag.RepositoryStr()))) {
 			images[tag], err = supplies.Image(ctx, tag)
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	return images, nil
+	return images, err
 }
 
 // upload makes a call whose input is written as it is sent.

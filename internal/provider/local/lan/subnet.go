@@ -4,7 +4,9 @@ package lan
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -12,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Subnet is a /24. Its .1 is this machine, its .2 the gateway, and hosts have .10 to .63.
+// Subnet is a /24. Its .1 is this machine, its .2 the gateway, hosts have .10 to .63, and Services the rest.
 type Subnet struct{ netip.Prefix }
 
 // Only 64 addresses are used, so that even a /20 of pods has a /26 for each host.
@@ -61,6 +63,39 @@ func (s Subnet) Hosts() (hosts []netip.Addr) {
 		hosts = append(hosts, offset(s.Addr(), i))
 	}
 	return hosts
+}
+
+// Services returns the addresses that LoadBalancer Services may have.
+func (s Subnet) Services() (addresses []netip.Addr) {
+	const broadcast = 255
+	for i := uint32(1 << addressBits); i < broadcast; i++ {
+		addresses = append(addresses, offset(s.Addr(), i))
+	}
+	return addresses
+}
+
+// RouteServices makes this machine reach each Service's address by way of a host, and no others. The routes go with the network's link.
+func (s Subnet) RouteServices(via map[netip.Addr]netip.Addr) error {
+	link, err := netlink.LinkByName(s.linkName())
+	if err != nil {
+		return err
+	}
+	present, err := netlink.RouteList(link, netlink.FAMILY_V4)
+	errs, missing := []error{err}, maps.Clone(via)
+	for _, route := range present {
+		to, _ := netip.ParsePrefix(route.Dst.String()) // What is no prefix is no Service's.
+		switch host, wanted := via[to.Addr()]; {
+		case !to.IsSingleIP() || !slices.Contains(s.Services(), to.Addr()):
+		case !wanted:
+			errs = append(errs, netlink.RouteDel(&route))
+		case route.Gw.Equal(host.AsSlice()):
+			delete(missing, to.Addr())
+		}
+	}
+	for address, host := range missing {
+		errs = append(errs, netlink.RouteReplace(&netlink.Route{LinkIndex: link.Attrs().Index, Dst: ipNet(netip.PrefixFrom(address, 32)), Gw: host.AsSlice()}))
+	}
+	return errors.Join(errs...)
 }
 
 func (s Subnet) on(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, s.Bits()) }

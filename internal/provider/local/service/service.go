@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package service holds what a cloud would run for a network: a load balancer,
-// a gateway to the outside, and a registry. Each is a process of its own, so it
-// outlives the controllers as the hosts do.
+// Package service holds what a cloud would run for a network: a load balancer, a gateway to the outside,
+// a registry, and a controller for a cluster's volumes and Services. Each is a process of its own,
+// so it outlives Slipway's controllers as the hosts do.
 package service
 
 import (
@@ -21,7 +21,7 @@ import (
 type Settings struct {
 	LAN     lan.LAN
 	Address netip.Addr
-	// Dir holds a balancer's members, or a registry's images.
+	// Dir holds a balancer's members, a registry's images, or a controller's volumes.
 	Dir string
 }
 
@@ -32,14 +32,15 @@ type Program = process.Program[Settings]
 
 // The services.
 var (
-	Balancer = Program{Name: "slipway-balancer", Main: runBalancer}
-	Gateway  = Program{Name: "slipway-gateway", Main: runGateway}
-	Registry = Program{Name: "slipway-registry", Main: runRegistry}
+	Balancer   = Program{Name: "slipway-balancer", Main: runBalancer}
+	Controller = Program{Name: "slipway-cloud-controller", Main: runController}
+	Gateway    = Program{Name: "slipway-gateway", Main: runGateway}
+	Registry   = Program{Name: "slipway-registry", Main: runRegistry}
 )
 
 // RunIfCalled becomes a service, if this process was started for that.
 func RunIfCalled() {
-	for _, program := range []Program{Balancer, Gateway, Registry} {
+	for _, program := range []Program{Balancer, Controller, Gateway, Registry} {
 		program.RunIfCalled()
 	}
 }

@@ -2,7 +2,7 @@
 # What Slipway asks of a host. Each call is sent with all the functions of this folder.
 set -euo pipefail
 umask 022
-export PATH="${PATH}:/usr/local/bin:/usr/sbin:/sbin" LC_ALL=C
+export PATH="/usr/local/sbin:/usr/local/bin:${PATH}:/usr/sbin:/sbin" LC_ALL=C
 
 # All that Slipway knows of a host is in this folder, which is made first and removed last.
 claim=/var/lib/slipway-claim
@@ -51,7 +51,10 @@ survey() {
   for tool in systemctl systemd-run ip tar gzip find findmnt flock curl; do has "${tool}" || echo "missing ${tool}"; done
   has nft || has iptables || echo "missing nft"
   [[ -d /run/systemd/system ]] || echo "missing systemd"
-  has containerd && echo runtime
+  has containerd && echo "runtime $(containerd --version | cut -d ' ' -f 3)"
+  grep -qw overlay /proc/filesystems || modprobe -qn overlay 2>/dev/null || echo "missing-module overlay"
+  [[ -e /proc/sys/net/bridge/bridge-nf-call-iptables ]] || modprobe -qn br_netfilter 2>/dev/null || echo "missing-module br_netfilter"
+  [[ -e /sys/fs/cgroup/cgroup.controllers ]] || echo cgroup-v1
   [[ -x /opt/cni/bin/loopback && -x /opt/cni/bin/ptp ]] && echo plugins
   { ip -4 -o address show to "${address}" 2>/dev/null || true; } | sed -n '1s/.* inet \([0-9./]*\).*/address \1/p'
   [[ -e /etc/kubernetes/kubelet.conf || -n $(find /var/lib/etcd/ -mindepth 1 -maxdepth 1 ! -name lost+found 2>/dev/null) ]] && echo node
@@ -127,8 +130,8 @@ add_image() { own "$1" && exec 9<&- && ctr -n k8s.io images import - && ctr -n k
 
 installed_version() { if [[ -x /usr/local/bin/kubelet && -x /usr/local/bin/kubectl ]]; then /usr/local/bin/kubeadm version -o short 2>/dev/null || true; fi; }
 
-list_images() { # version
-  PATH=${claim}/root/usr/local/bin:/usr/local/bin:${PATH} kubeadm config images list --kubernetes-version "$1"
+list_images() { # version repository
+  PATH=${claim}/root/usr/local/bin:${PATH} kubeadm config images list --kubernetes-version "$1" ${2:+--image-repository "$2"}
 }
 
 mark_supplied() { own "$1" && sync -f "${claim}" && touch "${claim}/supplied"; }

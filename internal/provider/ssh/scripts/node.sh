@@ -59,21 +59,6 @@ install_supplies() {
   will_change "${node_paths[@]}"
   # A containerd that was here keeps its own folders, and what is in them.
   will_change "${containerd_root:?}" /run/containerd /run/nri
-  mkdir -p "${claim}/root"
-  if [[ -e ${claim}/root/usr/local/bin/containerd ]]; then
-    install -D -m 644 /dev/stdin "${claim}/root/etc/systemd/system/containerd.service" <<<'[Unit]
-After=network.target
-[Service]
-ExecStart=/usr/local/bin/containerd
-Type=notify
-Delegate=yes
-KillMode=process
-Restart=always
-TasksMax=infinity
-LimitNOFILE=1048576
-[Install]
-WantedBy=multi-user.target'
-  fi
   # The kubeadm package's drop-in would start that package's kubelet, of whatever version.
   install -D -m 644 /dev/null "${claim}/root/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
   tar -xzf "${claim}/private.tar.gz" -C "${claim}/root"
