@@ -3,7 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . hack/tools.sh
-version=v1.34.3
 
 [[ $(uname) == Linux ]] || fail "Local clusters need Linux. Here, try: go run ./cmd/slipway create cluster demo --provider sim"
 debian_packages curl:curl
@@ -13,17 +12,17 @@ GOBIN=${tools}/bin go install ./cmd/slipway
 as_root install "${tools}/bin/slipway" /usr/local/bin/slipway
 slipway() { as_root /usr/local/bin/slipway "$@"; }
 
-if ! slipway image build --version "${version}"; then
-  echo "Building the node image from binaries instead."
-  kubernetes=$(kubernetes_binaries "${version}")
+if ! built=$(slipway image build); then
+  echo "Building the node image from binaries instead, of the newest release that can be had as such."
+  kubernetes=$(kubernetes_binaries v1.34.3)
   node=$(node_tools)
-  slipway image build --version "${version}" --from "${kubernetes}" --from "${node}"
+  runtime=$(container_runtime)
+  built=$(slipway image build --from "${kubernetes}" --from "${node}" --from "${runtime}")
 fi
+read -r _ _ _ _ version _ _ image_cache <<<"${built}"
 if ! has kubectl; then
-  image_cache=$(slipway image build --version "${version}")
-  as_root install "${image_cache##* is in }/kubernetes-${version}/usr/local/bin/kubectl" /usr/local/bin/kubectl
+  as_root install "${image_cache}/kubernetes-${version}/usr/local/bin/kubectl" /usr/local/bin/kubectl
 fi
-
 slipway get cluster demo &>/dev/null || slipway create cluster demo --version "${version}" --workers 2
 (umask 077 && slipway kubeconfig demo >demo.kubeconfig)
 kubectl --kubeconfig demo.kubeconfig get nodes

@@ -18,10 +18,17 @@ if [[ $(uname) == Linux ]]; then
     # The suites' images are made from binaries, and are kept apart from those that you use.
     export SLIPWAY_CACHE=${tools}/images
     GOBIN=${tools}/bin go install ./cmd/slipway
+    runtime=$(container_runtime)
     for version in v1.33.4 v1.34.3; do
       from=$(kubernetes_binaries "${version}")
-      "${tools}/bin/slipway" image build --version "${version}" --from "${from}" --from "${node}"
+      "${tools}/bin/slipway" image build --from "${from}" --from "${node}" --from "${runtime}"
     done
+    if [[ " $* " == *" -full "* ]]; then
+      SLIPWAY_CLUSTER_PROGRAMS=$(cluster_programs)
+      SLIPWAY_STOCK_IMAGE=$(stock_image)
+      SLIPWAY_LATER_CACHE=$(later_images "${node}" "${runtime}")
+      export SLIPWAY_CLUSTER_PROGRAMS SLIPWAY_STOCK_IMAGE SLIPWAY_LATER_CACHE
+    fi
     SLIPWAY_SSH_HOST_ROOT=$(ssh_host_root)
     export SLIPWAY_SSH_HOST_ROOT
     wait $!

@@ -16,7 +16,7 @@ as_root() {
   if ((EUID == 0)); then
     "$@"
   elif has sudo; then
-    sudo --preserve-env=http_proxy,https_proxy,no_proxy,SLIPWAY_RELEASE_URL,SLIPWAY_IMAGE_REGISTRY,SLIPWAY_DEBIAN_MIRROR "$@"
+    sudo --preserve-env=http_proxy,https_proxy,no_proxy,SLIPWAY_RELEASE_URL,SLIPWAY_RUNTIME_URL,SLIPWAY_IMAGE_REGISTRY,SLIPWAY_DEBIAN_MIRROR "$@"
   else
     fail "This needs root, and there is no sudo: $*"
   fi
@@ -35,6 +35,8 @@ debian_packages() {
 }
 
 image_tools() { debian_packages mmdebstrap:mmdebstrap /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring gpg:gpg; }
+
+. hack/programs.sh
 
 # kubernetes_binaries VERSION prints a folder that has all binaries of that release.
 kubernetes_binaries() {
@@ -104,4 +106,31 @@ ssh_host_root() {
     mv "${root}.partial" "${root}"
   fi
   echo "${root}"
+}
+
+# stock_image prints a folder with the disk, kernel and initrd of a Debian that has only what its cloud images have, and with
+# the packages that a node installs on top. Its apt looks for those where test/rack serves them. It needs root.
+stock_image() {
+  local image=${tools}/stock-image-1 work=${tools}/stock-image.partial
+  if [[ ! -d ${image} ]]; then
+    debian_packages qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs dpkg-scanpackages:dpkg-dev
+    rm -rf "${work}" && mkdir -p "${work}/debian"
+    # shellcheck disable=SC2016 # mmdebstrap's hooks get the root as $1.
+    unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
+      --include=linux-image-cloud-amd64,cloud-init,systemd-sysv,dbus,udev,kmod,iproute2,procps,mount,netbase,curl,ca-certificates \
+      --customize-hook='rm -f "$1"/var/cache/apt/archives/*.deb && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install -qqy --download-only iptables conntrack' \
+      --customize-hook='mv "$1"/var/cache/apt/archives/*.deb "$1/../debian"' \
+      bookworm "${work}/root" ${SLIPWAY_DEBIAN_MIRROR:+-} >&2 \
+      <<<"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${SLIPWAY_DEBIAN_MIRROR:-} bookworm main" || fail "The stock image could not be built."
+    (cd "${work}/debian" && dpkg-scanpackages . >Packages 2>/dev/null)
+    rm -f "${work}"/root/etc/apt/sources.list.d/*
+    echo 'deb [trusted=yes] http://198.51.100.20/debian ./' >"${work}/root/etc/apt/sources.list"
+    echo 'apt: {preserve_sources_list: true}' >"${work}/root/etc/cloud/cloud.cfg.d/90-mirror.cfg"
+    cp "${work}"/root/boot/vmlinuz-* "${work}/kernel"
+    cp "${work}"/root/boot/initrd.img-* "${work}/initrd"
+    mke2fs -q -t ext4 -d "${work}/root" "${work}/disk" 20G >&2
+    rm -rf "${work}/root"
+    mv "${work}" "${image}"
+  fi
+  echo "${image}"
 }

@@ -15,8 +15,9 @@ mmdebstrap --quiet --variant=apt --include=linux-image-cloud-amd64,systemd-sysv,
 
 kubernetes=$(kubernetes_binaries "${version}")
 node=$(node_tools)
+runtime=$(container_runtime)
 GOBIN=${root}/usr/local/bin go install ./cmd/slipway
-SLIPWAY_CACHE=${root}/var/cache/slipway "${root}/usr/local/bin/slipway" image build --version "${version}" --from "${kubernetes}" --from "${node}"
+SLIPWAY_CACHE=${root}/var/cache/slipway "${root}/usr/local/bin/slipway" image build --version "${version}" --from "${kubernetes}" --from "${node}" --from "${runtime}"
 install "${kubernetes}/kubectl" hack/vm/guest.sh "${root}/usr/local/bin"
 install -m 644 examples/machine.yaml hack/vm/cluster.yaml "${root}/root"
 mke2fs -q -t ext4 -d "${root}" "${work}/disk" 12G

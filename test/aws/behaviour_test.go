@@ -83,6 +83,7 @@ func TestAVPCThatIsOverQuotaLeavesNothingToAskFor(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainAWS)
 	c.Behave(awslab.Behaviour{Quota: map[string]int{"VpcLimitExceeded": 0}})
+	c.deny("servicequotas:*") // Otherwise a check finds it first.
 	p := c.Plane(t)
 	lab.AssertContains(t, p.Stall(), "VpcLimitExceeded", "raise the quota")
 	p.Delete().Finish()
@@ -102,7 +103,10 @@ func TestAMachineWithABadNameIsDeletedWithNoLookUp(t *testing.T) {
 	} {
 		c := newCloud(t, plainAWS)
 		c.withControlPlane(machine)
+		c.deny("ec2:DescribeImages") // Otherwise a check finds it first.
 		p := c.Plane(t)
+		p.Stall()
+		c.deny()
 		lab.AssertContains(t, p.Stall(), says)
 		c.deny("ec2:*Instance*", "ec2:*Image*", "ec2:*KeyPair*", "ec2:*Volume*")
 		p.Delete().Finish()

@@ -10,15 +10,16 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	awsprovider "slipway.dev/slipway/internal/provider/aws"
+	"slipway.dev/slipway/test/awslab"
 	"slipway.dev/slipway/test/conformance"
 	"slipway.dev/slipway/test/lab"
 )
 
 func TestConformance(t *testing.T) {
 	for name, settings := range map[string]string{
-		"aws": "aws: {region: REGION, loadBalancer: {allowedCIDRs: [203.0.113.0/24]}}",
-		"eks": `eks: {region: REGION, accessEntries: [{principalARN: "PRINCIPAL", policies: [AmazonEKSViewPolicy]}], addons: [
-			{name: aws-ebs-csi-driver, serviceAccount: kube-system/ebs-csi-controller-sa, policyARNs: ["arn:aws:iam::aws:policy/service-role/AmazonEBSCSIDriverPolicy"]}]}`,
+		"aws": "aws: {region: REGION, loadBalancer: {allowedCIDRs: [203.0.113.0/24]}, iam: {sessionManager: true}}",
+		"eks": `eks: {region: REGION, accessEntries: [{principalARN: "PRINCIPAL", policies: [AmazonEKSViewPolicy]}], logs: {types: [audit]},
+			serviceAccounts: [{name: shop/web, policyARNs: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"]}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			open := newCloud
@@ -31,7 +32,7 @@ func TestConformance(t *testing.T) {
 			}
 			c.Imitate = c.imitate
 			// Anyone may ask who they are.
-			options := conformance.Options{Seed: *lab.Seed, Sample: 8, Permitted: append(awsprovider.Actions(name), "sts:GetCallerIdentity")}
+			options := conformance.Options{Seed: *lab.Seed, Sample: 8, Permitted: append(awsprovider.Actions(name), "sts:GetCallerIdentity", "ec2:RunInstances"+awslab.DryRun)}
 			if *lab.Full {
 				options.Sample = 0
 			}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -44,6 +45,8 @@ type cloud struct {
 	t      testing.TB
 	config aws.Config
 	ec2    *ec2.Client
+	// noticed has the spot instances that are about to be taken back.
+	noticed sync.Map
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -59,6 +62,8 @@ func newCloud(t testing.TB, providerSettings string) *cloud {
 	}
 	c := cloudAt(t, account.Config(), account.Tap, providerSettings)
 	c.Account = account
+	// Slipway has only the rights that it asks for, and so have the instances that it makes.
+	account.Restrict(awsprovider.Policy(c.Cluster.Spec.Provider.Name()))
 	return c
 }
 

@@ -4,36 +4,43 @@ package aws_test
 
 import (
 	"encoding/base64"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	corev1 "k8s.io/api/core/v1"
 
+	"slipway.dev/slipway/test/awslab"
 	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/rack"
 )
 
 const apiAddress = "198.51.100.10"
 
+func needRealNodes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("real clusters take minutes")
+	}
+	if notIsolated != nil {
+		lab.Missing(t, "this test cannot run here: %v", notIsolated)
+	}
+}
+
 func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 	for state, isDown := range map[string]bool{"up": false, "down": true} {
 		t.Run("deleted with its API "+state, func(t *testing.T) {
 			lab.Sample(t, 2)
-			if testing.Short() {
-				t.Skip("real clusters take minutes")
-			}
-			if notIsolated != nil {
-				lab.Missing(t, "this test cannot run here: %v", notIsolated)
-			}
+			needRealNodes(t)
 			c := newCloud(t, plainAWS)
+			if isDown { // It has one machine, whose kubeadm has to outlast this.
+				c.Behave(awslab.Behaviour{TargetDelay: 2 * time.Minute})
+			}
 			user, hosts := c.user(), c.startRack()
-			user.Run("create cluster shop --provider aws --wait=false %s", rack.Size(isDown, *lab.Full))
+			user.Run("create cluster shop --provider aws --wait=false %s", rack.Flags(isDown, *lab.Full))
 			api := rack.Finish(t, user)
 			if c.count("secret") != 0 {
 				t.Error("the keys are still in Secrets Manager")
@@ -55,13 +62,17 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 	}
 }
 
-func (c *cloud) startRack() (hosts *rack.Rack) {
+// virtualType is the instance type that the rack gives a virtual machine.
+const virtualType = "m5.large"
+
+func (c *cloud) startRack(programs ...rack.Program) (hosts *rack.Rack) {
 	c.BalancerAddress = func(name string) string {
 		return map[bool]string{true: apiAddress}[strings.HasPrefix(name, "shop-api")]
 	}
 	started := make(chan struct{})
 	defer close(started)
-	return rack.Start(c.t, rack.Cloud{Reachable: []string{strings.TrimPrefix(c.URL, "http://")}, Look: func() (_ string, instances []rack.Instance, _ error) {
+	c.Listens = func(id string) bool { return hosts.Listens(id) }
+	return rack.Start(c.t, rack.Cloud{Reachable: []string{strings.TrimPrefix(c.URL, "http://")}, Programs: programs, Look: func() (_ string, instances []rack.Instance, _ error) {
 		<-started
 		running, err := c.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-state-name"), Values: []string{"running"}}}})
 		if err != nil {
@@ -69,29 +80,39 @@ func (c *cloud) startRack() (hosts *rack.Rack) {
 		}
 		targets := c.targets()
 		for _, reservation := range running.Reservations {
-			id := *reservation.Instances[0].InstanceId
+			instance := reservation.Instances[0]
+			id := *instance.InstanceId
 			c.SetConsole(id, func() []byte { return hosts.Console(id) })
 			instances = append(instances, rack.Instance{
-				Address: *reservation.Instances[0].PrivateIpAddress,
-				ID:      id, Name: "ip-" + strings.ReplaceAll(*reservation.Instances[0].PrivateIpAddress, ".", "-"), Serves: slices.Contains(targets, id),
-				Metadata: metadataOf(reservation.Instances[0]), UserData: func() []byte { return c.userData(id) },
+				ID: id, Name: hostnameOf(instance), Address: *instance.PrivateIpAddress, Serves: slices.Contains(targets, id),
+				Metadata: c.metadataOf(instance), UserData: func() []byte { return c.userData(id) }, Virtual: instance.InstanceType == virtualType,
 			})
 		}
 		return apiAddress, instances, nil
 	}})
 }
 
-// targets returns the instances that a listener's traffic would reach. What goes meanwhile has none.
-func (c *cloud) targets() (ids []string) {
-	api := elbv2.NewFromConfig(c.config)
+func hostnameOf(instance types.Instance) string {
+	return "ip-" + strings.ReplaceAll(*instance.PrivateIpAddress, ".", "-")
+}
+
+// targets returns the instances that a listener's traffic would reach. If none is healthy, a network
+// load balancer sends it to the unhealthy ones, but never to one that is initial. What goes meanwhile has none.
+func (c *cloud) targets() []string {
+	api, byState := elbv2.NewFromConfig(c.config), map[string][]string{}
 	for _, group := range lab.Must(api.DescribeTargetGroups(ctx, nil)).TargetGroups {
-		if health, err := api.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group.TargetGroupArn}); err == nil && len(group.LoadBalancerArns) > 0 {
-			for _, target := range health.TargetHealthDescriptions {
-				ids = append(ids, *target.Target.Id)
-			}
+		health, err := api.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group.TargetGroupArn})
+		if err != nil || len(group.LoadBalancerArns) == 0 || !strings.HasPrefix(*group.TargetGroupName, "shop-api") {
+			continue
+		}
+		for _, target := range health.TargetHealthDescriptions {
+			byState[string(target.TargetHealth.State)] = append(byState[string(target.TargetHealth.State)], *target.Target.Id)
 		}
 	}
-	return ids
+	if byState["healthy"] == nil {
+		return byState["unhealthy"]
+	}
+	return byState["healthy"]
 }
 
 func (c *cloud) userData(id string) []byte {
@@ -99,26 +120,4 @@ func (c *cloud) userData(id string) []byte {
 	data := lab.Must(base64.StdEncoding.DecodeString(*answer.UserData.Value))
 	rack.AssertHoldsNoKey(c.t, data)
 	return data
-}
-
-// metadataOf answers as IMDSv2 does: only with a token.
-func metadataOf(instance types.Instance) http.Handler {
-	const token, root = "a-token", "/latest/meta-data/"
-	answers := map[string]string{
-		root + "instance-id": *instance.InstanceId, root + "placement/availability-zone": *instance.Placement.AvailabilityZone,
-		root + "iam/security-credentials/":     "role",
-		root + "iam/security-credentials/role": "{\n  \"AccessKeyId\" : \"instance\",\n  \"SecretAccessKey\" : \"a/b+c\",\n  \"Token\" : \"d/e==\"\n}",
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch answer, known := answers[r.URL.Path]; {
-		case r.Method == http.MethodPut && r.URL.Path == "/latest/api/token" && r.Header.Get("X-aws-ec2-metadata-token-ttl-seconds") != "":
-			fmt.Fprint(w, token)
-		case r.Header.Get("X-aws-ec2-metadata-token") != token:
-			w.WriteHeader(http.StatusUnauthorized)
-		case known:
-			fmt.Fprint(w, answer)
-		default:
-			http.NotFound(w, r)
-		}
-	})
 }

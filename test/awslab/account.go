@@ -25,6 +25,10 @@ const (
 	OtherAccountKey = "awslab-other-account"
 	// InvalidKey is a key that AWS does not know.
 	InvalidKey = "awslab-invalid"
+	// InstanceKeyPrefix and an instance's ID are the key of its role, whose policies hold for it.
+	InstanceKeyPrefix = "awslab-instance-"
+	// userKey is the one in Env, for which the policy of Restrict holds.
+	userKey = "awslab-user"
 )
 
 // OtherAccountID is the account that OtherAccountKey opens.
@@ -48,6 +52,9 @@ type Account struct {
 	// EKSEndpoint, if set, chooses a new EKS cluster's endpoint and authority. An empty URL keeps the defaults.
 	EKSEndpoint func(name string) (url string, caPEM []byte)
 
+	// Listens, if set, says whether an instance passes a target group's health check.
+	Listens func(instanceID string) bool
+
 	strict *strict
 }
 
@@ -64,6 +71,13 @@ type Behaviour struct {
 	// InternetGatewayLimitExceeded, SubnetLimitExceeded, RouteTableLimitExceeded, SecurityGroupLimitExceeded,
 	// NetworkInterfaceLimitExceeded, VolumeLimitExceeded and TooManyLoadBalancers.
 	Quota map[string]int
+	// TargetDelay is how long a new target is initial. A network load balancer takes 90 to 180 seconds.
+	TargetDelay time.Duration
+	// ZonesWithout has, by zone, an instance type that it does not offer. FullZones offer all, and have no capacity.
+	ZonesWithout map[string]string
+	FullZones    []string
+	// FreePlan refuses all but micro instances, and TagsInMetadata turns those on for a launch that does not say.
+	FreePlan, TagsInMetadata bool
 }
 
 // Start runs an account until the test ends.
@@ -81,7 +95,7 @@ func Start(t testing.TB) *Account {
 func (a *Account) Env() []string {
 	return []string{
 		"AWS_ENDPOINT_URL=" + a.URL,
-		"AWS_ACCESS_KEY_ID=" + dummyKey,
+		"AWS_ACCESS_KEY_ID=" + userKey,
 		"AWS_SECRET_ACCESS_KEY=" + dummyKey,
 		"AWS_SESSION_TOKEN=",
 		"AWS_PROFILE=",

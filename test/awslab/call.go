@@ -18,9 +18,14 @@ const (
 	serviceIAM     = "iam"
 	serviceSecrets = "secretsmanager"
 	serviceSTS     = "sts"
+	serviceLogs    = "logs"
+	serviceQuotas  = "servicequotas"
 )
 
 var apiVersions = map[string]string{serviceEC2: "2016-11-15", serviceIAM: "2010-05-08"}
+
+// jsonTargets has the services that speak AWS's JSON protocol, with what starts their X-Amz-Target.
+var jsonTargets = map[string]string{serviceSecrets: "secretsmanager", serviceLogs: "Logs_20140328", serviceQuotas: "ServiceQuotasV20190624"}
 
 var credentialScope = regexp.MustCompile(`Credential=([^/]*)/[^/]*/([^/]*)/([^/]*)/`)
 
@@ -42,7 +47,7 @@ func parseCall(request *http.Request, body []byte) *call {
 	switch c.service {
 	case serviceEKS:
 		c.action, c.path = routeEKS(request.Method, request.URL.EscapedPath())
-	case serviceSecrets:
+	case serviceSecrets, serviceLogs, serviceQuotas:
 		_, c.action, _ = strings.Cut(request.Header.Get("X-Amz-Target"), ".")
 	default:
 		form, _ := url.ParseQuery(string(body)) // What cannot be read is missing, and refused as such.
@@ -57,12 +62,14 @@ func parseCall(request *http.Request, body []byte) *call {
 
 func (c *call) String() string { return c.service + ":" + c.action }
 
+func (c *call) rehearses() bool { return c.get("DryRun") == "true" }
+
 func (c *call) writes() bool {
-	return c.service != serviceSTS && !hasAnyPrefix(c.action, "Describe", "List", "Get", "Simulate")
+	return c.service != serviceSTS && !c.rehearses() && !hasAnyPrefix(c.action, "Describe", "List", "Get", "Simulate")
 }
 
 func (c *call) encode() string {
-	if c.service == serviceSecrets {
+	if jsonTargets[c.service] != "" {
 		return string(c.body)
 	}
 	return c.params.Encode()

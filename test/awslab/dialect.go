@@ -13,9 +13,15 @@ import (
 // Dialect is AWS's [wire.Dialect]. It has no state, and suits a real account too.
 type Dialect struct{}
 
+// DryRun ends the name of a call that only rehearses its action.
+const DryRun = "(DryRun)"
+
 // Name returns a request's action as IAM names it, and whether it changes anything.
 func (Dialect) Name(request *http.Request, body []byte) (action string, writes bool) {
 	c := parseCall(request, body)
+	if c.rehearses() {
+		return c.String() + DryRun, false
+	}
 	return c.String(), c.writes()
 }
 
@@ -28,7 +34,7 @@ func (Dialect) Refuse(request *http.Request, action string, mishap wire.Mishap) 
 	case mishap == wire.Fail:
 		return failed(service).response(request, service)
 	case mishap == wire.Deny && action != "sts:GetCallerIdentity": // That needs no permission.
-		return denied(service, action).response(request, service)
+		return denied(service, strings.TrimSuffix(action, DryRun)).response(request, service)
 	}
 	return nil
 }
@@ -56,7 +62,7 @@ func denied(service, action string) *fault {
 			". Encoded authorization failure message: " + strings.Repeat("b3BhcXVlIHRvIHRoZSBjYWxsZXIu", 12)}
 	case serviceEKS:
 		return &fault{http.StatusForbidden, "AccessDeniedException", message}
-	case serviceSecrets:
+	case serviceSecrets, serviceLogs, serviceQuotas:
 		return &fault{http.StatusBadRequest, "AccessDeniedException", message}
 	}
 	return &fault{http.StatusForbidden, "AccessDenied", message}
@@ -68,7 +74,7 @@ func throttled(service string) *fault {
 		return &fault{http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."}
 	case serviceEKS:
 		return &fault{http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"}
-	case serviceSecrets:
+	case serviceSecrets, serviceLogs, serviceQuotas:
 		return &fault{http.StatusBadRequest, "ThrottlingException", "Rate exceeded"}
 	}
 	return &fault{http.StatusBadRequest, "Throttling", "Rate exceeded"}
@@ -83,7 +89,7 @@ func failed(service string) *fault {
 		code = "ServerException"
 	case serviceIAM:
 		code = "ServiceFailure"
-	case serviceSecrets:
+	case serviceSecrets, serviceLogs, serviceQuotas:
 		code = "InternalServiceError"
 	}
 	return &fault{http.StatusInternalServerError, code, "An internal error has occurred"}
@@ -96,7 +102,7 @@ func unknownKey(service string) *fault {
 		return &fault{http.StatusUnauthorized, "AuthFailure", "AWS was not able to validate the provided access credentials"}
 	case serviceEKS:
 		return &fault{http.StatusForbidden, "UnrecognizedClientException", message}
-	case serviceSecrets:
+	case serviceSecrets, serviceLogs, serviceQuotas:
 		return &fault{http.StatusBadRequest, "UnrecognizedClientException", message}
 	}
 	return &fault{http.StatusForbidden, "InvalidClientTokenId", message}

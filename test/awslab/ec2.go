@@ -1,6 +1,7 @@
 package awslab
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -36,6 +37,8 @@ func (t *tenant) ec2(c *call) (*node, error) {
 		return t.changeTags(c)
 	case "DescribeTags":
 		return t.describeTags(c), nil
+	case "DescribeInstanceTypeOfferings":
+		return t.offerings(c)
 	case "GetConsoleOutput":
 		return t.console(c), nil
 	case "TerminateInstances":
@@ -94,7 +97,7 @@ func (t *tenant) checkNamed(c *call) error {
 }
 
 func dryRun(c *call) error {
-	if c.get("DryRun") == "true" {
+	if c.rehearses() {
 		return &fault{http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set."}
 	}
 	return nil
@@ -106,14 +109,24 @@ func (t *tenant) create(c *call, k *kind) (*node, error) {
 		if earlier.request != request {
 			return nil, refuse("IdempotentParameterMismatch", "Arguments on this idempotent request are inconsistent with arguments used in previous request(s).")
 		}
-		return t.created(c, earlier.made), nil
+		if earlier.made != nil {
+			return t.created(c, earlier.made), nil
+		}
 	}
 	tags, err := c.takeTagSpecifications(k)
 	if err != nil {
 		return nil, err
 	}
 	if err := t.checkCreate(c, k); err != nil {
+		if token != "" && k == instances && !c.rehearses() { // Even a launch that fails binds its token.
+			t.tokens[c.action+token] = creation{request: request}
+		}
 		return nil, err
+	}
+	if k == instances {
+		if err := t.checkTagsInMetadata(c, tags[instances]); err != nil {
+			return nil, err
+		}
 	}
 	answer, err := t.forward(c)
 	if err != nil {
@@ -161,12 +174,13 @@ func (t *tenant) checkCreate(c *call, k *kind) error {
 	if err := t.overQuota(k.quota, count); err != nil {
 		return err
 	}
+	if k == instances {
+		return cmp.Or(t.checkLaunch(c), t.checkCapacity(c), dryRun(c))
+	}
 	if err := dryRun(c); err != nil {
 		return err
 	}
 	switch k {
-	case instances:
-		return t.checkLaunch(c)
 	case natGateways:
 		return t.checkNATGateway(c)
 	case groups:

@@ -14,7 +14,7 @@ func (t *tenant) checkUnused(r *resource) error {
 	case vpcs:
 		foreign := func(other *resource) bool { return !slices.Contains(r.parts, other) }
 		used = len(t.where(subnets, "vpcId", r.id)) > 0 || t.hasGateway(r.id) ||
-			slices.ContainsFunc(t.where(groups, "vpcId", r.id), foreign) || slices.ContainsFunc(t.where(routeTables, "vpcId", r.id), foreign)
+			slices.ContainsFunc(t.where(groups, "vpcId", r.id), foreign) || slices.ContainsFunc(t.where(routeTables, "vpcId", r.id), foreign) || t.hasExtras(r.id)
 	case subnets:
 		used = len(t.where(interfaces, "subnetId", r.id)) > 0
 	case internetGateways, routeTables:
@@ -43,6 +43,13 @@ func (t *tenant) checkUnused(r *resource) error {
 		return refuse("DependencyViolation", "The %s '%s' has dependencies and cannot be deleted.", r.kind.created, r.id)
 	}
 	return nil
+}
+
+// hasExtras reports whether a VPC has an endpoint or a network ACL, which the mirror does not hold.
+func (t *tenant) hasExtras(vpc string) bool {
+	inVPC := []string{"Filter.1.Name", "vpc-id", "Filter.1.Value.1", vpc}
+	return t.must("DescribeNetworkAcls", inVPC...).has("networkAclSet/item/default", "false") ||
+		t.must("DescribeVpcEndpoints", inVPC...).has("vpcEndpointSet/item/state", "available")
 }
 
 func (t *tenant) groupInUse(group *resource) bool {

@@ -44,6 +44,12 @@ var eksRoutes = [][2]string{
 	{"GET/clusters/*/access-entries/*/access-policies", "ListAssociatedAccessPolicies"},
 	{"DELETE/clusters/*/access-entries/*/access-policies/*", "DisassociateAccessPolicy"},
 	{"GET/clusters/*/fargate-profiles", "ListFargateProfiles"},
+	{"POST/clusters/*/encryption-config/associate", "AssociateEncryptionConfig"},
+	{"POST/clusters/*/pod-identity-associations", "CreatePodIdentityAssociation"},
+	{"GET/clusters/*/pod-identity-associations", "ListPodIdentityAssociations"},
+	{"GET/clusters/*/pod-identity-associations/*", "DescribePodIdentityAssociation"},
+	{"POST/clusters/*/pod-identity-associations/*", "UpdatePodIdentityAssociation"},
+	{"DELETE/clusters/*/pod-identity-associations/*", "DeletePodIdentityAssociation"},
 	{"GET/cluster-versions", "DescribeClusterVersions"},
 	{"POST/tags/*", "TagResource"},
 	{"DELETE/tags/*", "UntagResource"},
@@ -145,6 +151,8 @@ func (t *tenant) serveEKS(c *call) ([]byte, error) {
 		return t.serveNodegroups(c, owner)
 	case strings.Contains(c.action, "Addon"):
 		return t.serveAddons(c, owner)
+	case strings.Contains(c.action, "PodIdentity"):
+		return t.servePodIdentities(c, owner)
 	case strings.Contains(c.action, "Access"):
 		return t.serveAccess(c, owner)
 	}

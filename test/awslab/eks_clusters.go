@@ -1,6 +1,8 @@
 package awslab
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -52,6 +54,7 @@ type cluster struct {
 	addons     map[string]*addon
 	entries    map[string]*accessEntry
 	updates    map[string]*update
+	identities map[string]*podIdentity
 }
 
 type vpcConfig struct {
@@ -68,6 +71,7 @@ func (t *tenant) createCluster(c *call) ([]byte, error) {
 	made := &cluster{
 		Version: defaultVersion, VPC: vpcConfig{PublicAccess: true, PublicRanges: []string{"0.0.0.0/0"}},
 		nodegroups: map[string]*nodegroup{}, addons: map[string]*addon{}, entries: map[string]*accessEntry{}, updates: map[string]*update{},
+		identities: map[string]*podIdentity{},
 	}
 	made.Network.ServiceRange, made.Network.Family = "172.20.0.0/16", "ipv4"
 	made.Access.Mode, made.Access.CreatorIsAdmin = modeConfigMap, true
@@ -96,7 +100,16 @@ func (t *tenant) createCluster(c *call) ([]byte, error) {
 		made.Identity.OIDC.Issuer = fmt.Sprintf("https://%s/id/%s", t.loopback(), strings.ToUpper(randomHex()+randomHex()))
 	})
 	t.begin(&made.eksObject)
+	t.startLogging(made)
 	return wrap("cluster", made)
+}
+
+// startLogging makes the log group of a cluster that logs, unless it is there. EKS never deletes that.
+func (t *tenant) startLogging(owner *cluster) {
+	if bytes.Contains(owner.Logging, []byte("true")) {
+		request := fmt.Appendf(nil, `{"logGroupName": "/aws/eks/%s/cluster"}`, owner.Name)
+		_, _ = t.moto.send(t.account, &call{region: t.region, service: serviceLogs, action: "CreateLogGroup", body: request})
+	}
 }
 
 func (t *tenant) checkCluster(made *cluster) error {
@@ -166,6 +179,12 @@ func (t *tenant) serveCluster(c *call, owner *cluster) ([]byte, error) {
 		return t.updateClusterVersion(c, owner)
 	case "UpdateClusterConfig":
 		return t.updateClusterConfig(c, owner)
+	case "AssociateEncryptionConfig":
+		var next cluster
+		if err := c.decode(&next); err != nil || owner.Encryption != nil {
+			return nil, cmp.Or(err, invalid("Encryption is already enabled for the cluster."))
+		}
+		return t.startUpdate(owner, &owner.eksObject, update{Type: "AssociateEncryptionConfig"}, func() { owner.Encryption = next.Encryption })
 	case "ListUpdates":
 		return listNames(t, c, "updateIds", owner.updatesOf(c.get("nodegroupName")+c.get("addonName")))
 	case "DescribeUpdate":
@@ -189,6 +208,7 @@ func (t *tenant) deleteCluster(owner *cluster) error {
 		return conflict("Cannot delete because cluster %s currently has an update in progress", owner.Name)
 	}
 	t.pass(&owner.eksObject, statusDeleting, func() {
+		t.startLogging(owner) // It logs to the last.
 		delete(t.clusters, owner.Name)
 		t.uproot(owner.interfaces)
 		// EKS tries once, and leaves behind a group that is in use.

@@ -105,6 +105,9 @@ func (t *tenant) createNodegroup(c *call, owner *cluster) ([]byte, error) {
 	case group.Template != nil && (group.DiskSize != 0 || group.RemoteAccess != nil):
 		return nil, invalid("Disk size and remote access must be specified within the launch template.")
 	}
+	if err := t.checkNodes(c, group); err != nil {
+		return nil, err
+	}
 	group.Cluster, group.ARN = owner.Name, t.eksARN("nodegroup", owner.Name, group.Name, randomHex())
 	group.Release = cmp.Or(group.Release, release(group.Version))
 	owner.nodegroups[group.Name] = group
@@ -113,6 +116,28 @@ func (t *tenant) createNodegroup(c *call, owner *cluster) ([]byte, error) {
 	}
 	t.begin(&group.eksObject)
 	return wrap("nodegroup", group)
+}
+
+// checkNodes holds the rules for a group's image and instance types. A template with an image makes it a custom group.
+func (t *tenant) checkNodes(c *call, group *nodegroup) error {
+	for _, subnet := range group.Subnets {
+		if zone := t.described(subnets, subnet).get("availabilityZone"); slices.Equal(group.InstanceTypes, []string{t.behaviour.ZonesWithout[zone]}) {
+			return invalid("The instance type %s is not supported in %s.", group.InstanceTypes[0], zone)
+		}
+	}
+	if group.Template == nil {
+		return nil
+	}
+	versions := t.must("DescribeLaunchTemplateVersions", "LaunchTemplateId", group.Template.ID)
+	if versions.get("launchTemplateVersionSet/item/launchTemplateData/imageId") == "" {
+		return nil
+	}
+	var asked nodegroup
+	if err := c.decode(&asked); err != nil || asked.ImageType+asked.Version+asked.Release != "" {
+		return cmp.Or(err, invalid("You cannot specify the AMI type, version or release version when the launch template has an image ID."))
+	}
+	group.ImageType = "CUSTOM"
+	return nil
 }
 
 func release(version string) string { return version + ".0-20260101" }
@@ -181,6 +206,8 @@ func (t *tenant) updateNodegroupVersion(c *call, owner *cluster, group *nodegrou
 		return nil, err
 	}
 	switch {
+	case group.ImageType == "CUSTOM" && request.LaunchTemplate == nil:
+		return nil, invalid("A node group with a custom AMI is updated by another version of its launch template.")
 	case request.Version != owner.Version && request.Version != group.Version:
 		return nil, invalid("Nodegroup Kubernetes version should be equal to Cluster Kubernetes version %s or NodeGroup Kubernetes version %s", owner.Version, group.Version)
 	case request.LaunchTemplate != nil && (group.Template == nil || group.Template.ID != request.LaunchTemplate.ID):

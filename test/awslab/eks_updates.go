@@ -89,6 +89,7 @@ func (t *tenant) updateClusterConfig(c *call, owner *cluster) ([]byte, error) {
 	}
 	return t.startUpdate(owner, &owner.eksObject, update{Type: changes[0]}, func() {
 		owner.VPC, owner.Access, owner.Logging, owner.UpgradePolicy = next.VPC, next.Access, next.Logging, next.UpgradePolicy
+		t.startLogging(owner)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // repeat is a creation that ELB answers again if it is asked for the same thing.
@@ -81,7 +82,12 @@ func (t *tenant) serveELB(c *call) (*node, error) {
 			if r := t.lookup(instances, id); kindOf(id) == instances && (r == nil || r.instanceState("state").get("name") != "running") {
 				return nil, refuse("InvalidTarget", "The following targets are not in a running state and cannot be registered: '%s'", id)
 			}
+			if key := c.get("TargetGroupArn") + id; t.targets[key].IsZero() {
+				t.targets[key] = time.Now().Add(t.behaviour.TargetDelay)
+			}
 		}
+	case "DescribeTargetHealth":
+		return t.targetHealth(c)
 	case "RegisterInstancesWithLoadBalancer":
 		for _, member := range c.members("Instances.member") {
 			if r := t.lookup(instances, c.get(member+".InstanceId")); r == nil || !r.live() {
@@ -90,6 +96,21 @@ func (t *tenant) serveELB(c *call) (*node, error) {
 		}
 	}
 	return t.forward(c)
+}
+
+// targetHealth takes its time, and asks the instances. In Moto a target is healthy at once.
+func (t *tenant) targetHealth(c *call) (*node, error) {
+	answer, err := t.forward(c)
+	for _, target := range answer.all("DescribeTargetHealthResult/TargetHealthDescriptions/member") {
+		switch id := target.get("Target/Id"); {
+		case target.get("TargetHealth/State") != "healthy":
+		case time.Now().Before(t.targets[c.get("TargetGroupArn")+id]):
+			target.put(element("TargetHealth", leaf("State", "initial"), leaf("Reason", "Elb.RegistrationInProgress")))
+		case t.hooks.Listens != nil && !t.hooks.Listens(id):
+			target.put(element("TargetHealth", leaf("State", "unhealthy"), leaf("Reason", "Target.FailedHealthChecks")))
+		}
+	}
+	return answer, err
 }
 
 // checkTagged refuses the ARN of something that has gone. Moto keeps its tags for ever.

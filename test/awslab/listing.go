@@ -19,7 +19,7 @@ func Listing(ctx context.Context, config aws.Config) ([]string, error) {
 	l := &listing{config: config}
 	for _, read := range []func(context.Context) error{
 		l.network, l.routing, l.security, l.compute, l.classicBalancers, l.balancers, l.targetGroups,
-		l.roles, l.instanceProfiles, l.oidcProviders, l.secrets, l.clusters,
+		l.roles, l.instanceProfiles, l.oidcProviders, l.secrets, l.clusters, l.logGroups,
 	} {
 		group.Go(func() error { return read(ctx) })
 	}

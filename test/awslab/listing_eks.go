@@ -3,10 +3,13 @@ package awslab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	logstypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 )
@@ -24,7 +27,7 @@ func (l *listing) clusters(ctx context.Context) error {
 			return err
 		}
 		l.add("eks-cluster", &name, eksTags(found.Cluster.Tags))
-		err = errors.Join(l.nodegroups(ctx, client, name), l.addons(ctx, client, name))
+		err = errors.Join(l.nodegroups(ctx, client, name), l.addons(ctx, client, name), l.podIdentities(ctx, client, name))
 		if access := found.Cluster.AccessConfig; access != nil && access.AuthenticationMode != types.AuthenticationModeConfigMap {
 			err = errors.Join(err, l.accessEntries(ctx, client, name))
 		}
@@ -74,6 +77,26 @@ func (l *listing) accessEntries(ctx context.Context, client *eks.Client, owner s
 		}
 		l.add("eks-access-entry", aws.String(owner+"/"+principal),
 			detail("policies", policies, func(p types.AssociatedAccessPolicy) string { return aws.ToString(p.PolicyArn) }), eksTags(found.AccessEntry.Tags))
+	}
+	return err
+}
+
+func (l *listing) podIdentities(ctx context.Context, client *eks.Client, owner string) error {
+	found, err := collect(ctx, eks.NewListPodIdentityAssociationsPaginator(client, &eks.ListPodIdentityAssociationsInput{ClusterName: &owner}),
+		func(p *eks.ListPodIdentityAssociationsOutput) []types.PodIdentityAssociationSummary {
+			return p.Associations
+		})
+	for _, association := range found {
+		l.add("eks-pod-identity", aws.String(owner+"/"+aws.ToString(association.Namespace)+"/"+aws.ToString(association.ServiceAccount)))
+	}
+	return err
+}
+
+func (l *listing) logGroups(ctx context.Context) error {
+	pages := cloudwatchlogs.NewDescribeLogGroupsPaginator(cloudwatchlogs.NewFromConfig(l.config), &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: aws.String("/aws/eks/")})
+	found, err := collect(ctx, pages, func(p *cloudwatchlogs.DescribeLogGroupsOutput) []logstypes.LogGroup { return p.LogGroups })
+	for _, group := range found {
+		l.add("log-group", group.LogGroupName, fmt.Sprint("retention=", aws.ToInt32(group.RetentionInDays)))
 	}
 	return err
 }

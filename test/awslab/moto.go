@@ -160,9 +160,9 @@ func (m *moto) post(account string, c *call, body string) (reply, error) {
 	request.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", dummyKey, c.region, c.service))
 	request.Header.Set("X-Moto-Account-Id", account)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if c.service == serviceSecrets {
+	if target := jsonTargets[c.service]; target != "" {
 		request.Header.Set("Content-Type", "application/x-amz-json-1.1")
-		request.Header.Set("X-Amz-Target", "secretsmanager."+c.action)
+		request.Header.Set("X-Amz-Target", target+"."+c.action)
 	}
 	response, err := m.transport.RoundTrip(request)
 	if err != nil {

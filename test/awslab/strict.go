@@ -21,6 +21,9 @@ type strict struct {
 	tenants   map[[2]string]*tenant // By account and region.
 	callers   map[string]caller     // By access key.
 	addresses int
+	// userPolicy, if set, holds for userKey. Denials has all that a policy has refused.
+	userPolicy *policy
+	denials    []string
 }
 
 // caller is who an access key belongs to.
@@ -65,6 +68,9 @@ func (s *strict) serve(c *call) ([]byte, error) {
 	defer s.mutex.Unlock()
 	t := s.tenant(s.caller(c).account, c.region)
 	t.catchUp()
+	if err := t.authorize(c); err != nil {
+		return nil, err
+	}
 	switch c.service {
 	case serviceEC2:
 		return t.paged(c, t.ec2)
@@ -78,6 +84,10 @@ func (s *strict) serve(c *call) ([]byte, error) {
 		return t.eks(c)
 	case serviceSecrets:
 		return t.secrets(c)
+	case serviceLogs:
+		return t.moto.send(t.account, c)
+	case serviceQuotas:
+		return t.serviceQuota(c)
 	}
 	return nil, s.moto.lacks(c.String())
 }

@@ -21,7 +21,8 @@ type tenant struct {
 	networks  map[string]bool      // Whether the last v2 balancer of each name was a network one.
 	repeats   map[string]repeat    // ELB's creations, by action and name.
 	clusters  map[string]*cluster
-	eksTokens map[string][]byte // Answers, by action and client token.
+	targets   map[string]time.Time // When each becomes more than initial, by group and instance.
+	eksTokens map[string][]byte    // Answers, by action and client token.
 }
 
 type timer struct {
@@ -41,6 +42,7 @@ func (s *strict) tenant(account, region string) *tenant {
 			networks:  map[string]bool{},
 			repeats:   map[string]repeat{},
 			clusters:  map[string]*cluster{},
+			targets:   map[string]time.Time{},
 			eksTokens: map[string][]byte{},
 		}
 	}
@@ -98,6 +100,26 @@ func (t *tenant) overQuota(code string, count int) error {
 		return refuse(code, "The maximum number of resources of this type (%d) has been reached.", limit)
 	}
 	return nil
+}
+
+// serviceQuota reports the limits of Behaviour.Quota as Service Quotas does, which counts the default VPC too.
+func (t *tenant) serviceQuota(c *call) ([]byte, error) {
+	var request struct{ QuotaCode string }
+	if err := c.decode(&request); err != nil {
+		return nil, err
+	}
+	const plenty = 1000
+	refusal := map[string]string{"L-F678F1CE": "VpcLimitExceeded", "L-0263D0A3": "AddressLimitExceeded", "L-1216C47A": "VcpuLimitExceeded"}[request.QuotaCode]
+	limit, limited := t.behaviour.Quota[refusal]
+	switch {
+	case c.action != "GetServiceQuota" || refusal == "":
+		return nil, t.moto.lacks(c.String() + " " + request.QuotaCode)
+	case !limited:
+		limit = plenty
+	case refusal == vpcs.quota:
+		limit++
+	}
+	return wrap("Quota", struct{ Value int }{limit})
 }
 
 func randomHex() string { return fmt.Sprintf("%016x", rand.Uint64()) }

@@ -34,7 +34,7 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 			t.Cleanup(func() { p.deleteVolume(othersVolume) })
 			user := p.user()
 			hosts := rack.Start(t, rack.Cloud{Look: func() (string, []rack.Instance, error) { return p.instancesBesides(other.Owner) }})
-			user.Run("%s --wait=false %s", create, rack.Size(isDown, *lab.Full))
+			user.Run("%s --wait=false %s", create, rack.Flags(isDown, *lab.Full))
 			api := rack.Finish(t, user)
 			lab.Eventually(t, func() error {
 				server := lab.Must(servers.Get(ctx, p.Compute, user.Machines("")[0].Status.Ledger.ID("host")).Extract())

@@ -30,7 +30,7 @@ func Finish(t testing.TB, user *lab.User) kubernetes.Interface {
 	api, kubectl, providerIDs := kubernetes.NewForConfigOrDie(config), lab.Kubectl(t, path), map[string]string{}
 	lab.Eventually(t, func() error {
 		time.Sleep(time.Second) // The hosts need the processors more.
-		if err := initializeNodes(t, api, providerIDs); err != nil || v1alpha1.IsReady(user.Cluster("shop")) {
+		if err := InitializeNodes(t, api, providerIDs); err != nil || v1alpha1.IsReady(user.Cluster("shop")) {
 			return err
 		}
 		return errors.New(user.Run("why cluster shop"))
@@ -98,13 +98,14 @@ func AssertHoldsNoKey(t testing.TB, userData []byte) {
 	}
 }
 
-// Size returns the flags for the machines of a cluster whose API will be up or down at its delete. Only a full run joins control planes.
-func Size(down, full bool) string {
+// Flags returns those for the machines of a cluster whose API will be up or down at its delete. Only a full run joins control planes.
+func Flags(down, full bool) string {
+	const version = "--version " + Version
 	switch {
 	case down:
-		return "--workers 0"
+		return version + " --workers 0"
 	case full:
-		return "--workers 1 --control-planes 3"
+		return version + " --workers 1 --control-planes 3"
 	}
-	return "--workers 1"
+	return version + " --workers 1"
 }

@@ -16,8 +16,8 @@ func isUninitialized(taint corev1.Taint) bool {
 	return taint.Key == "node.cloudprovider.kubernetes.io/uninitialized"
 }
 
-// initializeNodes does for each new node what a cloud controller would, and notes its provider ID by its name.
-func initializeNodes(t testing.TB, api kubernetes.Interface, providerIDs map[string]string) error {
+// InitializeNodes does for each new node what a cloud controller would, and notes its provider ID by its name.
+func InitializeNodes(t testing.TB, api kubernetes.Interface, providerIDs map[string]string) error {
 	nodes, err := api.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 	if err != nil {
 		return err

@@ -10,12 +10,11 @@ import (
 	"slipway.dev/slipway/internal/host"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/provider/local/lan"
-	"slipway.dev/slipway/internal/provider/local/service"
 )
 
 // kubeadm comes before the real one on the PATH. The user data is written for a
 // machine with a kernel of its own and one address. This adds what a shared kernel
-// needs, and has etcd use the cloud's address, which Slipway knows a new member by.
+// needs, and has etcd and the kubelet use the cloud's address, by which Slipway and the cloud controller know the host.
 const kubeadm = `#!/bin/bash
 if [[ $1 == init || $1 == join ]]; then
   sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/containerd/config.toml
@@ -24,6 +23,7 @@ if [[ $1 == init || $1 == join ]]; then
   ip address add "${address}/16" dev eth0
   endpoint="\"localAPIEndpoint\":{\"advertiseAddress\":\"${address}\"}"
   sed -i "s/\"kind\":\"InitConfiguration\"/&,${endpoint}/; s/\"controlPlane\":{}/\"controlPlane\":{${endpoint}}/" /var/lib/slipway/kubeadm.yaml
+  sed -i "s/\(\"node-ip\",\"value\":\"\)[0-9.]*/\1${address}/" /var/lib/slipway/kubeadm.yaml
   set -- "$@" --ignore-preflight-errors=SystemVerification,Swap,NumCPU
 fi
 if [[ $1 == init ]]; then
@@ -51,7 +51,7 @@ const podNetwork = `{"cniVersion": "1.0.0", "name": "rack", "plugins": [
 
 // prepareImage turns a local node's disk into what a cloud's image would be to the user data.
 func (r *Rack) prepareImage(disk host.Disk, instance Instance, address netip.Addr) (err error) {
-	mirror := fmt.Sprintf("server = %q\n[host.%[1]q]\n", "http://"+netip.AddrPortFrom(r.subnet.Gateway(), service.RegistryPort).String())
+	mirror := fmt.Sprintf("server = %q\n[host.%[1]q]\n", r.Registry())
 	const nothing = "#!/bin/sh\n"
 	for path, content := range map[string]string{
 		"/etc/hosts":         fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", address, instance.Name),

@@ -3,7 +3,7 @@
 // Package rack boots the user data of an emulated cloud's instances on local
 // hosts, so that a real cluster forms. It stands in for what the emulators lack:
 // the instances themselves, their metadata service, the balancer's forwarding,
-// and the cloud controller's part in starting a node.
+// and, unless the real one runs, the cloud controller's part in starting a node.
 package rack
 
 import (
@@ -12,9 +12,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -24,6 +26,7 @@ import (
 	"slipway.dev/slipway/internal/host"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/process"
+	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/local/lan"
 	"slipway.dev/slipway/internal/provider/local/service"
 	"slipway.dev/slipway/test/lab"
@@ -41,6 +44,8 @@ type Instance struct {
 	Metadata http.Handler
 	// Serves is true if the cloud would send it what comes to the API's address.
 	Serves bool
+	// Virtual is true for one that boots a stock image in a virtual machine. Only one may.
+	Virtual bool
 }
 
 // Cloud is what the rack follows.
@@ -49,6 +54,8 @@ type Cloud struct {
 	Look func() (address string, instances []Instance, err error)
 	// Reachable are TCP addresses of the suite's loopback that each host has on its own too.
 	Reachable []string
+	// Programs are served as images, besides those of the cache.
+	Programs []Program
 }
 
 // Rack is some hosts on one network.
@@ -63,12 +70,15 @@ type Rack struct {
 
 	mutex sync.Mutex
 	hosts map[string]*machine
+	// listening has the instances whose API port takes connections.
+	listening sync.Map
 }
 
 type machine struct {
-	dir     string
-	address netip.Addr
-	serves  bool
+	dir      string
+	address  netip.Addr
+	serves   bool
+	emulator sync.WaitGroup
 	// stop ends its listeners, which would keep its network namespace alive.
 	stop context.CancelFunc
 }
@@ -90,7 +100,7 @@ func Start(t testing.TB, cloud Cloud) *Rack {
 	r.network, r.subnet = lan.LAN(r.folder("network")), free[0]
 	lab.Check(t, r.network.Start(r.subnet, []netip.Prefix{pods, clouds}))
 	registry := r.folder("registry")
-	lab.Check(t, service.Registry.Start(t.Context(), service.Settings{LAN: r.network, Address: r.subnet.Gateway(), Dir: string(r.images.Store())},
+	lab.Check(t, service.Registry.Start(t.Context(), service.Settings{LAN: r.network, Address: r.subnet.Gateway(), Dir: string(r.store())},
 		process.Options{Dir: registry, Log: filepath.Join(registry, "log")}))
 
 	var following sync.WaitGroup
@@ -144,6 +154,8 @@ func (r *Rack) follow(ctx context.Context) error {
 			}
 		}
 		r.hosts[instance.ID].serves = instance.Serves
+		conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", netip.AddrPortFrom(r.hosts[instance.ID].address, provider.APIPort).String())
+		r.listening.Store(instance.ID, err == nil && conn.Close() == nil)
 	}
 	for id, m := range r.hosts {
 		if !listed[id] {
@@ -159,6 +171,13 @@ func (r *Rack) boot(ctx context.Context, instance Instance) error {
 	ctx, stop := context.WithCancel(ctx)
 	m := &machine{dir: r.folder(instance.ID), address: r.subnet.Hosts()[len(r.hosts)], stop: stop}
 	r.hosts[instance.ID] = m
+	if instance.Virtual {
+		return r.bootVirtual(ctx, m, instance)
+	}
+	// A virtual machine's connections start on this machine, which has no other way to the cloud's addresses.
+	if _, err := lab.Output(exec.CommandContext(ctx, "ip", "route", "replace", instance.Address, "via", m.address.String())); err != nil {
+		return err
+	}
 	unpacked, err := gzip.NewReader(bytes.NewReader(instance.UserData()))
 	if err != nil {
 		return fmt.Errorf("the user data of %s: %w", instance.Name, err)
@@ -185,13 +204,28 @@ func (r *Rack) boot(ctx context.Context, instance Instance) error {
 func (m *machine) destroy() error {
 	m.stop()
 	m.serves = false
+	m.emulator.Wait()
 	return host.Host(m.dir).Destroy(context.Background())
 }
 
 // Console returns what an instance's user data has printed.
 func (r *Rack) Console(id string) []byte {
+	if log, err := os.ReadFile(filepath.Join(r.dir, id, serialFile)); err == nil {
+		return log
+	}
 	log, _ := host.Disk(filepath.Join(r.dir, id+"-disk")).Console() // One that has not booted has printed nothing.
 	return log
+}
+
+// Listens reports whether an instance's API port took a connection a moment ago.
+func (r *Rack) Listens(id string) bool {
+	listens, _ := r.listening.Load(id)
+	return listens == true
+}
+
+// Registry returns the URL at which the hosts get all images.
+func (r *Rack) Registry() string {
+	return "http://" + netip.AddrPortFrom(r.subnet.Gateway(), service.RegistryPort).String()
 }
 
 // PowerOff ends every host, so that the cluster's API is down while the cloud still has its instances.
