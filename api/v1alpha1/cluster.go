@@ -50,7 +50,7 @@ type ClusterSpec struct {
 
 	// clusterNetwork holds the address ranges inside the cluster.
 	// +optional
-	// +kubebuilder:default={pods: {cidrBlocks: {"10.244.0.0/16"}}, services: {cidrBlocks: {"10.96.0.0/12"}}}
+	// +kubebuilder:default={pods: {cidrBlocks: {"10.244.0.0/16"}}, services: {cidrBlocks: {"10.96.0.0/12"}}, serviceDomain: "cluster.local", cni: "default"}
 	ClusterNetwork ClusterNetwork `json:"clusterNetwork,omitzero"`
 
 	// controlPlane sets up the ControlPlane, which has the cluster's name. If

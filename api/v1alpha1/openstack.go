@@ -65,7 +65,7 @@ func (c OpenStackCredentials) in(region string) Access {
 }
 
 // OpenStackNetwork is the network that a cluster's machines are on.
-// +kubebuilder:validation:XValidation:rule="self.cidr == oldSelf.cidr && (has(self.router) ? self.router : ”) == (has(oldSelf.router) ? oldSelf.router : ”) && (has(self.subnet) ? self.subnet : ”) == (has(oldSelf.subnet) ? oldSelf.subnet : ”)",message="cannot change; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="self.cidr == oldSelf.cidr && has(self.router) == has(oldSelf.router) && (!has(self.router) || self.router == oldSelf.router) && has(self.subnet) == has(oldSelf.subnet) && (!has(self.subnet) || self.subnet == oldSelf.subnet)",message="cannot change; create a new cluster"
 // +kubebuilder:validation:XValidation:rule="!has(self.subnet) || !(has(self.router) || has(self.dnsServers))",message="router and dnsServers are for a subnet that Slipway makes; remove them, or subnet"
 type OpenStackNetwork struct {
 	// cidr is the range of the subnet that Slipway makes.

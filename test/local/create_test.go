@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/internal/process"
+	"slipway.dev/slipway/internal/versions"
 	"slipway.dev/slipway/test/lab"
 )
 
@@ -23,6 +24,9 @@ func TestClusterServesAcrossNodesAndOutlivesItsPlane(t *testing.T) {
 	if ready := demo.kubectl(nodeReadiness); ready != "True True True" {
 		t.Fatalf("the nodes' readiness is %q when create returns", ready)
 	}
+
+	runtime := "containerd://" + strings.TrimPrefix(versions.Of(newVersion).Runtime.Containerd, "v") + " "
+	demo.await("get nodes -o jsonpath={.items[*].status.nodeInfo.containerRuntimeVersion}", strings.Repeat(runtime, 3))
 
 	user.KillPlane()
 	demo.startWeb()
@@ -90,14 +94,17 @@ func TestUsersSettingsReachTheNodes(t *testing.T) {
 	user := newUser(t)
 	const text = `it's $(not) run; "nor" ` + "`this`"
 	user.Apply(`
+{apiVersion: v1, kind: Secret, metadata: {name: licence}, stringData: {key: hunter2}}
+---
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
 metadata: {name: tuned}
 spec:
   version: v1.34.3
   provider: {local: {}}
-  clusterNetwork: {pods: {cidrBlocks: [172.20.0.0/20]}, services: {cidrBlocks: [172.21.0.0/24]}, serviceDomain: tuned.test}
+  clusterNetwork: {pods: {cidrBlocks: [172.20.0.0/20]}, services: {cidrBlocks: [172.21.0.0/24]}, serviceDomain: tuned.test, kubeProxy: nftables}
   controlPlane:
+    taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]
     clusterConfiguration:
       apiServer: {certSANs: [api.tuned.test], extraArgs: [{name: event-ttl, value: 7h}]}
   workers:
@@ -109,7 +116,10 @@ spec:
         kubeletExtraArgs: [{name: node-labels, value: from=flag}]
         proxy: {httpsProxy: "http://192.0.2.9:3128"}
         registryMirrors: [{registry: images.test, endpoints: ["https://mirror.test"]}]
-        files: [{path: /etc/a note, permissions: "0600", content: '`+strings.ReplaceAll(text, "'", "''")+`'}]
+        startupTaints: [{key: starting, effect: PreferNoSchedule}]
+        files:
+          - {path: /etc/a note, permissions: "0600", content: '`+strings.ReplaceAll(text, "'", "''")+`'}
+          - {path: /etc/licence, contentFrom: {secret: {name: licence, key: key}}}
         preKubeadmCommands: ["test ! -e /etc/kubernetes/kubelet.conf && echo before > /order"]
         postKubeadmCommands: ["test -e /etc/kubernetes/kubelet.conf && echo after >> /order"]
 `, "--timeout=5m")
@@ -118,6 +128,8 @@ spec:
 	lab.AssertContains(t, tuned.kubectl("get pods -n kube-system -l component=kube-apiserver -o yaml"), "--event-ttl=7h")
 	tuned.kubectl("version --tls-server-name api.tuned.test")
 	lab.AssertContains(t, readOnHost(t, worker, "/etc/a note"), text)
+	lab.AssertContains(t, lab.Must(onHost(t, worker, "stat -c %a /etc/licence && cat /etc/licence")), "600\nhunter2")
+	tuned.kubectl("taint node %s starting-", worker.Name) // It fails if the taint is not there.
 	lab.AssertContains(t, readOnHost(t, worker, "/order"), "before\nafter\n")
 	lab.AssertContains(t, readOnHost(t, worker, "/etc/containerd/certs.d/images.test/hosts.toml"), "https://mirror.test")
 	environment, err := onHost(t, worker, "cat /proc/$(pidof containerd)/environ")
@@ -127,6 +139,8 @@ spec:
 	tuned.startWeb()
 	lab.AssertContains(t, tuned.kubectl("get pods -o jsonpath={.items[*].status.podIP}"), "172.20.")
 	tuned.await("exec deployment/web -- wget -qO- http://web.default.svc.tuned.test", worker.Name)
+	lab.AssertContains(t, tuned.kubectl("logs -n kube-system daemonset/kube-proxy"), "Using nftables Proxier")
+	tuned.await("get node "+worker.Name+" -o jsonpath={.spec.taints[*].key}", "special")
 	user.Run("delete cluster tuned --yes --timeout 2m")
 }
 

@@ -101,13 +101,8 @@ func TestScaleHealAndUpgradeUnderLoad(t *testing.T) {
 
 	visitor.stop(t, 5*time.Second)
 	writer.stop(t, 15*time.Second)
-	stored := strings.Fields(shop.kubectl("get configmaps -o name"))
-	for i := range writer.successes {
-		if !slices.Contains(stored, "configmap/"+writeName(i)) {
-			t.Errorf("the acknowledged %s is lost", writeName(i))
-		}
-	}
-	t.Logf("%d writes and %d visits", writer.successes, visitor.successes)
+	writer.assertStored(t, shop)
+	t.Logf("%d visits", visitor.successes)
 	shop.await("get nodes -o jsonpath={.items[*].status.nodeInfo.kubeletVersion}", strings.Repeat(newVersion+" ", len(user.Machines(""))))
 	lab.AssertContains(t, shop.kubectl("get daemonset kube-proxy -n kube-system -o jsonpath={..image}"), ":"+newVersion)
 	if shop.kubectl("get deployment coredns -n kube-system -o jsonpath={..image}") == oldDNS {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -74,6 +76,17 @@ func startWriter(t *testing.T, user *lab.User, cluster string) *load {
 		_, err := configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: writeName(number)}}, metav1.CreateOptions{})
 		return client.IgnoreAlreadyExists(err)
 	})
+}
+
+// assertStored is for a writer that has stopped.
+func (l *load) assertStored(t *testing.T, in workload) {
+	stored := strings.Fields(in.kubectl("get configmaps -o name"))
+	for i := range l.successes {
+		if !slices.Contains(stored, "configmap/"+writeName(i)) {
+			t.Errorf("the acknowledged %s is lost", writeName(i))
+		}
+	}
+	t.Logf("%d writes", l.successes)
 }
 
 // startVisitor asks for the web page at every address that a node may have, as a balancer in front of them would.

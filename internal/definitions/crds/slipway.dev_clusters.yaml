@@ -71,9 +71,11 @@ spec:
             properties:
               clusterNetwork:
                 default:
+                  cni: default
                   pods:
                     cidrBlocks:
                     - 10.244.0.0/16
+                  serviceDomain: cluster.local
                   services:
                     cidrBlocks:
                     - 10.96.0.0/12
@@ -2098,10 +2100,10 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: cannot change; create a new cluster
-                          rule: 'self.cidr == oldSelf.cidr && (has(self.router) ?
-                            self.router : ”) == (has(oldSelf.router) ? oldSelf.router
-                            : ”) && (has(self.subnet) ? self.subnet : ”) == (has(oldSelf.subnet)
-                            ? oldSelf.subnet : ”)'
+                          rule: self.cidr == oldSelf.cidr && has(self.router) == has(oldSelf.router)
+                            && (!has(self.router) || self.router == oldSelf.router)
+                            && has(self.subnet) == has(oldSelf.subnet) && (!has(self.subnet)
+                            || self.subnet == oldSelf.subnet)
                         - message: router and dnsServers are for a subnet that Slipway
                             makes; remove them, or subnet
                           rule: '!has(self.subnet) || !(has(self.router) || has(self.dnsServers))'

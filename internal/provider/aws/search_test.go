@@ -28,7 +28,7 @@ func TestTheSearchKnowsVolumesThatTheInventoryDoesNotList(t *testing.T) {
 
 	cloud := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("Action") != "DescribeVolumes" {
-			fmt.Fprint(w, "<Response><DescribeLoadBalancersResult/><DescribeTargetGroupsResult/></Response>")
+			fmt.Fprint(w, "<Response><DescribeLoadBalancersResult/><DescribeTargetGroupsResult/><ListInstanceProfilesResult/></Response>")
 			return
 		}
 		from, _ := strconv.Atoi(r.FormValue("NextToken"))
