@@ -40,7 +40,7 @@ type EKSCluster struct {
 	// +kubebuilder:validation:MaxItems=32
 	ServiceAccounts []EKSServiceAccount `json:"serviceAccounts,omitempty"`
 
-	// defaultStorageClass installs the EBS driver with a role and a default class, unless addons lists that driver.
+	// defaultStorageClass installs the EBS driver with a role and a default class, unless addons gives that driver a role.
 	// If it is left out, a new cluster gets them, and one that runs without them stays so.
 	// +optional
 	DefaultStorageClass *bool `json:"defaultStorageClass,omitempty"`

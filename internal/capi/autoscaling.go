@@ -22,8 +22,8 @@ func (s *site) convertSize(o *object, pool *v1alpha1.WorkerPool) {
 	annotations, replicas := o.at("metadata.annotations"), o.at("spec.replicas")
 	least, most := annotations.key(sizePrefix+"min-size"), annotations.key(sizePrefix+"max-size")
 	if s.managed != nil {
-		least.lose(s.fixedSize())
-		most.lose(s.fixedSize())
+		least.lose(keepsItsSize)
+		most.lose(keepsItsSize)
 	}
 	if s.managed != nil || !isAutoscaled(o) {
 		pool.Replicas = replicas.optionalNumber()
@@ -47,7 +47,7 @@ func (s *site) convertSize(o *object, pool *v1alpha1.WorkerPool) {
 	s.noteAutoscaler()
 }
 
-func (s *site) fixedSize() string { return "on " + s.managed.title + " a pool has a fixed size" }
+const keepsItsSize = "the pool keeps its replicas: for an autoscaler, put autoscaling in their place"
 
 const neverGrows = "the autoscaler cannot grow an empty pool unless it knows what a node offers"
 

@@ -56,6 +56,9 @@ func (s *site) eksCluster() *v1alpha1.EKSCluster {
 		to.OIDCProvider = new(false)
 	}
 
+	to.Logs = eksLogs(spec.at("logging"))
+	spec.at("encryptionConfig").lose("a key can never be changed, so put its ARN in kmsKey yourself")
+
 	access := spec.at("endpointAccess")
 	access.at("private").usual("true")
 	if public := access.at("public"); public.present() && !public.flag() {
@@ -76,6 +79,19 @@ func (s *site) eksCluster() *v1alpha1.EKSCluster {
 		}
 	}
 	return to
+}
+
+func eksLogs(from *field) *v1alpha1.EKSLogs {
+	var types []string
+	for _, name := range []string{"apiServer", "audit", "authenticator", "controllerManager", "scheduler"} {
+		if from.at(name).flag() {
+			types = append(types, strings.TrimSuffix(name, "Server"))
+		}
+	}
+	if types == nil {
+		return nil
+	}
+	return &v1alpha1.EKSLogs{Types: types, Keep: true} // Cluster API leaves the log group too.
 }
 
 func accessEntry(from *field) v1alpha1.EKSAccessEntry {
@@ -123,7 +139,7 @@ func (s *site) eksNodes(spec *field, settings *v1alpha1.MachineSettings) *v1alph
 	settings.Taints = merge(settings.Taints, taints(spec.at("taints"), false))
 	s.convertZones(spec.at("availabilityZones"), settings)
 	spec.at("eksNodegroupName").lose("Slipway names the group after its pool")
-	spec.at("scaling").lose(s.fixedSize())
+	spec.at("scaling").lose(keepsItsSize)
 	spec.at("remoteAccess").lose(noEKSKeys)
 	if role := spec.at("roleName"); !isStockIAM(role) {
 		role.lose("all groups share one role: name it in spec.provider.eks.roles.nodes")
@@ -131,7 +147,7 @@ func (s *site) eksNodes(spec *field, settings *v1alpha1.MachineSettings) *v1alph
 	return to
 }
 
-const eksImages = "Slipway's node groups run EKS's own images"
+const eksImages = "Slipway's node groups run EKS's own images, unless the pool's image names one that is built on EKS's Amazon Linux 2023"
 
 func launchedNodes(spec *field) *v1alpha1.EKSNodes {
 	spec.at("ami.eksLookupType").usual("AmazonLinux2023")
@@ -145,7 +161,7 @@ func launchedNodes(spec *field) *v1alpha1.EKSNodes {
 func (s *site) useEKSConfig(ref *field) {
 	if config := s.follow(ref, "NodeadmConfigTemplate", "NodeadmConfig", "EKSConfigTemplate", "EKSConfig"); config != nil {
 		for _, setting := range config.use().entries() {
-			setting.lose("EKS sets up its own nodes")
+			setting.lose("EKS sets up its own nodes, and runs what the pool's userData adds")
 		}
 	}
 }

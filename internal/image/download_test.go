@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -110,5 +112,31 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	t.Setenv("PATH", "")
 	if err := Cache(t.TempDir()).CheckTools(); err == nil || !strings.Contains(err.Error(), "apt-get install mmdebstrap") {
 		t.Errorf("with no mmdebstrap: %v", err)
+	}
+}
+
+func TestADownloadThatStallsOrBreaksIsTriedAgain(t *testing.T) {
+	tries, timeout := downloadTries, stallTimeout
+	t.Cleanup(func() { downloadTries, stallTimeout = tries, timeout })
+	downloadTries.Duration, stallTimeout = time.Millisecond, time.Second
+	var asked atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "5")
+		switch asked.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case 2:
+			fmt.Fprint(w, "wh")
+		case 3:
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		default:
+			fmt.Fprint(w, "whole")
+		}
+	}))
+	defer server.Close()
+	var got strings.Builder
+	if err := get(t.Context(), server.URL, &got, func(int64, int64) {}); err != nil || got.String() != "whole" {
+		t.Errorf("it got %q: %v", got.String(), err)
 	}
 }

@@ -5,10 +5,13 @@ package aws_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"slipway.dev/slipway/internal/provider"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -20,6 +23,7 @@ import (
 	"slipway.dev/slipway/test/awslab"
 	"slipway.dev/slipway/test/conformance"
 	"slipway.dev/slipway/test/lab"
+	"slipway.dev/slipway/test/wire"
 )
 
 // These meet the settings and limits that real accounts have.
@@ -84,8 +88,10 @@ func TestChecksThatAreDeniedAreSkipped(t *testing.T) {
 
 	c.Behave(awslab.Behaviour{})
 	c.deny("servicequotas:*", "ec2:DescribeInstanceTypeOfferings", "ec2:RunInstances"+awslab.DryRun)
-	lab.AssertContains(t, user.Run("doctor --provider aws"), "skip")
-	c.Plane(t).Build()
+	user.Run("doctor --provider aws")
+	if denied := c.Plane(t).Build().Actions(func(call wire.Call) bool { return call.Mishap != "" }); len(denied) != 3 {
+		t.Errorf("it was denied %v", denied)
+	}
 }
 
 func TestAZoneThatRefusesIsLeftUnlessTheUserChoseIt(t *testing.T) {
@@ -149,10 +155,13 @@ func TestATargetServesOnlyOnceItIsHealthy(t *testing.T) {
 	p := c.Plane(t)
 	assertServes := func(want bool, says string) {
 		t.Helper()
-		p.Stall()
-		target := p.Machines()[0].Status.Ledger.Entry("target")
-		if (target.Problem == nil) != want || !want && !strings.Contains(target.Problem.Message, says) {
-			t.Errorf("the target has the problem %+v", target.Problem)
+		if !p.Run(func() bool {
+			return slices.ContainsFunc(p.Machines(), func(machine *v1alpha1.Machine) bool {
+				target := machine.Status.Ledger.Entry(provider.BalancerMemberKey)
+				return target != nil && target.State == v1alpha1.Created && (target.Problem == nil) == want && (want || strings.Contains(target.Problem.Message, says))
+			})
+		}) {
+			t.Errorf("it does not come to %q: %s", says, p)
 		}
 	}
 	assertServes(false, "does not pass the balancer's health check")

@@ -64,7 +64,7 @@ func TestSweepClearsAClusterWhoseStateIsLost(t *testing.T) {
 	lab.Sample(t, 3)
 	for provider, built := range map[string]string{"aws": firstMachineWaits, "eks": "It waits for nothing"} {
 		t.Run(provider, func(t *testing.T) {
-			c := newCloud(t, plainAWS)
+			c := newCloud(t, provider+": {region: REGION}")
 			c.Behave(awslab.Behaviour{PageSize: 2})
 			c.Plane(t).Build() // Another plane's, which stays.
 			user := c.user()

@@ -66,6 +66,7 @@ func TestEKSFollowsItsSpec(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainEKS)
 	viewer := c.addRole("viewer")
+	c.Cluster.Spec.Provider.EKS.DefaultStorageClass = new(false)
 	p := c.Plane(t).Build()
 	plain, name := c.List(t), p.Cluster().Status.Ledger.ID("control-plane")
 	first := *c.nodeGroups(name)[0].NodegroupName

@@ -106,6 +106,7 @@ func TestEKSComesUpAndGoesWithNoRightToLaunchTemplates(t *testing.T) {
 	c := newCloud(t, plainEKS)
 	c.deny("ec2:*LaunchTemplate*", "ec2:RunInstances*", "logs:*", "servicequotas:*", "eks:*PodIdentity*")
 	p := c.Plane(t).Build()
+	t.Log(p.Cluster().Status.Conditions, p.Actions(writes))
 	lab.AssertContains(t, condition(p, v1alpha1.ResourcesLeftOutCondition), "does without launch-template")
 	p.Delete().Finish()
 }

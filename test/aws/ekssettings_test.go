@@ -30,6 +30,10 @@ func TestEKSGetsAStorageClassAndAwaitsNoAddonBeforeItsNodes(t *testing.T) {
 	}
 	c.deny()
 	p.Build()
+	// To list the driver takes nothing away.
+	p.Edit(func(spec *v1alpha1.ClusterSpec) {
+		spec.Provider.EKS.Addons = []v1alpha1.EKSAddon{{Name: "aws-ebs-csi-driver"}}
+	}).Build()
 	driver := lab.Must(api.DescribeAddon(ctx, &eks.DescribeAddonInput{ClusterName: &name, AddonName: new("aws-ebs-csi-driver")})).Addon
 	lab.AssertContains(t, *driver.ConfigurationValues+c.policiesOf(path.Base(*driver.ServiceAccountRoleArn)), `"defaultStorageClass":{"enabled":true}`, "AmazonEBSCSIDriverPolicy")
 }

@@ -16,6 +16,7 @@ func TestAnImportedTemplateIsCreatedAndDeleted(t *testing.T) {
 	for _, template := range lab.Templates("aws", "eks") {
 		t.Run(filepath.Base(template), func(t *testing.T) {
 			c := newCloud(t, plainAWS)
+			c.Restrict("") // Only the import shows which provider it is.
 			lab.Must(c.ec2.CreateKeyPair(ctx, &ec2.CreateKeyPairInput{KeyName: new("imported")}))
 			defer func() { lab.Must(c.ec2.DeleteKeyPair(ctx, &ec2.DeleteKeyPairInput{KeyName: new("imported")})) }()
 			before, user := c.List(t), c.user()

@@ -95,7 +95,13 @@ func TestAFullQuotaIsNoDenial(t *testing.T) {
 	lab.Sample(t, 10)
 	p := newTenant(t, "")
 	lab.Check(t, quotas.Update(ctx, p.cloud.Admin.Network, p.ID, quotas.UpdateOpts{Router: new(0)}).Err)
-	lab.AssertContains(t, p.Plane(t).Stall(), "Quota exceeded", "raise the quota")
+	before, plane := p.List(t), p.Plane(t)
+	lab.AssertContains(t, plane.Stall(), "the project's quota of routers is 0")
+	p.AssertListing(t, before)
+
+	p.Tap.Set(wire.Rule{Actions: "network:*quota*", Mishap: wire.Deny})
+	plane.Skip(time.Hour)
+	lab.AssertContains(t, plane.Stall(), "Quota exceeded", "raise the quota")
 }
 
 func TestWhatIsBorrowedIsUsedAndKept(t *testing.T) {

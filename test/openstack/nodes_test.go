@@ -48,6 +48,8 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 			name := cloudName(ledger.Owner)
 			controller := lab.Must(api.AppsV1().DaemonSets("kube-system").Get(ctx, "cloud-controller-manager", metav1.GetOptions{}))
 			lab.AssertContains(t, strings.Join(controller.Spec.Template.Spec.Containers[0].Args, " "), "--cluster-name="+name)
+			config := lab.Must(api.CoreV1().Secrets("kube-system").Get(ctx, controller.Spec.Template.Spec.Volumes[0].Secret.SecretName, metav1.GetOptions{}))
+			lab.AssertContains(t, string(config.Data["cloud.conf"]), "lb-provider = ", "create-monitor = true")
 			rack.AddService(t, api, corev1.LoadBalancerIngress{IP: p.addBalancer(name, &ledger)})
 			retained := p.addVolume(name, "pvc-retained")
 			rack.AddVolume(t, api, "pvc-retained", "cinder.csi.openstack.org", retained, corev1.PersistentVolumeReclaimRetain)

@@ -259,3 +259,20 @@ func TestVersionSkew(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEtcdThatIsTooOldToUpgradeHoldsTheNextMachineBack(t *testing.T) {
+	for _, c := range []struct{ running, release, tag, says string }{
+		{"3.5.21", "v1.33.13", "", ""},
+		{"3.5.21", "v1.34.3", "", "only 3.5.24 or later"},
+		{"3.5.21", "v1.34.3", "3.5.24-0", ""},
+		{"3.5.24", "v1.34.3", "", ""},
+		{"3.6.8", "v1.37.2", "", "only 3.6.11 or later"},
+		{"3.6.5", "v1.34.3", "3.5.24-0", "may not join"},
+	} {
+		s := situationOf(1, "a")
+		s.members[0].Version = c.running
+		if wait := s.checkEtcd(v1alpha1.Version(c.release), c.tag); (wait == nil) != (c.says == "") || wait != nil && !strings.Contains(wait.Error(), c.says) {
+			t.Errorf("%v gives %v", c, wait)
+		}
+	}
+}

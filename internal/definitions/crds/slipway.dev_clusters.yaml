@@ -1585,7 +1585,7 @@ spec:
                           rule: '!has(self.externalID) || has(self.roleARN)'
                       defaultStorageClass:
                         description: |-
-                          defaultStorageClass installs the EBS driver with a role and a default class, unless addons lists that driver.
+                          defaultStorageClass installs the EBS driver with a role and a default class, unless addons gives that driver a role.
                           If it is left out, a new cluster gets them, and one that runs without them stays so.
                         type: boolean
                       endpoint:

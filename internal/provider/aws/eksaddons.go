@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ const (
 	identityAddon = "eks-pod-identity-agent"
 )
 
-// volumesRoleKey is the role of the volume driver that no spec lists. Its entry is the record that a cluster has that.
+// volumesRoleKey is the role that the volume driver gets unasked. Its entry is the record that a cluster has that.
 const volumesRoleKey = "volumes-role"
 
 // wantedAddon is an add-on, and what it needs besides the control plane.
@@ -45,14 +46,17 @@ func (p *plan) addonsOf(cluster *v1alpha1.Cluster) (wanted []wantedAddon) {
 	offer(named(proxyAddon), network.KubeProxy != v1alpha1.NoKubeProxy)
 	offer(named(dnsAddon), true)
 	offer(named(identityAddon), slices.ContainsFunc(spec.ServiceAccounts, func(account v1alpha1.EKSServiceAccount) bool { return account.Via != viaIRSA }))
-	offer(wantedAddon{roleKey: volumesRoleKey, EKSAddon: v1alpha1.EKSAddon{
-		Name: volumesAddon, Configuration: `{"defaultStorageClass":{"enabled":true}}`, ServiceAccount: "kube-system/ebs-csi-controller-sa",
-		PolicyARNs: []v1alpha1.IAMARN{v1alpha1.IAMARN(p.managedPolicy("service-role/AmazonEBSCSIDriverPolicy"))},
-	}}, getsStorageClass(cluster))
+	offer(named(volumesAddon), getsStorageClass(cluster))
 	for _, listed := range spec.Addons {
 		wanted = append(wanted, wantedAddon{EKSAddon: listed})
 	}
 	for i, addon := range wanted {
+		// A driver that is listed only to pin its version keeps its role and its class.
+		if addon.Name == volumesAddon && addon.ServiceAccount == "" && getsStorageClass(cluster) {
+			wanted[i].roleKey, wanted[i].ServiceAccount = volumesRoleKey, "kube-system/ebs-csi-controller-sa"
+			wanted[i].PolicyARNs = []v1alpha1.IAMARN{v1alpha1.IAMARN(p.managedPolicy("service-role/AmazonEBSCSIDriverPolicy"))}
+			wanted[i].Configuration = cmp.Or(addon.Configuration, `{"defaultStorageClass":{"enabled":true}}`)
+		}
 		if key, value := networkSetting(network, addon.Name); key != "" && addon.Configuration == "" {
 			wanted[i].Configuration = fmt.Sprintf(`{%q:%q}`, key, value)
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/pem"
 	"net/netip"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -66,5 +67,18 @@ func TestLabelledHostsAreKeptForThoseWhoAsk(t *testing.T) {
 	machine.Spec.Provider = &v1alpha1.MachineProvider{SSH: &v1alpha1.SSHMachine{HostLabels: gpu}}
 	if order := candidates(pool, &machine); len(order) != 1 || order[0] != 0 {
 		t.Errorf("a machine that wants a GPU tries %v", order)
+	}
+}
+
+func TestAKernelThatNoNodeRunsOnIsFoundFirst(t *testing.T) {
+	for _, c := range []struct{ fact, release, says string }{
+		{"missing-module br_netfilter", "v1.34.3", "lacks the kernel module br_netfilter"},
+		{"cgroup-v1", "v1.34.3", ""},
+		{"cgroup-v1", "v1.35.11", "has cgroup v1"},
+	} {
+		f, err := parseFacts("arch " + runtime.GOARCH + "\naddress 192.0.2.1/24\n" + c.fact)
+		if why := f.unfit(v1alpha1.Version(c.release), false); err != nil || !strings.Contains(why, c.says) || (why == "") != (c.says == "") {
+			t.Errorf("%v gives %q: %v", c, why, err)
+		}
 	}
 }
