@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -105,8 +106,11 @@ func TestEKSComesUpAndGoesWithNoRightToLaunchTemplates(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainEKS)
 	c.deny("ec2:*LaunchTemplate*", "ec2:RunInstances*", "logs:*", "servicequotas:*", "eks:*PodIdentity*")
-	p := c.Plane(t).Build()
-	t.Log(p.Cluster().Status.Conditions, p.Actions(writes))
-	lab.AssertContains(t, condition(p, v1alpha1.ResourcesLeftOutCondition), "does without launch-template")
-	p.Delete().Finish()
+	p := c.Plane(t)
+	if !p.Run(func() bool {
+		return strings.Contains(condition(p, v1alpha1.ResourcesLeftOutCondition), "does without launch-template")
+	}) {
+		t.Errorf("it gives no warning: %s", p)
+	}
+	p.Build().Delete().Finish()
 }

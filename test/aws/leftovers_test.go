@@ -80,7 +80,9 @@ func TestWhatBlocksADeleteIsNamedWithACommandThatShowsIt(t *testing.T) {
 		ClusterName: &name, NodegroupName: new("by-hand"), NodeRole: c.nodeGroups(name)[0].NodeRole, Subnets: []string{ledger.ID("private-1")},
 	}))
 	c.addProfile("strangers", role)
-	endpoint := lab.Must(c.ec2.CreateVpcEndpoint(ctx, &ec2.CreateVpcEndpointInput{VpcId: &vpc, ServiceName: new("com.amazonaws." + c.Region + ".s3")})).VpcEndpoint.VpcEndpointId
+	endpoint := lab.Must(c.ec2.CreateVpcEndpoint(ctx, &ec2.CreateVpcEndpointInput{
+		VpcId: &vpc, VpcEndpointType: types.VpcEndpointTypeGateway, ServiceName: new("com.amazonaws." + c.Region + ".s3"),
+	})).VpcEndpoint.VpcEndpointId
 	list := lab.Must(c.ec2.CreateNetworkAcl(ctx, &ec2.CreateNetworkAclInput{VpcId: &vpc})).NetworkAcl.NetworkAclId
 
 	p.Delete()
