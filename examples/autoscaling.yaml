@@ -5,7 +5,7 @@ kind: Cluster
 metadata:
   name: elastic
 spec:
-  version: v1.34.3
+  version: v1.36.7
   provider:
     sim: {}
   workers:

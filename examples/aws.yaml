@@ -4,7 +4,7 @@ kind: Cluster
 metadata:
   name: on-aws
 spec:
-  version: v1.34.3
+  version: v1.36.7
   provider:
     aws:
       region: us-east-1

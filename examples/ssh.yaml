@@ -5,7 +5,7 @@ kind: Cluster
 metadata:
   name: rack
 spec:
-  version: v1.34.3
+  version: v1.36.7
   provider:
     ssh:
       secretName: rack-key
