@@ -29,7 +29,7 @@ var Names = []string{"nodes", "pods", "service", "dns", "volume", "balancer"}
 
 // Options say what is checked, and with what.
 type Options struct {
-	// Image has a shell, httpd, wget and nslookup, as busybox does.
+	// Image has a shell, httpd, wget, timeout and nslookup, as busybox does.
 	Image string
 	// Domain is the DNS suffix of Services.
 	Domain string

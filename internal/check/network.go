@@ -22,7 +22,8 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-const fetch = `wget -q -T 3 -O - "http://$target"`
+// fetch does without wget's own timeout, at which Debian's busybox crashes.
+const fetch = `timeout 3 wget -q -O - "http://$target"`
 
 func (r *run) checkPods(ctx context.Context) (string, error) {
 	var addresses []string

@@ -118,7 +118,7 @@ func (r *run) probe(ctx context.Context, name, node, command, expected string, t
 	const script = `expected=$1 until=$(($(date +%%s) + $2)); shift 2
 for target; do
   until said=$(%s 2>&1); case $said in *"$expected"*) ;; *) false ;; esac; do
-    if [ "$(date +%%s)" -ge "$until" ]; then echo "$target:" $said; exit 1; fi
+    if [ "$(date +%%s)" -ge "$until" ]; then echo "$target:" ${said:-no answer}; exit 1; fi
     sleep 1
   done
 done`

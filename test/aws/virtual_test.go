@@ -109,7 +109,7 @@ func TestAStockVirtualMachineBecomesANodeFromTheUserDataAlone(t *testing.T) {
 	lab.Must(run(guarded, "apply", "-f", "-"))
 	kubectl("wait -n kube-system pod -l k8s-app=network-policies --field-selector spec.nodeName=" + worker.Name + " --for=condition=Ready --timeout=8m")
 	kubectl("wait pod/server --for=condition=Ready --timeout=5m")
-	fetch := "wget -qT 5 -O - http://" + kubectl("get pod server -o jsonpath={.status.podIP}") + ":8080"
+	fetch := "timeout 5 wget -qO - http://" + kubectl("get pod server -o jsonpath={.status.podIP}") + ":8080"
 	// The stranger waits for the policy to take hold, and the friend then shows that the server still answers.
 	for _, visit := range [][2]string{{"stranger", "while " + fetch + "; do sleep 2; done"}, {"friend", "until " + fetch + "; do sleep 2; done"}, {"late-stranger", "! " + fetch}} {
 		lab.Must(run("", "run", visit[0], "--image=slipway.local/busybox", "--restart=Never", "--", "sh", "-c", visit[1]))

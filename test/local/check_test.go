@@ -86,7 +86,7 @@ func TestAVolumeAndABalancerOutliveTheirNodeButNotTheCluster(t *testing.T) {
 	shop := connect(t, user, "shop")
 	shop.apply(store)
 	shop.kubectl("rollout status deployment/store --timeout=3m")
-	shop.kubectl("exec deployment/store -- touch /data/kept")
+	shop.kubectl("exec deployment/store -- sh -c >/data/kept")
 	shop.kubectl("wait service/store --for=jsonpath={.status.loadBalancer.ingress} --timeout=1m")
 	url := fmt.Sprintf("http://%s/kept", shop.kubectl("get service store -o jsonpath={.status.loadBalancer.ingress[0].ip}"))
 	reach := func() error {

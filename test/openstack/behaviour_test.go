@@ -242,7 +242,7 @@ func TestAPrivateCAIsTrustedOnlyIfItIsGiven(t *testing.T) {
 	secret := &corev1.Secret{Data: map[string][]byte{"clouds.yaml": bytes.ReplaceAll(p.CloudsYAML(), []byte(keystone.String()), []byte(front.URL))}}
 	signIn := func() error {
 		return lab.Must(openstack.Describe().Doctor(ctx, provider.Examination{Credentials: func() (*v1alpha1.Cluster, provider.Credentials, error) {
-			return &v1alpha1.Cluster{}, provider.Credentials{Secret: secret}, nil
+			return p.Cluster, provider.Credentials{Secret: secret}, nil
 		}})).Checks[0].Err
 	}
 	if err := signIn(); err == nil || !strings.Contains(err.Error(), "not trusted") {

@@ -28,7 +28,7 @@ func verdict(name, found string, err error) provider.Check {
 	if class := engine.ClassOf(err); err != nil && class != v1alpha1.NotFound && class != v1alpha1.Invalid {
 		return provider.Skipped(name, err)
 	}
-	return provider.Check{Name: name, Found: found, Err: err}
+	return provider.Check{Name: name, Found: found, Err: provider.WithFix(err)}
 }
 
 // demand is what a new cluster's servers take of Nova's quota.
