@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -56,7 +57,12 @@ func Problems(checks []Check) (failures, advice []string) {
 func RangesApart(cluster *v1alpha1.Cluster, network string, ranges ...string) Check {
 	check := Check{Name: "address ranges", Found: network + " is apart from the cluster's own ranges"}
 	for _, own := range ranges {
-		if inner := validate.Overlapping(cluster, v1alpha1.CIDR(own)); inner != nil {
+		inner := validate.Overlapping(cluster, v1alpha1.CIDR(own))
+		// A pod network of the user's may give pods the cloud's own addresses.
+		if network := cluster.Spec.ClusterNetwork; network.CNI == v1alpha1.NoCNI {
+			inner = slices.DeleteFunc(inner, func(block string) bool { return !slices.Contains(network.Services.CIDRBlocks, block) })
+		}
+		if len(inner) > 0 {
 			check.Err = fmt.Errorf("%s has %s, which overlaps %s of spec.clusterNetwork: create the cluster with ranges that are apart", network, own, inner[0])
 		}
 	}

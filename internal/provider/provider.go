@@ -31,6 +31,8 @@ const (
 	AddressOutput = "address"
 	// PublicAddressOutput is where people reach a resource, such as a bastion.
 	PublicAddressOutput = "publicAddress"
+	// UnservedOutput is set on a balancer's member that gets no traffic, however well it is.
+	UnservedOutput = "unserved"
 )
 
 // APIPort is where a cluster's API servers and their load balancer listen.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -99,6 +100,21 @@ func TestAnEKSPoolStartsAtAnOlderVersion(t *testing.T) {
 	p.Edit(func(spec *v1alpha1.ClusterSpec) { spec.Workers[0].Version = "" }).Build()
 	if group := c.onlyGroup(p); *group.Version != "1.34" || group.AmiType == types.AMITypesCustom {
 		t.Errorf("the group has %s, on %s", *group.Version, group.AmiType)
+	}
+}
+
+func TestAPinnedEKSPoolThatIsLostIsNotUpgradedInSilence(t *testing.T) {
+	lab.Sample(t, 3)
+	c := newCloud(t, plainEKS)
+	c.Cluster.Spec.Version, c.Cluster.Spec.Workers[0].Version = "v1.33.4", "v1.33.4"
+	p := c.Plane(t).Build().Edit(func(spec *v1alpha1.ClusterSpec) { spec.Version = "v1.34.3" }).Build()
+	p.RemoveByHand("node-group-" + *c.onlyGroup(p).NodegroupName)
+	p.Skip(time.Hour)
+	p.Stall()
+	for _, group := range c.nodeGroups(p.Cluster().Status.CloudName) {
+		if group.AmiType != types.AMITypesCustom {
+			t.Errorf("it has come back at %s", *group.Version)
+		}
 	}
 }
 

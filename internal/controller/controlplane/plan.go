@@ -141,7 +141,7 @@ func (s situation) carriesTheAPI(machine *v1alpha1.Machine) bool {
 		target := other.Status.Ledger.Entry(provider.BalancerMemberKey)
 		// A machine can have a Node and a member, and yet no API server.
 		cameUp := family.Ready(other) || meta.IsStatusConditionTrue(other.Status.Conditions, v1alpha1.BootstrappedCondition)
-		return other != machine && cameUp && s.serving(other) && (target == nil || target.State == v1alpha1.Created && target.Problem == nil)
+		return other != machine && cameUp && s.serving(other) && (target == nil || target.State == v1alpha1.Created && target.Problem == nil && target.Outputs[provider.UnservedOutput] == "")
 	})
 }
 

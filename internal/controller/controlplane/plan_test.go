@@ -49,6 +49,10 @@ var traits = map[string]func(*host){
 	"unbalanced": func(h *host) {
 		h.machine.Status.Ledger.Entries = append(h.machine.Status.Ledger.Entries, v1alpha1.LedgerEntry{Key: provider.BalancerMemberKey, State: v1alpha1.Planned})
 	},
+	"unserved": func(h *host) {
+		h.machine.Status.Ledger.Entries = append(h.machine.Status.Ledger.Entries,
+			v1alpha1.LedgerEntry{Key: provider.BalancerMemberKey, State: v1alpha1.Created, Outputs: map[string]string{provider.UnservedOutput: "true"}})
+	},
 	"stray": func(h *host) { h.machine = nil },
 }
 
@@ -127,6 +131,7 @@ func TestNextStep(t *testing.T) {
 		{"the only machine goes once it is replaced", 1, "a deleted, b", "let a go"},
 		{"the only machine behind the balancer stays", 1, "a deleted, b unbalanced unready", "wait: MachinesNotReady"},
 		{"and outlasts a deleted one that never got there", 1, "a deleted, b deleted unbalanced", "let b go"},
+		{"or one in a zone that the balancer lacks", 1, "a deleted, b unserved", "add"},
 		{"one leaves at a time", 3, "a deleted consented, b deleted, c", "wait: MachinesDeleting"},
 		{"a missing member is no fault in one that leaves", 1, "a deleted consented memberless, b, c", "wait: MachinesDeleting"},
 		{"the unhealthy of the deleted goes first", 3, "a deleted, b deleted unhealthy, c", "let b go"},

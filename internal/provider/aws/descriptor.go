@@ -117,7 +117,7 @@ func checkNodeGroup(settings *v1alpha1.MachineSettings, path string) (findings [
 		findings = append(findings, validate.Mistakef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
 	}
 	if nodes := nodesOf(settings); nodes.UserData != "" && takesParts(nodes) && partType(nodes.UserData) == "" {
-		findings = append(findings, validate.Mistakef(path+".provider.eks.userData", "this is no script, cloud-config or NodeConfig: start it with #! or #cloud-config, or give it kind: NodeConfig"))
+		findings = append(findings, validate.Mistakef(path+".provider.eks.userData", "this is not one script, cloud-config or NodeConfig: start it with #! or #cloud-config, or give it kind: NodeConfig, and leave any MIME wrapping to Slipway"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
 		if validate.KubeletRefuses(key) {

@@ -27,7 +27,7 @@ func controlPlaneKind() kind {
 	return kind{
 		Name: controlPlaneType, Needs: []string{subnetType, roleType, logGroupType},
 		Requires: append(actions("eks", "CreateCluster TagResource DescribeCluster ListClusters UpdateClusterVersion UpdateClusterConfig ListUpdates DescribeUpdate DeleteCluster"),
-			"iam:CreateServiceLinkedRole", "eks:AssociateEncryptionConfig", "kms:DescribeKey", "kms:CreateGrant"),
+			"iam:CreateServiceLinkedRole", "eks:AssociateEncryptionConfig"),
 		List: resource.Listing((*session).controlPlanes, controlPlaneItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &name})

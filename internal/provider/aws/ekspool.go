@@ -122,6 +122,10 @@ func (p *plan) addNodeGroup(cluster *v1alpha1.Cluster, spec v1alpha1.WorkerPool,
 }
 
 func (p *plan) nodeGroupInput(ctx context.Context, ref engine.Ref, l *ledger, pool nodePool, n network) (*eks.CreateNodegroupInput, error) {
+	// Only a group that was lost comes here behind its cluster with no image named, and EKS would silently upgrade it.
+	if !pool.namesImage() && pool.Version != "" && minorOf(pool.Version) < l.Output(provider.ControlPlaneKey, versionOutput) {
+		return nil, engine.Errorf(v1alpha1.Invalid, "it is gone, and EKS would make it again at the cluster's version").WithFix("rename the pool to keep its version, or remove that version.")
+	}
 	subnets, err := p.subnetsFor(ctx, l, pool, n)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,9 @@ import (
 	"net/textproto"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
 	"k8s.io/apimachinery/pkg/labels"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
@@ -24,12 +27,13 @@ func takesParts(nodes v1alpha1.EKSNodes) bool {
 
 // partType returns the media type of a part of user data, or "" if nothing would read it.
 func partType(part string) string {
+	var document metav1.TypeMeta
 	switch {
 	case strings.HasPrefix(part, "#!"):
 		return "text/x-shellscript"
 	case strings.HasPrefix(part, "#cloud-config"):
 		return "text/cloud-config"
-	case strings.Contains(part, "NodeConfig"):
+	case yaml.Unmarshal([]byte(part), &document) == nil && document.Kind == "NodeConfig":
 		return "application/node.eks.aws"
 	}
 	return ""

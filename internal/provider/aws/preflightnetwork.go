@@ -33,6 +33,9 @@ func (s *session) checkOwnNetwork(ctx context.Context, cluster *v1alpha1.Cluster
 	if spec == nil {
 		return checks
 	}
+	if spec.LoadBalancer.Scheme != "Internal" {
+		checks = append(checks, checkBalancerZones(network, subnets))
+	}
 	if spec.SecurityGroups.Nodes != "" && slices.ContainsFunc(demands, func(d demand) bool { return d.Path != "spec.controlPlane" && len(d.machine.SecurityGroups) > 0 }) {
 		checks = append(checks, provider.Check{Name: "security groups", Advice: true, Err: fmt.Errorf(
 			"workers have several security groups of your own, and LoadBalancer Services fail until one is the cluster's: tag %s with the key %s%s",
@@ -47,6 +50,22 @@ func (s *session) checkOwnNetwork(ctx context.Context, cluster *v1alpha1.Cluster
 		checks = append(checks, check)
 	}
 	return checks
+}
+
+// checkBalancerZones looks for a zone of the machines in which a public balancer would have no subnet.
+func checkBalancerZones(network v1alpha1.AWSNetwork, subnets []types.Subnet) provider.Check {
+	served := map[string]bool{}
+	for _, subnet := range subnets {
+		zone := text(subnet.AvailabilityZone)
+		served[zone] = served[zone] || slices.Contains(network.PublicSubnets, v1alpha1.EC2ID(text(subnet.SubnetId)))
+	}
+	check := provider.Check{Name: "balancer zones", Found: "each zone has a public subnet", Advice: true}
+	for _, zone := range slices.Sorted(maps.Keys(served)) {
+		if !served[zone] {
+			check.Err = fmt.Errorf("network.publicSubnets has none in %s, so a control-plane machine there would get no traffic: add one", zone)
+		}
+	}
+	return check
 }
 
 // cloudNameOr says where the name will be, for a cluster that has no ID yet.

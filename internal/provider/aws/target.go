@@ -65,6 +65,8 @@ func (s *session) targets(ctx context.Context, q query) (items []item, _ error) 
 			it.Status, it.Detail = engine.Deleting, "its connections are being drained"
 		case health.Reason == types.TargetHealthReasonEnumInvalidState:
 			it.Undying = true
+		case health.Reason == types.TargetHealthReasonEnumNotInUse: // The balancer lacks its zone, and no wait changes that.
+			it.Outputs = map[string]string{provider.UnservedOutput: "true"}
 		case health.State == types.TargetHealthStateEnumInitial:
 			it.Status, it.Detail = engine.Starting, registering
 		case health.State != types.TargetHealthStateEnumHealthy:
