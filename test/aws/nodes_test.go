@@ -49,7 +49,7 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 			name := c.clusterTagOn(first.Status.Ledger.ID("host"))
 			lab.AssertContains(t, user.Run("logs machine %s", first.Name), "slipway-bootstrap: done")
 
-			rack.AddService(t, api, corev1.LoadBalancerIngress{IP: c.addClassicBalancer(name, ledger.ID("vpc"), ledger.ID("public-1"), ledger.ID("nodes-group"))})
+			rack.AddService(t, api, corev1.LoadBalancerIngress{Hostname: c.addClassicBalancer(name, ledger.ID("vpc"), ledger.ID("public-1"), ledger.ID("nodes-group"))})
 			c.addInterface(ledger.ID("private-1"), ledger.ID("nodes-group"), "aws-K8S-i-0123456789abcdef0")
 			retained := c.addVolumes(api, name)
 			if isDown {

@@ -39,6 +39,8 @@ func (t *tenant) ec2(c *call) (*node, error) {
 		return t.describeTags(c), nil
 	case "DescribeInstanceTypeOfferings":
 		return t.offerings(c)
+	case "DescribeInstanceTopology": // Only instances for supercomputing have one.
+		return result(c, element("instanceSet")), nil
 	case "GetConsoleOutput":
 		return t.console(c), nil
 	case "TerminateInstances":

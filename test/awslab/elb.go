@@ -191,6 +191,8 @@ func (t *tenant) correct(answer *node) {
 		n.remove("CanonicalHostedZoneName")
 		if arn != "" {
 			n.put(element("State", leaf("Code", b.state)))
+		} else if n.get("HealthCheck/Target") == "" { // A classic balancer has one from the start.
+			n.put(element("HealthCheck", leaf("Target", "TCP:80"), leaf("Interval", "30"), leaf("Timeout", "5"), leaf("UnhealthyThreshold", "2"), leaf("HealthyThreshold", "10")))
 		}
 	})
 	for _, group := range answer.all("DescribeTargetGroupsResult/TargetGroups/member/LoadBalancerArns") {

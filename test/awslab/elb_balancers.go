@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 )
 
 // balancer is what the layer adds to a load balancer of Moto's.
@@ -89,6 +90,9 @@ func (t *tenant) createBalancer(c *call) (*node, error) {
 	}
 	if t.balancers[key] == nil {
 		b := &balancer{footing: f, address: t.balancerAddress(name), state: "provisioning", interfaces: t.plant(f)}
+		if strings.Contains(c.encode(), "kubernetes.io%2Fservice-name") { // A Service's status takes no address as a host name.
+			b.address = name + ".elb.invalid"
+		}
 		t.balancers[key] = b
 		t.later(func() { b.state = "active" })
 	}

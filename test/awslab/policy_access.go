@@ -27,6 +27,10 @@ func (t *tenant) accessOf(c *call) []access {
 	_ = json.Unmarshal(c.body, &body) // A form has none of them.
 	switch c.service {
 	case serviceEC2:
+		// The EBS driver may delete a volume twice, and relies on being told that it is gone.
+		if c.action == "DeleteVolume" && t.lookup(volumes, c.get("VolumeId")) == nil {
+			return nil
+		}
 		own.tags = func() map[string]string { return t.tagsOfSubject(c) }
 		if c.hasUnder("TagSpecification.") {
 			also("ec2:CreateTags", "*")
