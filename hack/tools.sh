@@ -117,7 +117,7 @@ stock_image() {
     rm -rf "${work}" && mkdir -p "${work}/debian"
     # shellcheck disable=SC2016 # mmdebstrap's hooks get the root as $1.
     unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
-      --include=linux-image-cloud-amd64,cloud-init,systemd-sysv,dbus,udev,kmod,iproute2,procps,mount,netbase,curl,ca-certificates \
+      --include=linux-image-cloud-amd64,cloud-init,netplan.io,systemd-resolved,e2fsprogs,systemd-sysv,dbus,udev,kmod,iproute2,procps,mount,netbase,curl,ca-certificates \
       --customize-hook='rm -f "$1"/var/cache/apt/archives/*.deb && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install -qqy --download-only iptables conntrack' \
       --customize-hook='mv "$1"/var/cache/apt/archives/*.deb "$1/../debian"' \
       bookworm "${work}/root" ${SLIPWAY_DEBIAN_MIRROR:+-} >&2 \
