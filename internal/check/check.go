@@ -37,7 +37,7 @@ type Options struct {
 	Skip map[string]string
 	// VolumesOptional skips the volume, and does not fail it, in a cluster with no default StorageClass.
 	VolumesOptional bool
-	// Timeout limits each check, and the cleaning up.
+	// Timeout limits each check.
 	Timeout time.Duration
 }
 
@@ -103,6 +103,7 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options) (res
 		})
 	}
 	group.Wait()
+	r.Timeout = max(r.Timeout, cleanupTimeout)
 	return append(results, r.one(context.WithoutCancel(ctx), "cleanup", r.cleanUp)), nil
 }
 
@@ -119,6 +120,9 @@ func (r *run) one(ctx context.Context, name string, check func(context.Context) 
 	return Result{name, Passed, found}
 }
 
+// final is an error after which another try is of no use.
+type final struct{ error }
+
 // eventually tries until there is no error. When time runs out, it returns the last that was not for the lack of time.
 func eventually(ctx context.Context, try func(context.Context) error) (last error) {
 	ended := wait.PollUntilContextCancel(ctx, time.Second/2, true, func(ctx context.Context) (bool, error) {
@@ -126,8 +130,12 @@ func eventually(ctx context.Context, try func(context.Context) error) (last erro
 		if err == nil || ctx.Err() == nil {
 			last = err
 		}
-		return err == nil, nil
+		_, isFinal := errors.AsType[final](err)
+		return err == nil || isFinal, nil
 	})
+	if last != nil && ended != nil {
+		return fmt.Errorf("%w (at the timeout)", last)
+	}
 	return cmp.Or(last, ended)
 }
 

@@ -16,6 +16,8 @@ const (
 	ownLabel = "slipway.dev/check"
 	// abandonedAfter is the age at which one is taken to be left by a check that was killed.
 	abandonedAfter = time.Hour
+	// cleanupTimeout is the least time that it gets to go, however impatient the checks were.
+	cleanupTimeout = 3 * time.Minute
 )
 
 func (r *run) makeNamespace(ctx context.Context) error {

@@ -23,6 +23,9 @@ const (
 	nobody     = 65534
 )
 
+// pullFailures are the reasons of a container that waits for its image in vain.
+var pullFailures = []string{"ImagePullBackOff", "InvalidImageName"}
+
 var serverLabels = map[string]string{"app": "server"}
 
 // pod returns one that even the restricted Pod Security level admits. With no node, it is scheduled. Its arguments are $1 and on.
@@ -56,6 +59,9 @@ func (r *run) start(ctx context.Context, pod *corev1.Pod, farEnough func(*corev1
 	err = eventually(ctx, func(ctx context.Context) (err error) {
 		if current, err = pods.Get(ctx, pod.Name, metav1.GetOptions{}); err != nil || farEnough(current) {
 			return err
+		}
+		if all := current.Status.ContainerStatuses; len(all) > 0 && all[0].State.Waiting != nil && slices.Contains(pullFailures, all[0].State.Waiting.Reason) {
+			return final{fmt.Errorf("%s cannot pull %s, so name a busybox that it can with --image: %s", current.Spec.NodeName, r.Image, all[0].State.Waiting.Message)}
 		}
 		return fmt.Errorf("a pod does not run on %s: %s", cmp.Or(current.Spec.NodeName, "any node"), cmp.Or(r.lastEvent(ctx, "Pod", pod.Name), "it is "+string(current.Status.Phase)))
 	})

@@ -71,6 +71,7 @@ func (a *app) check(ctx context.Context, cluster *v1alpha1.Cluster, node *view.N
 	if !isReal {
 		return fmt.Errorf("cluster %s is simulated, and runs no pods", cluster.Name)
 	}
+	a.Sayf("Checking cluster %s. Each check may take up to %s.", cluster.Name, f.timeout)
 	results, err := check.Run(ctx, running.Client(), f.options(cluster))
 	if err != nil {
 		return fmt.Errorf("cluster %s cannot be checked: %w", cluster.Name, err)

@@ -89,6 +89,18 @@ func TestEKSNodesAreAsTheirSettingsAsk(t *testing.T) {
 	}
 }
 
+func TestAnEKSPoolOfTwoArchitecturesIsRefusedFirst(t *testing.T) {
+	lab.Sample(t, 3)
+	c := newCloud(t, plainEKS)
+	p := c.Plane(t)
+	for says, nodes := range map[string]v1alpha1.EKSNodes{
+		"t4g.medium is arm64, and m5.large is not":               {InstanceTypes: []v1alpha1.AWSInstanceType{"m5.large", "t4g.medium"}},
+		"t4g.medium is arm64, and AL2023_x86_64_STANDARD is not": {InstanceType: "t4g.medium", AMIType: "AL2023_x86_64_STANDARD"},
+	} {
+		lab.AssertContains(t, p.Edit(withNodes(nodes)).Stall(), says, "Nothing has been made")
+	}
+}
+
 func TestAnEKSPoolStartsAtAnOlderVersion(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainEKS)

@@ -62,8 +62,11 @@ func TestRealNodesFormAClusterFromTheUserData(t *testing.T) {
 	}
 }
 
-// virtualType is the instance type that the rack gives a virtual machine.
-const virtualType = "m5.large"
+const (
+	// virtualType is the instance type that the rack gives a virtual machine, and secretsAddress where that finds Secrets Manager.
+	virtualType    = "m5.large"
+	secretsAddress = "198.51.100.30:80"
+)
 
 func (c *cloud) startRack(programs ...rack.Program) (hosts *rack.Rack) {
 	c.BalancerAddress = func(name string) string {
@@ -72,7 +75,7 @@ func (c *cloud) startRack(programs ...rack.Program) (hosts *rack.Rack) {
 	started := make(chan struct{})
 	defer close(started)
 	c.Listens = func(id string) bool { return hosts.Listens(id) }
-	return rack.Start(c.t, rack.Cloud{Reachable: []string{strings.TrimPrefix(c.URL, "http://")}, Programs: programs, Look: func() (_ string, instances []rack.Instance, _ error) {
+	return rack.Start(c.t, rack.Cloud{Reachable: []string{strings.TrimPrefix(c.URL, "http://"), secretsAddress}, Programs: programs, Look: func() (_ string, instances []rack.Instance, _ error) {
 		<-started
 		running, err := c.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-state-name"), Values: []string{"running"}}}})
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -68,7 +70,9 @@ func TestAStockVirtualMachineBecomesANodeFromTheUserDataAlone(t *testing.T) {
 	rack.StockImage(t)
 	needRealNodes(t)
 	c := newCloud(t, plainAWS)
+	t.Setenv("AWS_ENDPOINT_URL_SECRETS_MANAGER", "http://"+secretsAddress)
 	user, hosts := c.user(), c.startRack(rack.Program{Image: versions.Of(rack.Version).Image("networking/kube-network-policies"), Binary: "netpol"})
+	hosts.Serve(secretsAddress, httputil.NewSingleHostReverseProxy(lab.Must(url.Parse(c.URL))))
 	hosts.ServeMirror(map[string]string{
 		"/artifacts.k8s.io/binaries/cloud-provider-aws/v1.37.0/linux/amd64/ecr-credential-provider-linux-amd64": rack.Programs(t) + "/ecr-credential-provider",
 	})

@@ -52,6 +52,7 @@ func TestCheckPassesAndNamesWhatIsBroken(t *testing.T) {
 		}
 	}
 	assertOutcomes("", nil)
+	assertOutcomes("--image slipway.local/typo --skip service,dns,volume,balancer", map[string]string{"pods": "cannot pull slipway.local/typo"})
 
 	shop.kubectl("scale -n kube-system deployment/coredns --replicas 0")
 	shop.kubectl("wait -n kube-system pods -l k8s-app=kube-dns --for=delete --timeout=2m")
@@ -79,6 +80,13 @@ spec:
       containers: [{name: store, image: slipway.local/busybox, command: [httpd, -f, -p, "8080", -h, /data], volumeMounts: [{name: data, mountPath: /data}]}]
 `
 
+const impossible = `
+{apiVersion: v1, kind: Service, metadata: {name: impossible}, spec: {type: LoadBalancer, loadBalancerIP: 192.0.2.7, ports: [{port: 80}]}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: impossible}, spec: {
+  accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSource: {kind: PersistentVolumeClaim, name: data}}}
+`
+
 func TestAVolumeAndABalancerOutliveTheirNodeButNotTheCluster(t *testing.T) {
 	lab.Sample(t, 5)
 	user := newUser(t)
@@ -93,6 +101,9 @@ func TestAVolumeAndABalancerOutliveTheirNodeButNotTheCluster(t *testing.T) {
 		return visit(t.Context(), &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}, url)
 	}
 	lab.Eventually(t, reach)
+
+	shop.apply(impossible)
+	shop.await("get events --field-selector type=Warning,involvedObject.name=impossible --sort-by .reason -o jsonpath={.items[*].reason}", "NoAddress ProvisioningFailed")
 
 	old := user.Machines(workers)[0]
 	user.Run("delete machine %s --yes --timeout 5m", old.Name)

@@ -3,6 +3,7 @@
 package local_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -45,5 +46,19 @@ func TestUpgradeThroughEveryLaterMinorLosesNoWrite(t *testing.T) {
 	writer.stop(t, 30*time.Second)
 	writer.assertStored(t, shop)
 	user.Run("check cluster shop")
+	user.Run("delete cluster shop --yes --timeout 2m")
+}
+
+func TestAnEtcdDowngradeIsHeldBack(t *testing.T) {
+	lab.Sample(t, 5)
+	user := newUser(t)
+	const cluster = `{apiVersion: slipway.dev/v1alpha1, kind: Cluster, metadata: {name: shop},
+  spec: {version: ` + newVersion + `, provider: {local: {}}, controlPlane: {clusterConfiguration: {%s}}}}`
+	user.Apply(fmt.Sprintf(cluster, ""), "--timeout=5m")
+	user.Apply(fmt.Sprintf(cluster, "etcd: {imageTag: 3.5.24-0}"), "--wait=false")
+	user.Await("why cluster shop", "runs 3.6.", "one of 3.5.24-0 may not join it")
+	if machines := user.Machines(""); len(machines) != 1 {
+		t.Errorf("there are %d machines", len(machines))
+	}
 	user.Run("delete cluster shop --yes --timeout 2m")
 }

@@ -60,9 +60,14 @@ func (r *Rack) ServeMirror(extra map[string]string) {
 		}
 		_, _ = w.Write(content) // The machine may have gone.
 	})
-	listener, err := r.listen(r.t.Context(), "/proc/self/ns/net", mirrorAddress+":80")
+	r.Serve(mirrorAddress+":80", mux)
+}
+
+// Serve answers at an address of the suite's own, which unlike its loopback a virtual machine can reach.
+func (r *Rack) Serve(address string, handler http.Handler) {
+	listener, err := r.listen(r.t.Context(), "/proc/self/ns/net", address)
 	lab.Check(r.t, err)
-	go (&http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}).Serve(listener) //nolint:errcheck // It ends with its listener.
+	go (&http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}).Serve(listener) //nolint:errcheck // It ends with its listener.
 }
 
 func (r *Rack) pack(dir string, names ...string) []byte {

@@ -90,7 +90,7 @@ func (l *life) secretFiles(ctx context.Context) (files []bootstrap.File, _ error
 		content, has := secret.Data[source.Key]
 		if !has {
 			return nil, lifecycle.Waitf(v1alpha1.FileSourceMissingReason, "file %s is from the key %q of Secret %s, and there is no such key or Secret", file.Path, source.Key, source.Name).
-				WithFix("kubectl create secret generic %s%s --from-file=%s=FILE", source.Name, lifecycle.NamespaceFlag(l.machine), source.Key).Poll(2 * lifecycle.PollInterval)
+				WithFix("apply a Secret %s with that key in namespace %s, beside the cluster, or correct the file's contentFrom.", source.Name, l.machine.Namespace).Poll(2 * lifecycle.PollInterval)
 		}
 		files = append(files, bootstrap.UserFile(file, content))
 	}

@@ -2,10 +2,11 @@ package aws
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"path"
-	"reflect"
 	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,7 +23,7 @@ func Describe() provider.Descriptor {
 	d.New = func(folders.Folders) provider.Provider { return selfManaged{newAccount(d.Name, nil)} }
 	d.Example = "slipway create cluster shop --provider aws --region eu-west-1 --control-planes 3"
 	d.Rules.Cluster = func(cluster *v1alpha1.Cluster) []validate.Finding {
-		return checkNetwork(cluster, cluster.Spec.Provider.AWS.Network)
+		return append(checkNetwork(cluster, cluster.Spec.Provider.AWS.Network), checkIAM(cluster)...)
 	}
 	return d
 }
@@ -33,7 +34,7 @@ func DescribeEKS() provider.Descriptor {
 	d.New = func(folders.Folders) provider.Provider { return managed{newAccount(d.Name, nil)} }
 	d.Managed, d.Rules.Machines = true, checkNodeGroup
 	d.Rules.Cluster = func(cluster *v1alpha1.Cluster) []validate.Finding {
-		return append(checkNetwork(cluster, cluster.Spec.Provider.EKS.Network), checkAddons(cluster)...)
+		return slices.Concat(checkNetwork(cluster, cluster.Spec.Provider.EKS.Network), checkIAM(cluster), checkAddons(cluster), checkEKS(cluster.Spec.Provider.EKS))
 	}
 	d.InventoryFix = "use the credentials that created the cluster, or list the present ones in provider.eks.accessEntries with the policy AmazonEKSClusterAdminPolicy"
 	return d
@@ -71,6 +72,11 @@ func describe(name string) provider.Descriptor {
 // examine signs in, and lists each type of resource that a provider makes.
 func examine(ctx context.Context, providerName string, given provider.Examination) []provider.Check {
 	cluster, credentials, err := given.Credentials()
+	if apierrors.IsNotFound(err) {
+		return []provider.Check{{Name: "credentials", Err: fmt.Errorf("%w: apply that Secret, or correct --secret", err)}}
+	} else if err == nil && !regionName.MatchString(credentials.Region) {
+		err = fmt.Errorf("%q is not an AWS region, such as eu-west-1", credentials.Region)
+	}
 	checks := []provider.Check{{Name: "region", Found: credentials.Region, Err: err}}
 	if err != nil {
 		return checks
@@ -103,26 +109,4 @@ func volumeID(source *corev1.PersistentVolumeSource) string {
 		return path.Base(source.AWSElasticBlockStore.VolumeID) // It may be aws://ZONE/ID.
 	}
 	return ""
-}
-
-func checkNetwork(cluster *v1alpha1.Cluster, network v1alpha1.AWSNetwork) []validate.Finding {
-	if network.VPC != "" {
-		return nil
-	}
-	return validate.MachineRange(cluster, network.CIDR)
-}
-
-func checkNodeGroup(settings *v1alpha1.MachineSettings, path string) (findings []validate.Finding) {
-	if !reflect.ValueOf(settings.Bootstrap).IsZero() {
-		findings = append(findings, validate.Mistakef(path+".bootstrap", "EKS sets up its own nodes: remove this field"))
-	}
-	if nodes := nodesOf(settings); nodes.UserData != "" && takesParts(nodes) && partType(nodes.UserData) == "" {
-		findings = append(findings, validate.Mistakef(path+".provider.eks.userData", "this is not one script, cloud-config or NodeConfig: start it with #! or #cloud-config, or give it kind: NodeConfig, and leave any MIME wrapping to Slipway"))
-	}
-	for _, key := range slices.Sorted(maps.Keys(settings.NodeLabels)) {
-		if validate.KubeletRefuses(key) {
-			findings = append(findings, validate.Mistakef(path+".nodeLabels."+key, "EKS gives labels to the kubelet, which does not start with this one: use a domain of your own"))
-		}
-	}
-	return findings
 }

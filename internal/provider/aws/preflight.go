@@ -25,8 +25,9 @@ var preflightActions = []string{"ec2:DescribeInstanceTypeOfferings", "servicequo
 // demand is some like instances that a new cluster starts with.
 type demand struct {
 	provider.Group
-	sizes []v1alpha1.AWSInstanceType
-	spot  bool
+	sizes   []v1alpha1.AWSInstanceType
+	spot    bool
+	amiType string
 	// machine is what a launch is rehearsed with. On EKS it has only an image of the user's own.
 	machine v1alpha1.AWSMachine
 }
@@ -36,7 +37,7 @@ func demandsOf(cluster *v1alpha1.Cluster) (demands []demand) {
 		d := demand{Group: group}
 		if cluster.Spec.Provider.Managed() {
 			nodes := nodesOf(&group.MachineSettings)
-			d.sizes, d.spot, d.machine.Image.ID = nodes.InstanceTypes, nodes.Spot, nodes.Image
+			d.sizes, d.spot, d.amiType, d.machine.Image.ID = nodes.InstanceTypes, nodes.Spot, nodes.AMIType, nodes.Image
 		} else {
 			if group.Provider != nil && group.Provider.AWS != nil {
 				d.machine = *group.Provider.AWS
@@ -69,9 +70,10 @@ func (a account) Preflight(ctx context.Context, cluster *v1alpha1.Cluster) (chec
 			zones, zonesErr := a.zonesOf(ctx, network)
 			checked := map[string]bool{}
 			for _, d := range demands {
-				if like := fmt.Sprint(d.sizes, d.FailureDomain, d.machine.Image, d.machine.SSHKey); !checked[like] {
+				if like := fmt.Sprint(d.sizes, d.amiType, d.FailureDomain, d.machine.Image, d.machine.SSHKey); !checked[like] {
 					checked[like] = true
-					checks = append(append(checks, a.checkOffering(ctx, d, zones, zonesErr)), a.checkLaunch(ctx, d, network, cluster.Spec.Provider.Managed())...)
+					checks = slices.Concat(checks, []provider.Check{a.checkOffering(ctx, d, zones, zonesErr)},
+						a.checkArchitecture(ctx, d), a.checkLaunch(ctx, d, network, cluster.Spec.Provider.Managed()))
 				}
 			}
 		},
@@ -123,6 +125,26 @@ func (s *session) checkOffering(ctx context.Context, d demand, zones []string, z
 		check.Advice, check.Err = true, fmt.Errorf("%s is not offered in %s, so %s runs in the other zones", sizes, strings.Join(lacking, ", "), d.Path)
 	}
 	return check
+}
+
+// checkArchitecture fails for a node group whose one image could not run on all of its instance types.
+func (s *session) checkArchitecture(ctx context.Context, d demand) []provider.Check {
+	const name = "architecture"
+	if len(d.sizes) == 1 && d.amiType == "" {
+		return nil
+	}
+	isARM, chosenBy := strings.Contains(d.amiType, "ARM_64"), d.amiType
+	for _, size := range d.sizes {
+		switch architecture, err := s.architectureOf(ctx, types.InstanceType(size)); {
+		case err != nil:
+			return []provider.Check{provider.Skipped(name, s.explain(err))}
+		case chosenBy == "":
+			isARM, chosenBy = architecture == types.ArchitectureTypeArm64, string(size)
+		case isARM != (architecture == types.ArchitectureTypeArm64):
+			return []provider.Check{{Name: name, Err: fmt.Errorf("%s is %s, and %s is not: keep %s to one architecture", size, architecture, chosenBy, d.Path)}}
+		}
+	}
+	return nil
 }
 
 // hopelessLaunch matches the refusals of a rehearsal that the real launch would get too.

@@ -5,7 +5,6 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log"
 	"maps"
 	"net/netip"
@@ -19,7 +18,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/internal/provider/local/lan"
@@ -30,6 +32,7 @@ import (
 // kube-proxy does the rest, for TCP and UDP alike.
 type addresses struct {
 	client  kubernetes.Interface
+	events  record.EventRecorder
 	watched informers.SharedInformerFactory
 	subnet  lan.Subnet
 	// given has what the watch may not show yet, by the Service's UID.
@@ -37,7 +40,9 @@ type addresses struct {
 }
 
 func provideAddresses(ctx context.Context, client kubernetes.Interface, subnet lan.Subnet) error {
-	a := &addresses{client, informers.NewSharedInformerFactory(client, 0), subnet, map[string]netip.Addr{}}
+	events := record.NewBroadcaster(record.WithContext(ctx))
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.CoreV1().Events("")})
+	a := &addresses{client, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "slipway"}), informers.NewSharedInformerFactory(client, 0), subnet, map[string]netip.Addr{}}
 	changed := make(chan struct{}, 1)
 	wake := func(any) {
 		select {
@@ -95,16 +100,18 @@ func (a *addresses) sync(ctx context.Context) error {
 	return errors.Join(append(errs, a.subnet.RouteServices(routes))...)
 }
 
-// assign gives a Service the address that it asks for if that is free, and else the lowest.
+// assign gives a Service the address that it asks for, or else the lowest that is free.
 func (a *addresses) assign(ctx context.Context, service *corev1.Service) error {
 	if _, has := a.given[string(service.UID)]; !has {
 		taken := slices.Collect(maps.Values(a.given))
 		free := slices.DeleteFunc(a.subnet.Services(), func(address netip.Addr) bool { return slices.Contains(taken, address) })
-		if len(free) == 0 {
-			return fmt.Errorf("no address is left for Service %s/%s", service.Namespace, service.Name)
+		asked := service.Spec.LoadBalancerIP
+		i := slices.IndexFunc(free, func(address netip.Addr) bool { return asked == "" || address.String() == asked })
+		if all := a.subnet.Services(); i < 0 {
+			a.events.Eventf(service, corev1.EventTypeWarning, "NoAddress", "No free address from %s to %s suits it.", all[0], all[len(all)-1])
+			return nil
 		}
-		asked := slices.IndexFunc(free, func(address netip.Addr) bool { return address.String() == service.Spec.LoadBalancerIP })
-		a.given[string(service.UID)] = free[max(asked, 0)]
+		a.given[string(service.UID)] = free[i]
 	}
 	service = service.DeepCopy()
 	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: a.given[string(service.UID)].String()}}

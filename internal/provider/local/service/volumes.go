@@ -5,6 +5,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,9 @@ func provideVolumes(ctx context.Context, client kubernetes.Interface, dir string
 type volumeFolders string
 
 func (dir volumeFolders) Provision(_ context.Context, asked controller.ProvisionOptions) (*corev1.PersistentVolume, controller.ProvisioningState, error) {
+	if claim := asked.PVC.Spec; claim.DataSource != nil || claim.DataSourceRef != nil || claim.Selector != nil {
+		return nil, controller.ProvisioningFinished, errors.New("this class makes only empty volumes: remove the claim's dataSource or selector")
+	}
 	folder := filepath.Join(string(dir), asked.PVName)
 	//nolint:gosec // A pod may run as anyone, and the folder above keeps this machine's users out.
 	if err := cmp.Or(os.MkdirAll(folder, 0o700), os.Chmod(folder, 0o777)); err != nil {
