@@ -46,12 +46,12 @@ func (r *Rack) ServeMirror(extra map[string]string) {
 	publish(plugins, plugins+".sha256", r.pack(layers[1]+"/opt/cni/bin", "."))
 
 	var tried sync.Map
-	mux := http.NewServeMux()
-	mux.Handle("/debian/", http.FileServer(http.Dir(StockImage(r.t))))
-	mux.HandleFunc("/", func(w http.ResponseWriter, request *http.Request) {
+	// A ServeMux would redirect apt's /debian/./NAME, and escape the name twice.
+	packages := http.FileServer(http.Dir(StockImage(r.t)))
+	r.Serve(mirrorAddress+":80", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		content, known := files[request.URL.Path]
 		if !known {
-			http.NotFound(w, request)
+			packages.ServeHTTP(w, request)
 			return
 		}
 		w.Header().Set("Content-Length", strconv.Itoa(len(content)))
@@ -59,8 +59,7 @@ func (r *Rack) ServeMirror(extra map[string]string) {
 			content = content[:1<<19]
 		}
 		_, _ = w.Write(content) // The machine may have gone.
-	})
-	r.Serve(mirrorAddress+":80", mux)
+	}))
 }
 
 // Serve answers at an address of the suite's own, which unlike its loopback a virtual machine can reach.
