@@ -56,7 +56,9 @@ func (s *site) eksCluster() *v1alpha1.EKSCluster {
 		to.OIDCProvider = new(false)
 	}
 
-	to.Logs = eksLogs(spec.at("logging"))
+	if to.Logs = eksLogs(spec.at("logging")); to.Logs != nil {
+		s.notef("The control plane's logs are kept for 90 days, and go with the cluster. To keep them for good, set logs.keep.")
+	}
 	spec.at("encryptionConfig").lose("a key can never be changed, so put its ARN in kmsKey yourself")
 
 	access := spec.at("endpointAccess")
@@ -91,7 +93,7 @@ func eksLogs(from *field) *v1alpha1.EKSLogs {
 	if types == nil {
 		return nil
 	}
-	return &v1alpha1.EKSLogs{Types: types, Keep: true} // Cluster API leaves the log group too.
+	return &v1alpha1.EKSLogs{Types: types}
 }
 
 func accessEntry(from *field) v1alpha1.EKSAccessEntry {

@@ -130,7 +130,7 @@ func TestASpotInstanceIsDrainedAndReplacedOnNotice(t *testing.T) {
 
 	c.noticed.Store(old.Status.Ledger.ID("host"), true)
 	user.Await("why machine "+old.Name, "deleting", "web")
-	lab.AssertContains(t, user.Run("describe machine %s", old.Name), "about to take its host back")
+	user.Await("describe cluster shop", "about to take its host back")
 	kubectl("delete pdb web")
 	lab.Eventually(t, func() error {
 		if now := user.Machines(workers); len(now) != 1 || now[0].UID == old.UID || !v1alpha1.IsReady(&now[0]) {
