@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	awsprovider "slipway.dev/slipway/internal/provider/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,7 +69,7 @@ func TestServiceAccountsGetTheirRoles(t *testing.T) {
 func TestEKSLogsAndKeyCanComeLater(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainEKS)
-	c.Restrict(strings.Replace(awsprovider.Policy("eks"), `"Statement": [`, `"Statement": [{"Effect": "Allow", "Action": ["kms:DescribeKey", "kms:CreateGrant"], "Resource": ["*"]},`, 1))
+	c.restrict("kms:DescribeKey", "kms:CreateGrant")
 	key := "arn:aws:kms:" + c.Region + ":" + c.ID + ":key/0123-4567"
 	p := c.Plane(t).Build().Edit(func(spec *v1alpha1.ClusterSpec) {
 		spec.Provider.EKS.KMSKey, spec.Provider.EKS.Logs = key, &v1alpha1.EKSLogs{Types: []string{"audit"}, RetentionDays: 7}

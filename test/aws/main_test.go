@@ -62,9 +62,18 @@ func newCloud(t testing.TB, providerSettings string) *cloud {
 	}
 	c := cloudAt(t, account.Config(), account.Tap, providerSettings)
 	c.Account = account
-	// Slipway has only the rights that it asks for, and so have the instances that it makes.
-	account.Restrict(awsprovider.Policy(c.Cluster.Spec.Provider.Name()))
+	c.restrict()
 	return c
+}
+
+// restrict leaves Slipway the rights that it asks for, and some that the docs tell users to add.
+func (c *cloud) restrict(added ...string) {
+	const start = `"Statement": [`
+	statements := start
+	for _, action := range added {
+		statements += `{"Effect": "Allow", "Action": ["` + action + `"], "Resource": ["*"]},`
+	}
+	c.Restrict(strings.Replace(awsprovider.Policy(c.Cluster.Spec.Provider.Name()), start, statements, 1))
 }
 
 func cloudAt(t testing.TB, own aws.Config, tap *wire.Tap, providerSettings string) *cloud {

@@ -44,6 +44,7 @@ func TestMarks(t *testing.T) {
 			}
 			c.addRole("own")
 			c.Cluster = clusterOf(t, strings.NewReplacer("REGION", c.Region, "VPC", *vpc, "SUBNETS", strings.Join(subnets, ","), "GROUP", c.addGroup(*vpc, "own")).Replace(settings))
+			c.restrict("iam:PassRole")
 			conformance.CheckMarks(t, c.Bed, append(awsprovider.Actions(c.Cluster.Spec.Provider.Name()), "sts:GetCallerIdentity"))
 		})
 	}

@@ -3,6 +3,7 @@
 package release_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -37,6 +38,14 @@ func TestAWSResourcesAreTakenOver(t *testing.T) {
 		return lines
 	}
 	then, now := users(t, account.Env()...)
+	// Its users have the policies that it printed, and no more.
+	var policy struct{ Statement []json.RawMessage }
+	for _, provider := range []string{"aws", "eks"} {
+		var printed struct{ Statement []json.RawMessage }
+		lab.Check(t, json.Unmarshal([]byte(then.Run("doctor --provider %s", provider)), &printed))
+		policy.Statement = append(policy.Statement, printed.Statement...)
+	}
+	account.Restrict(string(lab.Must(json.Marshal(policy))))
 	empty := list()
 	then.Run("create cluster shop --provider aws --wait=false")
 	then.Run("create cluster managed --provider eks --wait=false")
