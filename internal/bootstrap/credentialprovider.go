@@ -18,6 +18,7 @@ type CredentialProvider struct {
 	Images []string
 }
 
+//nolint:gosec // These are paths, and no credentials.
 const (
 	credentialProvidersDir  = "/usr/local/libexec/credential-providers"
 	credentialProvidersPath = "/var/lib/slipway/credential-providers.json"

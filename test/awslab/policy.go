@@ -55,7 +55,8 @@ func (s statement) holds(needed access) bool {
 				return false
 			}
 			value, has := needed.tags()[tag]
-			if !has || !(operator == "StringEquals" && slices.Contains(wanted, value) || operator == "StringLike" && wanted.match(value)) {
+			holds := operator == "StringEquals" && slices.Contains(wanted, value) || operator == "StringLike" && wanted.match(value)
+			if !has || !holds {
 				return false
 			}
 		}

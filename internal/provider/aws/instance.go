@@ -128,7 +128,7 @@ func (s *session) run(ctx context.Context, input ec2.RunInstancesInput, token *s
 		if lookErr != nil || len(earlier) > 0 {
 			return one(earlier, lookErr)
 		}
-		request, _ := json.Marshal(input) // It has only plain values.
+		request, _ := json.Marshal(input) //nolint:gosec // It has only plain values, and is only hashed.
 		input.ClientToken = new(digest(32, string(request)))
 		made, err = s.ec2.RunInstances(ctx, &input)
 	}
