@@ -41,7 +41,15 @@ func (s *site) awsCluster() *v1alpha1.AWSCluster {
 		}
 	}
 	if to.Network.VPC != "" && to.Network.PublicSubnets == nil && (to.LoadBalancer.Scheme == "" || to.Bastion != nil) {
-		spec.at("network.subnets").failf("the import cannot see which of these are public: mark them with isPublic: true")
+		const noneIsPublic = "no subnet has isPublic: true, and the import cannot see which are public"
+		if to.LoadBalancer.Scheme == "" {
+			s.notef("The API's load balancer is internal, since %s. For a public one, mark them and import again.", noneIsPublic)
+			spec.at("controlPlaneLoadBalancer.scheme").lose(noneIsPublic)
+		}
+		if to.Bastion != nil {
+			spec.at("bastion").lose(noneIsPublic)
+		}
+		to.LoadBalancer.Scheme, to.Bastion = "Internal", nil
 	}
 	s.notef("Slipway installs the AWS cloud controller and the EBS driver.")
 	return to

@@ -2,13 +2,22 @@ package capi
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
 // class is a Cluster's topology, and the spec of the ClusterClass that it names.
-type class struct{ topology, spec *field }
+type class struct {
+	topology, spec *field
+	// worksUnpatched is its importer's.
+	worksUnpatched bool
+	patches        []*field
+	variables      *schema.Structural
+	// values are those of the whole cluster, and builtinCluster describes that.
+	values, builtinCluster values
+}
 
 const importMadeObjects = "import the objects that Cluster API has made from the class, the Cluster among them, as kubectl get -o yaml prints them"
 
@@ -20,31 +29,33 @@ func (c *conversion) findClass(topology *field) *class {
 		name.failf("ClusterClass %s is not in the input: add its file with another -f, or %s", name.peek(), importMadeObjects)
 		return nil
 	}
-	return &class{topology, o.use()}
+	return &class{topology: topology, spec: o.use()}
+}
+
+// infrastructureOf readies a class's patches, and returns the reference to its cluster's template.
+func (c *conversion) infrastructureOf(from *class) *field {
+	ref, cluster := templateRef(from.spec.at("infrastructure")), from.topology.object
+	known := c.importerWith(func(i *importer) bool { return slices.Contains(i.clusterKinds, ref.at("kind").peek()) })
+	if known == nil { // It will be refused, and by that alone.
+		return ref
+	}
+	from.worksUnpatched, from.builtinCluster = known.worksUnpatched, describeCluster(cluster, c.namespaceOf(cluster), from.spec.object)
+	from.readPatches()
+	from.values = from.readVariables()
+	from.values["builtin"] = values{"cluster": from.builtinCluster}
+	return c.patched(from, ref, holder{resources: "infrastructureCluster", values: from.values})
 }
 
 func templateRef(holder *field) *field { return holder.at("templateRef", "ref") }
 
 // convertClass makes the control plane and the pools from the class's templates.
 func (s *site) convertClass(from *class) {
-	const noPatches = "Slipway runs no patches"
-	patches := from.spec.at("patches").list()
-	if len(patches) > 0 && !s.worksUnpatched {
-		// On a cloud they choose the region, the image and the sizes, so the result would be some other cluster.
-		from.spec.at("patches").failf("%s: %s", noPatches, importMadeObjects)
-		return
-	}
-	for _, patch := range patches {
-		patch.lose(fmt.Sprintf("%s (%s)", noPatches, patch.at("name").peek()))
-	}
-	from.spec.at("variables").lose(noPatches)
-	from.topology.at("variables").lose(noPatches)
-
 	version := nest("version", from.topology.at("version"))
 	controlPlane := overlay(from.spec.at("controlPlane"), from.topology.at("controlPlane"))
-	if o := s.follow(templateRef(controlPlane), "KubeadmControlPlaneTemplate"); o != nil {
-		template := o.use().at("machineTemplate")
-		machine := overlay(template, template.at("spec"), controlPlane, nest("infrastructureRef", templateRef(controlPlane.at("machineInfrastructure"))))
+	use := holder{resources: "controlPlane", values: from.valuesFor(from.topology.at("controlPlane"), "controlPlane", values{"name": s.name})}
+	if o := s.follow(s.patched(from, templateRef(controlPlane), use), "KubeadmControlPlaneTemplate"); o != nil {
+		template, hosts := o.use().at("machineTemplate"), s.patched(from, templateRef(controlPlane.at("machineInfrastructure")), use)
+		machine := overlay(template, template.at("spec"), controlPlane, nest("infrastructureRef", hosts))
 		s.convertKubeadmControlPlane(overlay(o.use(), controlPlane, version), machine.at("metadata"), machine)
 	}
 	for _, kind := range []string{"MachineDeployment", "MachinePool"} {
@@ -57,20 +68,23 @@ func (s *site) convertClass(from *class) {
 				continue
 			}
 			// v1beta1 keeps some of a class's fields under template.
-			s.convertWorkers(s.poolOfClass(kind, overlay(classes[i], classes[i].at("template"), entry, version), entry))
+			s.convertWorkers(s.poolOfClass(from, kind, overlay(classes[i], classes[i].at("template"), entry, version), entry))
 		}
 	}
 }
 
 // poolOfClass returns the object that Cluster API would make from some settings.
-func (s *site) poolOfClass(kind string, settings, entry *field) *object {
+func (s *site) poolOfClass(from *class, kind string, settings, entry *field) *object {
+	group, name, className := "m"+kind[1:], entry.at("name").text(), entry.at("class").peek()
+	use := holder{group + "Class", className, from.valuesFor(entry, group, values{"class": className, "topologyName": name, "name": s.name + "-" + name})}
 	machine := overlay(settings,
-		nest("infrastructureRef", templateRef(settings.at("infrastructure"))), nest("bootstrap.configRef", templateRef(settings.at("bootstrap"))))
+		nest("infrastructureRef", s.patched(from, templateRef(settings.at("infrastructure")), use)),
+		nest("bootstrap.configRef", s.patched(from, templateRef(settings.at("bootstrap")), use)))
 	spec := overlay(settings,
 		nest("remediation", settings.at("healthCheck.remediation")), nest("template.metadata", settings.at("metadata")), nest("template.spec", machine))
 	root := overlay(nest("spec", spec), nest("metadata", settings.at("metadata")))
 	root.object, root.path = entry.object, entry.path
-	return &object{field: root, document: entry.object.document, kind: kind, name: s.name + "-" + entry.at("name").text()}
+	return &object{field: root, document: entry.object.document, kind: kind, name: s.name + "-" + name}
 }
 
 // overlay returns an object with the fields of some others, of which the later win.

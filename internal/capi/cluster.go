@@ -1,8 +1,13 @@
 package capi
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"slipway.dev/slipway/internal/versions"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +26,8 @@ type site struct {
 	infrastructure *field
 	// zones are those that machines are pinned to.
 	zones []string
+	// lostFiles has the paths that the latest bootstrap configuration could not carry over.
+	lostFiles []string
 }
 
 func typeOf(kind string) metav1.TypeMeta {
@@ -45,6 +52,7 @@ func (c *conversion) convertCluster(o *object) {
 			infrastructure.failf("a class for %s cannot be filled in: %s", classless.managed.title, importMadeObjects)
 			return
 		}
+		infrastructure = c.infrastructureOf(from)
 	}
 	cluster := &v1alpha1.Cluster{TypeMeta: typeOf("Cluster"), ObjectMeta: c.metadata(o)}
 	s := &site{conversion: c, name: o.name, namespace: c.namespaceOf(o), cluster: cluster}
@@ -176,13 +184,26 @@ func (s *site) convertControlPlaneMachines(ref *field) {
 }
 
 // version adds what may be left out: the v, and for a managed cluster the patch release.
+// For a release that cannot be built, it takes the nearest that can.
 func (s *site) version(f *field) v1alpha1.Version {
 	if !f.present() {
 		return ""
 	}
-	version := "v" + strings.TrimPrefix(f.text(), "v")
-	if s.cluster != nil && s.cluster.Spec.Provider.Managed() && strings.Count(version, ".") == 1 {
-		version += ".0"
+	given := "v" + strings.TrimPrefix(f.text(), "v")
+	if s.cluster != nil && s.cluster.Spec.Provider.Managed() && strings.Count(given, ".") == 1 {
+		given += ".0"
 	}
-	return v1alpha1.Version(version)
+	parsed, err := version.ParseSemantic(given)
+	if err != nil {
+		return v1alpha1.Version(given) // The schema says what is wrong.
+	}
+	release := v1alpha1.Version(fmt.Sprintf("v%d.%d.%d", parsed.Major(), parsed.Minor(), parsed.Patch()))
+	if oldest := versions.All()[0]; parsed.Major() == 1 && release.Minor() < oldest.Minor {
+		f.lose(fmt.Sprintf("it is too old to build, so the result has %s, the oldest that Slipway can: choose a current one", oldest.Patch))
+		return oldest.Patch
+	}
+	if string(release) != given {
+		f.lose("Slipway builds only final releases, so the result has " + string(release))
+	}
+	return release
 }

@@ -138,7 +138,7 @@ func (s *site) eksNodes(spec *field, settings *v1alpha1.MachineSettings) *v1alph
 	for key, value := range spec.at("labels").entries() {
 		s.setNodeLabel(settings, key, value)
 	}
-	settings.Taints = merge(settings.Taints, taints(spec.at("taints"), false))
+	settings.Taints = merge(settings.Taints, taints(spec.at("taints").list(), false))
 	s.convertZones(spec.at("availabilityZones"), settings)
 	spec.at("eksNodegroupName").lose("Slipway names the group after its pool")
 	spec.at("scaling").lose(keepsItsSize)

@@ -36,6 +36,8 @@ type field struct {
 	why    string
 	// missed has the names of the fields that were looked for in it, and are not there.
 	missed []string
+	// target is set on a reference that leads to a patched copy, and not to the object that it names.
+	target *object
 }
 
 func newField(o *object, path string, value any) *field {

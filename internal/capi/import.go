@@ -62,6 +62,8 @@ func Import(paths []string, stdin io.Reader, options Options) (Result, error) {
 type conversion struct {
 	Options
 	objects []*object
+	// copies are the templates as a class's patches have left them.
+	copies  []*object
 	outputs []output
 	// notes say how the result will behave otherwise, where no one field is the cause.
 	notes []string
@@ -100,6 +102,13 @@ func (c *conversion) convert() {
 			o.needless("the sets, machines and keys that a pool or a control plane has made")
 		}
 	}
+	// From here on, a copy accounts for the fields of a template that is used only patched.
+	for _, copied := range c.copies {
+		if copied.original.fate == unread {
+			copied.original.settle(carried, "")
+		}
+	}
+	c.objects = append(c.objects, c.copies...)
 }
 
 func (c *conversion) notef(format string, args ...any) {
@@ -113,7 +122,7 @@ func (c *conversion) err() error {
 	for _, o := range c.objects {
 		slices.SortFunc(o.problems, func(a, b manifest.Problem) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Error(), b.Error())) })
 		for _, problem := range slices.Compact(o.problems) {
-			errs = append(errs, problem)
+			errs = merge(errs, []error{problem}) // A template's copies share its mistakes.
 		}
 	}
 	return errors.Join(errs...)

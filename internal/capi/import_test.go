@@ -192,7 +192,7 @@ func TestMistakesAreToldByLineAndField(t *testing.T) {
 		{"class", "32Gi", "plenty", "stdin:28: spec.topology.workers.machineDeployments[1].metadata.annotations.capacity.cluster-autoscaler.kubernetes.io/memory: it must be what"},
 		{"class", `min-size: "0"`, `min-size: "21"`, "stdin:26: spec.topology.workers.machineDeployments[1].metadata.annotations.cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: it is less"},
 		{"class", "class: plain", "class: gpu", "machineDeployments[0].class: ClusterClass laptop has no such class"},
-		{"class", "DockerClusterTemplate", "AWSClusterTemplate", "spec.patches: Slipway runs no patches: import the objects"},
+		{"class", "DockerClusterTemplate", "AWSClusterTemplate", "spec.patches[0]: only a runtime extension can run this patch (mirror): import the objects"},
 	} {
 		count := 1
 		if c.from == "DockerClusterTemplate" {

@@ -3,9 +3,13 @@ package capi
 import (
 	"cmp"
 	"encoding/base64"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -19,6 +23,7 @@ func isTemplate(text string) bool {
 
 // convertKubeadm converts a KubeadmConfig's spec, but for its clusterConfiguration.
 func (s *site) convertKubeadm(spec *field, to *v1alpha1.MachineSettings, controlPlane bool) {
+	s.lostFiles = nil
 	if spec.at("format").peek() == "ignition" {
 		for _, name := range []string{"format", "ignition", "files", "preKubeadmCommands", "postKubeadmCommands"} {
 			spec.at(name).lose("it is for Ignition, and Slipway's machines run Debian or Ubuntu")
@@ -32,11 +37,11 @@ func (s *site) convertKubeadm(spec *field, to *v1alpha1.MachineSettings, control
 	}
 
 	join := spec.at("joinConfiguration")
-	args, nodeTaints := registration(join, controlPlane)
+	args, nodeTaints := s.registration(join, controlPlane)
 	if controlPlane {
 		// Slipway sets all control-plane machines up alike, and in time each is replaced by one that joins.
 		first := spec.at("initConfiguration")
-		firstArgs, firstTaints := registration(first, true)
+		firstArgs, firstTaints := s.registration(first, true)
 		const differs = "it differs from joinConfiguration's, which all control-plane machines get"
 		if !join.at("nodeRegistration").present() {
 			args, nodeTaints = firstArgs, firstTaints
@@ -48,11 +53,12 @@ func (s *site) convertKubeadm(spec *field, to *v1alpha1.MachineSettings, control
 			first.at("nodeRegistration.taints").lose(differs)
 		}
 	}
-	to.Bootstrap.KubeletExtraArgs, to.Taints = args, merge(to.Taints, nodeTaints)
+	// kubeadm sets these once, and some program may be meant to take one off.
+	to.Bootstrap.KubeletExtraArgs, to.Bootstrap.StartupTaints = args, merge(to.Bootstrap.StartupTaints, nodeTaints)
 }
 
 // registration takes an initConfiguration or a joinConfiguration.
-func registration(configuration *field, controlPlane bool) ([]v1alpha1.Arg, []v1alpha1.Taint) {
+func (s *site) registration(configuration *field, controlPlane bool) ([]v1alpha1.Arg, []v1alpha1.Taint) {
 	if discovery := configuration.at("discovery"); discovery.object.document.GetUID() != "" {
 		discovery.needless(serverState)
 	}
@@ -64,15 +70,15 @@ func registration(configuration *field, controlPlane bool) ([]v1alpha1.Arg, []v1
 	node.at("criSocket").usual("unix:///var/run/containerd/containerd.sock", "unix:///run/containerd/containerd.sock", "/var/run/containerd/containerd.sock", "/run/containerd/containerd.sock")
 	node.at("imagePullPolicy").usual("IfNotPresent")
 	list := node.at("taints")
-	kept := taints(list, controlPlane)
-	if controlPlane && list.present() && !slices.ContainsFunc(list.list(), func(item *field) bool { return item.fate == needless }) {
+	kept := taints(list.list(), controlPlane)
+	if controlPlane && list.present() && !slices.ContainsFunc(list.list(), func(item *field) bool { return item.at("key").peek() == controlPlaneTaint && item.fate == needless }) {
 		list.lose("control-plane nodes get the taint " + controlPlaneTaint + " besides any listed here")
 	}
-	return extraArgs(node.at("kubeletExtraArgs")), kept
+	return s.extraArgs(node.at("kubeletExtraArgs")), kept
 }
 
 // extraArgs reads v1beta1's map, or v1beta2's list.
-func extraArgs(from *field) (args []v1alpha1.Arg) {
+func (s *site) extraArgs(from *field) (args []v1alpha1.Arg) {
 	add := func(whole *field, name string, value *field) {
 		switch {
 		case name == "cloud-provider" && value.peek() == "external":
@@ -87,6 +93,9 @@ func extraArgs(from *field) (args []v1alpha1.Arg) {
 			whole.lose("Slipway's clusters are IPv4 only")
 		case isTemplate(value.peek()):
 			whole.lose(noTemplates)
+		// A volume may show the file in another folder.
+		case slices.ContainsFunc(s.lostFiles, func(file string) bool { return strings.HasSuffix(value.peek(), "/"+path.Base(file)) }):
+			whole.lose(name + " names a file that is not carried over, and its program would not start")
 		default:
 			args = append(args, v1alpha1.Arg{Name: name, Value: value.text()})
 		}
@@ -103,11 +112,16 @@ func extraArgs(from *field) (args []v1alpha1.Arg) {
 	return args
 }
 
+var kubeadmFile = regexp.MustCompile(`/run/kubeadm/|/tmp/kubeadm(-join-config)?[.]yaml`)
+
 func (s *site) commands(list *field) (commands []string) {
 	for _, command := range list.list() {
-		if isTemplate(command.peek()) {
+		switch {
+		case isTemplate(command.peek()):
 			command.lose(noTemplates)
-		} else {
+		case kubeadmFile.MatchString(command.peek()):
+			command.lose("it uses Cluster API's kubeadm file, which Slipway's machines lack: say that in the spec, such as in clusterNetwork.kubeProxy")
+		default:
 			commands = append(commands, command.text())
 			s.notef("Each bootstrap command runs in its own shell, and preKubeadmCommands run before Slipway installs containerd and Kubernetes.")
 		}
@@ -120,6 +134,9 @@ func (s *site) files(list *field) (all []v1alpha1.File) {
 		content, whyNot := fileContent(item)
 		if whyNot != "" {
 			item.lose(whyNot)
+			if !item.at("append").flag() { // One that is appended to may be there anyway.
+				s.lostFiles = append(s.lostFiles, item.at("path").peek())
+			}
 			continue
 		}
 		item.at("owner").usual("root:root", "root")
@@ -156,16 +173,20 @@ func fileContent(file *field) (content, whyNot string) {
 func (s *site) clusterConfiguration(from *field) (to v1alpha1.ClusterConfiguration) {
 	from.at("clusterName").is(s.name)
 	from.at("kubernetesVersion").is(string(s.cluster.Spec.Version))
-	if repository := from.at("imageRepository").text(); repository != "registry.k8s.io" {
-		to.ImageRepository = repository
+	if repository := from.at("imageRepository"); !repository.is("registry.k8s.io", "k8s.gcr.io") { // The second is the first's old name.
+		to.ImageRepository = repository.text()
 	}
-	to.Etcd.ImageTag = from.at("etcd.local.imageTag").text()
+	if tag, repository := from.at("etcd.local.imageTag"), from.at("etcd.local.imageRepository"); repository.present() && !repository.is(cmp.Or(to.ImageRepository, "registry.k8s.io")) {
+		tag.lose("it is a tag of a repository that only etcd has")
+	} else if _, err := version.ParseGeneric(tag.peek()); err == nil {
+		to.Etcd.ImageTag = tag.text()
+	}
 	from.at("certificatesDir").usual("/etc/kubernetes/pki")
 	from.at("etcd.local.dataDir").usual("/var/lib/etcd")
 	from.at("etcd.external").lose("Slipway runs etcd on the control-plane machines")
 	from.at("dns.imageRepository").usual("registry.k8s.io/coredns")
 	from.at("networking.dnsDomain").usual("cluster.local")
-	to.APIServer = v1alpha1.APIServer{Component: component(from.at("apiServer"))}
+	to.APIServer = v1alpha1.APIServer{Component: s.component(from.at("apiServer"))}
 	for _, name := range from.at("apiServer.certSANs").list() {
 		if isTemplate(name.peek()) {
 			name.lose(noTemplates)
@@ -173,13 +194,13 @@ func (s *site) clusterConfiguration(from *field) (to v1alpha1.ClusterConfigurati
 			to.APIServer.CertSANs = append(to.APIServer.CertSANs, name.text())
 		}
 	}
-	to.ControllerManager, to.Scheduler = component(from.at("controllerManager")), component(from.at("scheduler"))
-	to.Etcd.ExtraArgs = extraArgs(from.at("etcd.local.extraArgs"))
+	to.ControllerManager, to.Scheduler = s.component(from.at("controllerManager")), s.component(from.at("scheduler"))
+	to.Etcd.ExtraArgs = s.extraArgs(from.at("etcd.local.extraArgs"))
 	return to
 }
 
-func component(from *field) v1alpha1.Component {
-	to := v1alpha1.Component{ExtraArgs: extraArgs(from.at("extraArgs"))}
+func (s *site) component(from *field) v1alpha1.Component {
+	to := v1alpha1.Component{ExtraArgs: s.extraArgs(from.at("extraArgs"))}
 	for _, volume := range from.at("extraVolumes").list() {
 		to.ExtraVolumes = append(to.ExtraVolumes, v1alpha1.HostPathMount{
 			Name: volume.at("name").text(), HostPath: volume.at("hostPath").text(), MountPath: volume.at("mountPath").text(), ReadOnly: volume.at("readOnly").flag(),

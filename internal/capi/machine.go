@@ -18,7 +18,17 @@ func (s *site) machineSettings(metadata, spec *field, implied map[string]string)
 	spec.at("providerID").needless(serverState)
 	spec.at("minReadySeconds").usual("0")
 	to.FailureDomain = s.failureDomain(spec.at("failureDomain"))
-	to.Taints = taints(spec.at("taints"), false)
+	for _, item := range spec.at("taints").list() {
+		if propagation := item.at("propagation"); propagation.peek() != "OnInitialization" {
+			propagation.is("Always")
+			to.Taints = append(to.Taints, taints([]*field{item}, false)...)
+		} else if s.managed == nil {
+			propagation.text()
+			to.Bootstrap.StartupTaints = append(to.Bootstrap.StartupTaints, taints([]*field{item}, false)...)
+		} else {
+			item.lose(s.managed.title + " would keep it on the node for good")
+		}
+	}
 
 	labels := map[string]string{clusterNameLabel: s.name}
 	maps.Copy(labels, implied)
@@ -110,15 +120,14 @@ var effects = map[string]corev1.TaintEffect{
 
 const controlPlaneTaint = "node-role.kubernetes.io/control-plane"
 
-func taints(list *field, controlPlane bool) (all []v1alpha1.Taint) {
-	for _, item := range list.list() {
+func taints(items []*field, controlPlane bool) (all []v1alpha1.Taint) {
+	for _, item := range items {
 		switch key := item.at("key").peek(); {
 		case controlPlane && key == controlPlaneTaint && item.at("effect").peek() == "NoSchedule":
 			item.needless("the control plane's taint, which Slipway sets")
-		case item.at("propagation").peek() == "OnInitialization":
-			item.lose("Slipway would keep it on the node for good")
+		case key == "node.cluster.x-k8s.io/uninitialized":
+			item.needless("the taint that only Cluster API would take off")
 		default:
-			item.at("propagation").is("Always")
 			taint := v1alpha1.Taint{Key: item.at("key").text(), Value: v1alpha1.LabelValue(item.at("value").text()), Effect: corev1.TaintEffect(item.at("effect").text())}
 			if effect, respelled := effects[string(taint.Effect)]; respelled {
 				taint.Effect = effect

@@ -17,6 +17,8 @@ type object struct {
 	document   *manifest.Document
 	kind, name string
 	problems   []manifest.Problem
+	// original is set on a patched copy of a template.
+	original *object
 }
 
 func newObject(document *manifest.Document) *object {
@@ -127,12 +129,20 @@ func (c *conversion) follow(ref *field, kinds ...string) *object {
 	if strings.HasSuffix(kind, "Identity") {
 		namespace = anyNamespace
 	}
-	target := c.find(kind, namespace, name)
+	target := cmp.Or(ref.target, c.find(kind, namespace, name))
+	elsewhere := c.find(kind, anyNamespace, name)
+	// A chart often gives references its release's namespace, and leaves the objects' own to whoever applies them.
+	if target == nil && elsewhere != nil && c.Namespace+elsewhere.document.GetNamespace()+ref.object.document.GetNamespace() == "" {
+		target = elsewhere
+		c.notef("The references name namespace %s, and the objects none. To have the result there, import with -n %[1]s.", namespace)
+	}
 	switch {
 	case kind == "" || name == "":
 		ref.failf("it needs a kind and a name")
 	case !slices.Contains(kinds, kind):
 		ref.failf("%s cannot be imported here, only %s", kind, strings.Join(kinds, ", "))
+	case target == nil && elsewhere != nil:
+		ref.failf("it means %s %s in namespace %s, and the input has that in %s: correct either, or -n", kind, name, namespace, c.namespaceOf(elsewhere))
 	case target == nil:
 		ref.failf("%s %s is not in the input: add its file with another -f", kind, name)
 	default:

@@ -3,6 +3,7 @@ package capi
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +14,21 @@ func (f *field) line() int { return f.object.document.Problemf(f.path, "").Line 
 
 func (f *field) place() string { return fmt.Sprintf("%s:%d", f.object.document.File, f.line()) }
 
+func (f *field) isMark() bool {
+	return strings.Contains(f.path, "metadata.labels.") || strings.Contains(f.path, "metadata.annotations.")
+}
+
+var chartMark = regexp.MustCompile(`metadata[.](labels|annotations)[.]((meta[.])?helm[.]sh/|app[.]kubernetes[.]io/|(app|chart|heritage|release)$)`)
+
 // leftOut returns the outermost fields that are not in the result.
 func (f *field) leftOut() (fields []*field) {
 	list, isList := f.value.([]any)
 	switch {
+	case f.fate == unread && f.isMark(): // Its key alone may have a meaning.
+		if chartMark.MatchString(f.path) {
+			f.needless("labels and annotations that say which chart an object is from")
+		}
+		fields = []*field{f}
 	case f.value == nil || f.fate == carried:
 	case f.fate == opened:
 		for name, inner := range f.fields {
@@ -28,7 +40,7 @@ func (f *field) leftOut() (fields []*field) {
 			fields = append(fields, inner.leftOut()...)
 		}
 	case f.fate == unread && isList && len(list) == 0: // It holds nothing to lose.
-	case f.value == "" && (f.fate != unread || !strings.HasPrefix(f.path, "metadata.")):
+	case f.value == "":
 	default:
 		fields = []*field{f}
 	}
@@ -51,7 +63,7 @@ func (c *conversion) report() string {
 		slices.SortStableFunc(fields, func(a, b *field) int { return a.line() - b.line() })
 		for _, f := range fields {
 			if f.fate != needless {
-				missing = append(missing, f.describe())
+				missing = merge(missing, []string{f.describe()})
 			} else if needlessBy[f.why] = append(needlessBy[f.why], f); len(needlessBy[f.why]) == 1 {
 				reasons = append(reasons, f.why)
 			}
