@@ -71,7 +71,7 @@ func TestHostThatWasNeverReachedIsNotContactedAtDelete(t *testing.T) {
 }
 
 // turnGuestAway answers as a stock cloud image answers root.
-const turnGuestAway = `echo 'ForceCommand [ $USER != guest ] || { echo "Please login as the user \"admin\" rather than the user \"guest\"."; exit 142; }; eval "$SSH_ORIGINAL_COMMAND"' >>/etc/ssh/sshd_config && systemctl reload ssh`
+const turnGuestAway = `echo 'ForceCommand [ $USER != guest ] || { echo "Please login as the user \"admin\" rather than the user \"guest\"."; exit 142; }; eval "$SSH_ORIGINAL_COMMAND"' >/etc/ssh/sshd_config.d/away.conf && systemctl reload ssh`
 
 func TestUnfitHostsAreExplainedAndLeftAlone(t *testing.T) {
 	lab.Sample(t, 3)
@@ -88,7 +88,7 @@ func TestUnfitHostsAreExplainedAndLeftAlone(t *testing.T) {
 		{old: r.virtualIP(0), new: "192.0.2.1", says: "which the virtual IP is not"},
 		{old: "secretName: key", new: "secretName: lost", says: "no Secret lost"},
 		{setUp: "mkdir -p /var/lib/etcd/default", cleanUp: "rm -r /var/lib/etcd", says: "has data in /var/lib/etcd"},
-		{old: address, new: address + ", user: guest", setUp: turnGuestAway, cleanUp: "sed -i '$d' /etc/ssh/sshd_config && systemctl reload ssh", says: "--ssh-user admin"},
+		{old: address, new: address + ", user: guest", setUp: turnGuestAway, cleanUp: "rm /etc/ssh/sshd_config.d/away.conf && systemctl reload ssh", says: "--ssh-user admin"},
 	} {
 		s.run(c.setUp)
 		r.Apply(strings.Replace(usual, c.old, c.new, 1), "--wait=false")
