@@ -23,6 +23,6 @@ metadata:
   name: dev
   labels: {env: dev}
 spec:
-  version: v1.36.7
+  version: v1.34.3
   provider:
     sim: {}

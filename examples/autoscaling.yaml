@@ -5,7 +5,7 @@ kind: Cluster
 metadata:
   name: elastic
 spec:
-  version: v1.36.7
+  version: v1.34.3
   provider:
     sim: {}
   workers:

@@ -4,7 +4,7 @@ kind: Cluster
 metadata:
   name: shop
 spec:
-  version: v1.36.7
+  version: v1.34.3
   provider:
     sim: {}
   clusterNetwork:
@@ -43,5 +43,5 @@ spec:
     metadata:
       labels: {pool: batch}
     spec:
-      version: v1.36.7
+      version: v1.34.3
       taints: [{key: batch, effect: NoSchedule}]

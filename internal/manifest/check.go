@@ -123,7 +123,7 @@ var forms = [][2]string{
 	{".imageTag", "a tag that starts with etcd's version, such as 3.6.5-0"},
 	{".secret.name", "a Secret's name"},
 	{".secret.key", "a key of that Secret"},
-	{"olicyARNs[", "the ARN of a policy, such as arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"},
+	{"olicyARNs[", "the whole ARN of a policy"},
 	{".serviceAccounts[", "NAMESPACE/NAME"},
 	{".roles.", "a role's name, and not its ARN"},
 	{".instanceType", "one instance type, such as m7g.large"},
