@@ -93,15 +93,20 @@ moto_server_folder() {
   echo "${prefix}/alone"
 }
 
+# debian_root FOLDER MMDEBSTRAP-OPTIONS... installs a small Debian 12. It needs root.
+debian_root() {
+  unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io "${@:2}" \
+    bookworm "$1" ${SLIPWAY_DEBIAN_MIRROR:+-} >&2 \
+    <<<"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${SLIPWAY_DEBIAN_MIRROR:-} bookworm main"
+}
+
 # ssh_host_root prints a root file system of Debian with OpenSSH's server, and with nothing for containers. It needs root.
 ssh_host_root() {
   local root=${tools}/ssh-host-1
   if [[ ! -d ${root} ]]; then
     rm -rf "${root}.partial"
-    unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
-      --include=systemd,systemd-sysv,dbus,openssh-server,sudo,iproute2,nftables,curl,mount,netbase \
-      bookworm "${root}.partial" ${SLIPWAY_DEBIAN_MIRROR:+-} >&2 \
-      <<<"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${SLIPWAY_DEBIAN_MIRROR:-} bookworm main" || fail "The SSH hosts' file system could not be built."
+    debian_root "${root}.partial" --include=systemd,systemd-sysv,dbus,openssh-server,sudo,iproute2,nftables,curl,mount,netbase ||
+      fail "The SSH hosts' file system could not be built."
     rm "${root}.partial"/etc/ssh/ssh_host_*
     mv "${root}.partial" "${root}"
   fi
@@ -116,12 +121,10 @@ stock_image() {
     debian_packages qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs dpkg-scanpackages:dpkg-dev
     rm -rf "${work}" && mkdir -p "${work}/debian"
     # shellcheck disable=SC2016 # mmdebstrap's hooks get the root as $1.
-    unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
+    debian_root "${work}/root" \
       --include=linux-image-cloud-amd64,cloud-init,netplan.io,systemd-resolved,e2fsprogs,systemd-sysv,dbus,udev,kmod,iproute2,procps,mount,netbase,curl,ca-certificates \
       --customize-hook='rm -f "$1"/var/cache/apt/archives/*.deb && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install -qqy --download-only iptables conntrack' \
-      --customize-hook='mv "$1"/var/cache/apt/archives/*.deb "$1/../debian"' \
-      bookworm "${work}/root" ${SLIPWAY_DEBIAN_MIRROR:+-} >&2 \
-      <<<"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${SLIPWAY_DEBIAN_MIRROR:-} bookworm main" || fail "The stock image could not be built."
+      --customize-hook='mv "$1"/var/cache/apt/archives/*.deb "$1/../debian"' || fail "The stock image could not be built."
     (cd "${work}/debian" && dpkg-scanpackages . >Packages 2>/dev/null)
     rm -f "${work}"/root/etc/apt/sources.list.d/*
     echo 'deb [trusted=yes] http://198.51.100.20/debian ./' >"${work}/root/etc/apt/sources.list"

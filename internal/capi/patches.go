@@ -125,16 +125,18 @@ func selects(selector *field, template *object, use holder) bool {
 }
 
 func valueOf(operation *field, all values) (json.RawMessage, error) {
-	switch variable, source := operation.at("valueFrom.variable").peek(), operation.at("valueFrom.template").peek(); {
-	case source != "":
+	if source := operation.at("valueFrom.template").peek(); source != "" {
 		return evaluate(source, all)
-	case variable == "":
-		return json.Marshal(operation.at("value").value)
-	case lookUp(all, variable) == nil:
-		return nil, fmt.Errorf("the variable %s has no value", variable)
-	default:
-		return json.Marshal(lookUp(all, variable))
 	}
+	variable := operation.at("valueFrom.variable").peek()
+	if variable == "" {
+		return json.Marshal(operation.at("value").value)
+	}
+	value := lookUp(all, variable)
+	if value == nil {
+		return nil, fmt.Errorf("the variable %s has no value", variable)
+	}
+	return json.Marshal(value)
 }
 
 // evaluate fills in a Go template, with the functions that Cluster API offers, and reads the result as YAML.

@@ -58,21 +58,21 @@ func (a *app) scale(ctx context.Context, cluster *v1alpha1.Cluster, node *view.N
 	if f.controlPlanes != nil && cluster.Spec.Provider.Managed() {
 		return console.BadInputf("--control-planes: %s runs the control plane of cluster %s, and sizes it", cluster.Spec.Provider.Name(), cluster.Name)
 	}
-	scaled := cluster.DeepCopy()
-	var all edits
-	if workers := f.workers; workers != nil {
-		deployment, err := f.choosePool(cluster, node)
-		if err != nil {
+	var deployment *v1alpha1.MachineDeployment
+	if f.workers != nil {
+		var err error
+		if deployment, err = f.choosePool(cluster, node); err != nil {
 			return err
 		}
-		f.setCounts(scaled)
-		if deployment != nil {
-			addEdit(&all, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = workers })
-			f.workers = nil
-		}
 	}
+	scaled := cluster.DeepCopy()
 	f.setCounts(scaled)
 	a.warnOfRoom(cluster, wantedMachines(scaled)-int(cluster.Status.Machines))
+	var all edits
+	if workers := f.workers; deployment != nil {
+		addEdit(&all, deployment, func(d *v1alpha1.MachineDeployment) { d.Spec.Replicas = workers })
+		f.workers = nil
+	}
 	if own, count := view.Below[*v1alpha1.ControlPlane](node), f.controlPlanes; count != nil && cluster.Spec.ControlPlane == nil && own != nil {
 		addEdit(&all, own[0], func(c *v1alpha1.ControlPlane) { c.Spec.Replicas = count })
 		f.controlPlanes = nil

@@ -176,6 +176,18 @@ func (p *tenant) disguise(answer func(request *http.Request, next http.RoundTrip
 	}
 }
 
+// rewrite replaces some text by other, pair by pair, in the answers for the paths that have a part.
+func (p *tenant) rewrite(part string, pairs ...string) {
+	p.disguise(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && strings.Contains(request.URL.Path, part) {
+			defer response.Body.Close()
+			response.Body = io.NopCloser(strings.NewReader(strings.NewReplacer(pairs...).Replace(string(lab.Must(io.ReadAll(response.Body))))))
+		}
+		return response, err
+	})
+}
+
 func reply(request *http.Request, status int, body string) (*http.Response, error) {
 	return &http.Response{StatusCode: status, Request: request, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
@@ -183,14 +195,7 @@ func reply(request *http.Request, status int, body string) (*http.Response, erro
 func TestWithNoOctaviaTheAddressGoesFromMachineToMachine(t *testing.T) {
 	lab.Sample(t, 10)
 	p := newTenant(t, "")
-	p.disguise(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		response, err := next.RoundTrip(request)
-		if err == nil && strings.HasSuffix(request.URL.Path, "/auth/tokens") {
-			defer response.Body.Close()
-			response.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(lab.Must(io.ReadAll(response.Body)), []byte(`"load-balancer"`), []byte(`"other"`))))
-		}
-		return response, err
-	})
+	p.rewrite("/auth/tokens", `"load-balancer"`, `"other"`)
 	plane := p.Plane(t).Build()
 	holder := func() string {
 		return lab.Must(floatingips.Get(ctx, p.Network, plane.Cluster().Status.Ledger.ID("machine-address")).Extract()).PortID

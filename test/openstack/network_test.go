@@ -3,9 +3,6 @@
 package openstack_test
 
 import (
-	"bytes"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -34,16 +31,8 @@ func TestDNSServersCanBeSetAndChanged(t *testing.T) {
 func TestNodesAreLetInByTheRoutersIPv4Address(t *testing.T) {
 	lab.Sample(t, 10)
 	p := newTenant(t, "endpoint: {allowedCIDRs: [203.0.113.0/24]}")
-	p.disguise(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		response, err := next.RoundTrip(request)
-		if err == nil && strings.Contains(request.URL.Path, "/routers") {
-			defer response.Body.Close()
-			const list = `"external_fixed_ips": [`
-			body := bytes.ReplaceAll(lab.Must(io.ReadAll(response.Body)), []byte(`"external_fixed_ips":[`), []byte(list))
-			response.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte(list), []byte(list+`{"ip_address": "2001:db8::1"}, `))))
-		}
-		return response, err
-	})
+	const sixFirst = `"external_fixed_ips": [{"ip_address": "2001:db8::1"}, `
+	p.rewrite("/routers", `"external_fixed_ips": [`, sixFirst, `"external_fixed_ips":[`, sixFirst)
 	plane := p.Plane(t).Build()
 	cluster := plane.Cluster()
 	router := lab.Must(routers.Get(ctx, p.Network, cluster.Status.Ledger.ID("router")).Extract())

@@ -36,17 +36,16 @@ type wantedAddon struct {
 // addonsOf returns those that a cluster gets unasked, and then those that it lists.
 func (p *plan) addonsOf(cluster *v1alpha1.Cluster) (wanted []wantedAddon) {
 	spec, network := cluster.Spec.Provider.EKS, cluster.Spec.ClusterNetwork
-	offer := func(addon wantedAddon, needed bool) {
-		if needed && !slices.ContainsFunc(spec.Addons, func(listed v1alpha1.EKSAddon) bool { return listed.Name == addon.Name }) {
-			wanted = append(wanted, addon)
+	offer := func(name string, needed bool) {
+		if needed && !slices.ContainsFunc(spec.Addons, func(listed v1alpha1.EKSAddon) bool { return listed.Name == name }) {
+			wanted = append(wanted, wantedAddon{EKSAddon: v1alpha1.EKSAddon{Name: name}})
 		}
 	}
-	named := func(name string) wantedAddon { return wantedAddon{EKSAddon: v1alpha1.EKSAddon{Name: name}} }
-	offer(named(networkAddon), network.CNI != v1alpha1.NoCNI)
-	offer(named(proxyAddon), network.KubeProxy != v1alpha1.NoKubeProxy)
-	offer(named(dnsAddon), true)
-	offer(named(identityAddon), slices.ContainsFunc(spec.ServiceAccounts, func(account v1alpha1.EKSServiceAccount) bool { return account.Via != viaIRSA }))
-	offer(named(volumesAddon), getsStorageClass(cluster))
+	offer(networkAddon, network.CNI != v1alpha1.NoCNI)
+	offer(proxyAddon, network.KubeProxy != v1alpha1.NoKubeProxy)
+	offer(dnsAddon, true)
+	offer(identityAddon, slices.ContainsFunc(spec.ServiceAccounts, func(account v1alpha1.EKSServiceAccount) bool { return account.Via != viaIRSA }))
+	offer(volumesAddon, getsStorageClass(cluster))
 	for _, listed := range spec.Addons {
 		wanted = append(wanted, wantedAddon{EKSAddon: listed})
 	}

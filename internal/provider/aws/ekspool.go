@@ -82,7 +82,7 @@ func (p nodePool) needsTemplate() bool {
 
 // release returns the release of the image to ask for at a minor version, or nil for the latest.
 func (p nodePool) release(minor string) *string {
-	if strings.HasPrefix(cmp.Or(p.nodes.AMIType, "AL"), "AL") && !strings.HasPrefix(p.nodes.ReleaseVersion, minor+".") {
+	if runsAmazonLinux(p.nodes) && !strings.HasPrefix(p.nodes.ReleaseVersion, minor+".") {
 		return nil
 	}
 	return optional(p.nodes.ReleaseVersion)

@@ -20,8 +20,8 @@ import (
 	"slipway.dev/slipway/internal/provider/resource"
 )
 
-// takesParts is true for nodes whose user data is a MIME document. Bottlerocket takes TOML, and Windows a script.
-func takesParts(nodes v1alpha1.EKSNodes) bool {
+// runsAmazonLinux is true for nodes whose user data is a MIME document. Bottlerocket takes TOML, and Windows a script.
+func runsAmazonLinux(nodes v1alpha1.EKSNodes) bool {
 	return strings.HasPrefix(cmp.Or(nodes.AMIType, "AL"), "AL")
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -125,6 +126,10 @@ func tagsFrom[T any](list []T, split func(T) (key, value *string)) tags {
 		t[text(key)] = text(value)
 	}
 	return t
+}
+
+func (t tags) hasKeyUnder(prefix string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(t)), func(key string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 func (t tags) forEC2() []ec2types.Tag {

@@ -91,7 +91,7 @@ func (p *plan) templateData(ctx context.Context, l *ledger, pool nodePool, netwo
 	}
 	data.BlockDeviceMappings[0].Ebs.VolumeSize = &pool.nodes.DiskSizeGiB
 	userData := []byte(pool.nodes.UserData)
-	if takesParts(pool.nodes) {
+	if runsAmazonLinux(pool.nodes) {
 		userData = multipartOf(parts)
 	}
 	data.UserData = optional(base64.StdEncoding.EncodeToString(userData))

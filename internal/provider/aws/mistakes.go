@@ -44,7 +44,7 @@ func mistakeInUserData(nodes v1alpha1.EKSNodes) string {
 	case nodes.UserData == "":
 	case strings.HasPrefix(nodes.AMIType, "BOTTLEROCKET") && partType(nodes.UserData) != "":
 		return "Bottlerocket runs no script: give it settings in TOML"
-	case takesParts(nodes) && partType(nodes.UserData) == "":
+	case runsAmazonLinux(nodes) && partType(nodes.UserData) == "":
 		return "this is not one script, cloud-config or NodeConfig: start it with #! or #cloud-config, or give it kind: NodeConfig, and leave any MIME wrapping to Slipway"
 	case strings.HasPrefix(nodes.UserData, "#cloud-config"):
 		if _, err := yaml.YAMLToJSON([]byte(nodes.UserData)); err != nil {

@@ -83,7 +83,7 @@ func checkSubnetTags(subnets []types.Subnet, cloudName string) provider.Check {
 	for _, subnet := range subnets {
 		tagged := ec2Tags(subnet.Tags)
 		_, own := tagged[cloudTagPrefix+cloudName]
-		if !own && slices.ContainsFunc(slices.Collect(maps.Keys(tagged)), func(key string) bool { return strings.HasPrefix(key, cloudTagPrefix) }) {
+		if !own && tagged.hasKeyUnder(cloudTagPrefix) {
 			others = append(others, text(subnet.SubnetId))
 		}
 	}

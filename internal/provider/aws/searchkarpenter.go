@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,16 +40,12 @@ func (s *search) launched(ctx context.Context) (found launched) {
 		func() {
 			templates, err := s.launchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{Filters: own})
 			found.templates, found.templatesErr = slices.DeleteFunc(resource.Map(templates, launchTemplateItem), func(it item) bool {
-				return !madeByCluster(it.Tags, s.cluster) || !hasKarpentersTag(it.Tags)
+				return !madeByCluster(it.Tags, s.cluster) || !tags(it.Tags).hasKeyUnder("karpenter.")
 			}), err
 		},
 		func() { found.profiles, found.profilesErr = s.launchedProfiles(ctx) },
 	)
 	return found
-}
-
-func hasKarpentersTag(t tags) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(t)), func(key string) bool { return strings.HasPrefix(key, "karpenter.") })
 }
 
 // launchedProfiles reads the tags of only those that are named as Karpenter names them, CLUSTER_NUMBER, since each takes a call.
