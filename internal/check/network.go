@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,6 +18,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/internal/workload"
@@ -71,6 +73,11 @@ func (r *run) checkDNS(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// A new cluster's CoreDNS may be ready well after its nodes are. Whether it has come or not, the probe decides.
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, r.Timeout/2, true, func(ctx context.Context) (bool, error) {
+		down, err := r.dnsIsDown(ctx)
+		return !down, err
+	})
 	name := service.Name + "." + r.namespace + ".svc." + r.Domain
 	complaint, err := r.probe(ctx, "dns", r.nodes[0], `nslookup "$target"`, service.Spec.ClusterIP, name)
 	if complaint != "" {
@@ -81,16 +88,27 @@ func (r *run) checkDNS(ctx context.Context) (string, error) {
 
 func (r *run) stateOfDNS(ctx context.Context) string {
 	const see = "kubectl -n kube-system describe deployment coredns"
+	switch down, err := r.dnsIsDown(ctx); {
+	case err != nil:
+		return "see " + see
+	case down:
+		return "no pod of CoreDNS is ready; see " + see
+	}
+	return "CoreDNS runs, and gives no answer or a wrong one; see kubectl -n kube-system logs deployment/coredns"
+}
+
+// dnsIsDown reports whether the cluster's DNS has a Service with no pod that is ready.
+func (r *run) dnsIsDown(ctx context.Context) (bool, error) {
 	parts, err := r.client.DiscoveryV1().EndpointSlices(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=kube-dns"})
 	if err != nil {
-		return "see " + see
+		return false, err
 	}
-	for _, part := range parts.Items {
-		if slices.ContainsFunc(part.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) }) {
-			return "CoreDNS runs, and gives no answer or a wrong one; see kubectl -n kube-system logs deployment/coredns"
-		}
+	if len(parts.Items) == 0 {
+		return false, errors.New("there is no Service kube-dns")
 	}
-	return "no pod of CoreDNS is ready; see " + see
+	return !slices.ContainsFunc(parts.Items, func(part discoveryv1.EndpointSlice) bool {
+		return slices.ContainsFunc(part.Endpoints, func(e discoveryv1.Endpoint) bool { return ptr.Deref(e.Conditions.Ready, true) })
+	}), nil
 }
 
 // checkBalancer asks from this machine, as the cluster's users will.

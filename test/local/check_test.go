@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -54,11 +55,23 @@ func TestCheckPassesAndNamesWhatIsBroken(t *testing.T) {
 	assertOutcomes("", nil)
 	assertOutcomes("--image slipway.local/typo --skip service,dns,volume,balancer", map[string]string{"pods": "cannot pull slipway.local/typo"})
 
-	shop.kubectl("scale -n kube-system deployment/coredns --replicas 0")
-	shop.kubectl("wait -n kube-system pods -l k8s-app=kube-dns --for=delete --timeout=2m")
+	stopDNS := func() {
+		shop.kubectl("scale -n kube-system deployment/coredns --replicas 0")
+		shop.kubectl("wait -n kube-system pods -l k8s-app=kube-dns --for=delete --timeout=2m")
+	}
+	stopDNS()
+	var late sync.WaitGroup
+	late.Go(func() {
+		time.Sleep(40 * time.Second) // A probe gives up sooner.
+		shop.kubectl("scale -n kube-system deployment/coredns --replicas 1")
+	})
+	assertOutcomes("--skip volume,balancer", nil)
+	late.Wait()
+
+	stopDNS()
 	controller := lab.Must(process.Find(folderOf(t, user, "controller")))
 	lab.Check(t, syscall.Kill(controller, syscall.SIGSTOP))
-	assertOutcomes("--timeout 45s --skip balancer", map[string]string{"dns": "no pod of CoreDNS is ready", "volume": "the volume driver slipway.dev/folder makes no volume"})
+	assertOutcomes("--timeout 1m --skip balancer", map[string]string{"dns": "no pod of CoreDNS is ready", "volume": "the volume driver slipway.dev/folder makes no volume"})
 	user.Run("delete cluster shop --yes --timeout 2m")
 }
 
