@@ -99,3 +99,17 @@ later_images() {
   done
   echo "${cache}"
 }
+
+# cluster_api prints a folder with one for each controller of Cluster API and its AWS provider: its program, CRDs and webhooks.
+cluster_api() {
+  local core=sigs.k8s.io/cluster-api aws=sigs.k8s.io/cluster-api-provider-aws/v2 version=v2.13.0
+  local all=${tools}/cluster-api part folder source
+  for part in "core=${core}" "bootstrap=${core}/bootstrap/kubeadm" "control-plane=${core}/controlplane/kubeadm" "aws=${aws}"; do
+    folder=${all}/${part%=*}
+    if [[ -x ${folder}/manager ]]; then continue; fi
+    source=$(in_module "${aws}@${version}" go list -f '{{.Dir}}' "${part#*=}") || fail "Cluster API could not be downloaded."
+    install -D -m 644 -t "${folder}" "${source}"/config/{crd/bases/*.yaml,webhook/manifests.yaml}
+    ln -f "$(go_programs "cluster-api-${version}-${part%=*}" "${aws}@${version}" "${part#*=}")"/* "${folder}/manager" || exit
+  done
+  echo "${all}"
+}

@@ -27,7 +27,8 @@ if [[ $(uname) == Linux ]]; then
       SLIPWAY_CLUSTER_PROGRAMS=$(cluster_programs)
       SLIPWAY_STOCK_IMAGE=$(stock_image)
       SLIPWAY_LATER_CACHE=$(later_images "${node}" "${runtime}")
-      export SLIPWAY_CLUSTER_PROGRAMS SLIPWAY_STOCK_IMAGE SLIPWAY_LATER_CACHE
+      SLIPWAY_CLUSTER_API=$(cluster_api)
+      export SLIPWAY_CLUSTER_API SLIPWAY_CLUSTER_PROGRAMS SLIPWAY_STOCK_IMAGE SLIPWAY_LATER_CACHE
     fi
     SLIPWAY_SSH_HOST_ROOT=$(ssh_host_root)
     export SLIPWAY_SSH_HOST_ROOT

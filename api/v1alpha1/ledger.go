@@ -37,6 +37,9 @@ type Ledger struct {
 	// +optional
 	Inventory *Inventory `json:"inventory,omitempty"`
 
+	// adoption is set if another tool made the cluster or the machine.
+	// +optional
+	Adoption *Adoption `json:"adoption,omitempty"`
 	// revision identifies the inputs of the latest tries. When they change, all that failed is tried again at once.
 	// +optional
 	Revision string `json:"revision,omitempty"`
@@ -225,7 +228,7 @@ const (
 	Gone EntryState = "Gone"
 	// Abandoned resources could not be deleted, and the user let them go.
 	Abandoned EntryState = "Abandoned"
-	// Kept resources were made from inside the cluster, and stay on purpose.
+	// Kept resources were made from inside the cluster or by another tool, and stay on purpose.
 	Kept EntryState = "Kept"
 	// Unchecked stands for a kind of resource that could not be looked for, and of which there was no sign.
 	Unchecked EntryState = "Unchecked"
@@ -260,6 +263,12 @@ type LedgerEntry struct {
 	// +optional
 	Inside bool `json:"inside,omitempty"`
 
+	// adopted is true for a resource that another tool made. It is known by its ID, and never made again.
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
+	// creationTime tells an adopted resource from a later one with the same ID.
+	// +optional
+	CreationTime *metav1.Time `json:"creationTime,omitempty"`
 	// removable is true for a resource that is deleted once the spec no longer asks for it.
 	// +optional
 	Removable bool `json:"removable,omitempty"`

@@ -82,6 +82,8 @@ const (
 	AddonFailedReason = "AddonFailed"
 	// InvalidAuthorityReason means that a certificate authority that the user supplies is not valid now.
 	InvalidAuthorityReason = "InvalidAuthority"
+	// DeleteOnlyReason means that it was adopted only to be deleted.
+	DeleteOnlyReason = "DeleteOnly"
 	// KeysLostReason means that a Secret with one of its key pairs is gone.
 	KeysLostReason = "KeysLost"
 	// SecretInTheWayReason means that a Secret that it has to make exists already, and is another's.
@@ -112,6 +114,8 @@ const (
 	UpgradingAddonsReason = "UpgradingAddons"
 	// VersionSkewReason means that Kubernetes does not allow these two versions together.
 	VersionSkewReason = "VersionSkew"
+	// EndpointOnMachineReason means that the API's address is that of one machine, which therefore cannot be replaced.
+	EndpointOnMachineReason = "EndpointOnMachine"
 	// EtcdVersionReason means that the etcd which runs cannot be taken to the version of a new machine.
 	EtcdVersionReason = "EtcdVersion"
 	// ClusterAliveReason means that it was deleted while its cluster lives, so it destroys nothing.

@@ -152,7 +152,13 @@ func Verify(ctx context.Context, s *clusterScope) (again time.Duration, _ error)
 	if err := s.AwaitFence(cluster); err != nil {
 		return 0, err
 	}
-	resources := chosen.ClusterResources(cluster)
+	var resources []engine.Resource
+	if !ledger.DeleteOnly() {
+		resources = chosen.ClusterResources(cluster)
+	}
+	if err := recoverAdopted(ctx, s); err != nil {
+		return 0, err
+	}
 	if err := presume(ledger, resources, s.Clock.Now()); err != nil {
 		return 0, err
 	}
@@ -184,6 +190,19 @@ func Verify(ctx context.Context, s *clusterScope) (again time.Duration, _ error)
 		return 0, err
 	}
 	return 0, awaitMembersHeld(ctx, s)
+}
+
+// recoverAdopted gives a ledger that has lost them the resources that its cluster came with. The spec names them as if they were borrowed.
+func recoverAdopted(ctx context.Context, s *clusterScope) error {
+	ledger := &s.Object.Status.Ledger
+	if ledger.Adoption == nil || len(ledger.Entries) > 0 {
+		return nil
+	}
+	_, err := findAll(ctx, s)
+	if err == nil && ledger.DeleteOnly() {
+		sweep.AddSearch(ledger)
+	}
+	return err
 }
 
 // again returns when to repeat a comparison that has found nothing to do, or 0 if it was conclusive.

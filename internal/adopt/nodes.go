@@ -53,7 +53,7 @@ func MatchNodes(nodes []corev1.Node, machines []*v1alpha1.Machine) NodeMatch {
 		if ledger := &machine.Status.Ledger; machine.DeletionTimestamp != nil && provider.HostAttempted(ledger) && !provider.HostMayRun(ledger) {
 			continue // Its delete may be past the step that deletes its Node.
 		}
-		byID[machine.Spec.ProviderID], byName[machine.Name] = machine, machine
+		byID[machine.Spec.ProviderID], byName[machine.NodeName()] = machine, machine
 	}
 
 	match, taken := NodeMatch{Nodes: map[string]*corev1.Node{}}, map[string]bool{}
@@ -78,8 +78,8 @@ func MatchNodes(nodes []corev1.Node, machines []*v1alpha1.Machine) NodeMatch {
 		case match.Nodes[machine.Name] != nil || machine.Status.NodeRef == nil || machine.DeletionTimestamp != nil || machine.Status.Ledger.Lost() != nil:
 		case machine.Annotations[v1alpha1.NodeLostAnnotation] != "":
 			match.Lost = append(match.Lost, LostNode{machine, machine.Annotations[v1alpha1.NodeLostAnnotation]})
-		case slices.Contains(match.Ghosts, machine.Name): // Its turn comes once the name is free.
-		case taken[machine.Name]:
+		case slices.Contains(match.Ghosts, machine.NodeName()): // Its turn comes once the name is free.
+		case taken[machine.NodeName()]:
 			match.Lost = append(match.Lost, LostNode{machine, "another host's Node has its name"})
 		case shared != "":
 			match.Lost = append(match.Lost, LostNode{machine, shared})

@@ -47,33 +47,52 @@ var Purposes = []Purpose{ClusterCA, EtcdCA, FrontProxyCA, ServiceAccount}
 // PKI is the key pairs that all control-plane machines share.
 type PKI map[Purpose]KeyPair
 
-const pkiDir = "/etc/kubernetes/pki/"
+// PKIDir is where kubeadm keeps the keys.
+const PKIDir = "/etc/kubernetes/pki/"
 
 // ClusterCAIn returns the cluster's authority, if it is among a host's private files.
 func ClusterCAIn(private []File) (ca KeyPair, found bool) {
 	for _, file := range private {
 		switch file.Path {
-		case pkiDir + "ca.crt":
+		case PKIDir + "ca.crt":
 			ca.Cert = file.Content
-		case pkiDir + "ca.key":
+		case PKIDir + "ca.key":
 			ca.Key = file.Content
 		}
 	}
 	return ca, ca.Cert != nil && ca.Key != nil
 }
 
+// keyFiles has the certificate and the key of each pair, under PKIDir.
+var keyFiles = map[Purpose][2]string{
+	ClusterCA:      {"ca.crt", "ca.key"},
+	EtcdCA:         {"etcd/ca.crt", "etcd/ca.key"},
+	FrontProxyCA:   {"front-proxy-ca.crt", "front-proxy-ca.key"},
+	ServiceAccount: {"sa.pub", "sa.key"},
+}
+
+// ReadPKI returns the key pairs of a control-plane host.
+func ReadPKI(read func(path string) ([]byte, error)) (PKI, error) {
+	pki := PKI{}
+	for _, purpose := range Purposes {
+		var contents [2][]byte
+		for i, name := range keyFiles[purpose] {
+			var err error
+			if contents[i], err = read(PKIDir + name); err != nil {
+				return nil, fmt.Errorf("reading %s: %w", PKIDir+name, err)
+			}
+		}
+		pki[purpose] = KeyPair{Cert: contents[0], Key: contents[1]}
+	}
+	return pki, nil
+}
+
 // files returns the key pairs where kubeadm looks for them.
 func (p PKI) files() (files []File) {
-	paths := map[Purpose][2]string{
-		ClusterCA:      {"ca.crt", "ca.key"},
-		EtcdCA:         {"etcd/ca.crt", "etcd/ca.key"},
-		FrontProxyCA:   {"front-proxy-ca.crt", "front-proxy-ca.key"},
-		ServiceAccount: {"sa.pub", "sa.key"},
-	}
 	for _, purpose := range Purposes {
 		files = append(files,
-			File{Path: pkiDir + paths[purpose][0], Mode: 0o644, Content: p[purpose].Cert},
-			File{Path: pkiDir + paths[purpose][1], Mode: 0o600, Content: p[purpose].Key})
+			File{Path: PKIDir + keyFiles[purpose][0], Mode: 0o644, Content: p[purpose].Cert},
+			File{Path: PKIDir + keyFiles[purpose][1], Mode: 0o600, Content: p[purpose].Key})
 	}
 	return files
 }

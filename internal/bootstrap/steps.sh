@@ -245,6 +245,8 @@ RestartSec=1
 [Install]
 WantedBy=multi-user.target
 '
+  # The drop-in of kubeadm's package would start that package's kubelet, of whatever version.
+  write_file /etc/systemd/system/kubelet.service.d/10-kubeadm.conf 644 ''
   add_runtime_unit
   systemctl daemon-reload
   systemctl enable --quiet containerd kubelet

@@ -10,6 +10,7 @@ func init() {
 	importers["aws"] = &importer{
 		clusterKinds: []string{"AWSCluster", "AWSClusterTemplate"},
 		machineKinds: []string{"AWSMachineTemplate", "AWSMachine", "AWSMachinePool"},
+		standing:     []string{"network", "controlPlaneLoadBalancer", "bastion", "controlPlaneEndpoint", "s3Bucket"},
 		drivers:      []string{"aws-cloud-controller-manager", "ebs-csi-controller", "ebs-csi-node"},
 		convertProvider: func(s *site, _ *field) bool {
 			s.cluster.Spec.Provider.AWS = s.awsCluster()

@@ -67,6 +67,10 @@ type conversion struct {
 	outputs []output
 	// notes say how the result will behave otherwise, where no one field is the cause.
 	notes []string
+	// fileSecrets names the Secrets that files are from.
+	fileSecrets []string
+	// fetchSecret is set if the objects are live. It returns nil for a Secret that is not there.
+	fetchSecret func(namespace, name string) *object
 }
 
 // output is one of Slipway's objects, and the one that it stands for.

@@ -17,6 +17,8 @@ type importer struct {
 
 	// The rest may be left out. finish comes after a cluster's workers.
 	finish func(*site)
+	// standing starts the paths in its cluster's spec that describe resources. An adoption leaves those as they are.
+	standing []string
 	// drivers has the workloads of its cloud controller and volume driver, as their projects name them.
 	drivers []string
 	// worksUnpatched is true if a class gives much the same cluster without its patches.

@@ -144,6 +144,7 @@ func (s *site) files(list *field) (all []v1alpha1.File) {
 		if source := item.at("contentFrom.secret"); source.present() {
 			file.ContentFrom = &v1alpha1.FileSource{Secret: v1alpha1.SecretKey{Name: source.at("name").text(), Key: source.at("key").text()}}
 			file.Permissions = cmp.Or(file.Permissions, "0644") // That is cloud-init's default.
+			s.fileSecrets = merge(s.fileSecrets, []string{file.ContentFrom.Secret.Name})
 			s.notef("File %s is read from Secret %s, which has to be beside the cluster.", file.Path, file.ContentFrom.Secret.Name)
 		}
 		all = append(all, file)

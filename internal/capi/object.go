@@ -120,6 +120,8 @@ func (c *conversion) find(kind, namespace, name string) *object {
 	return nil
 }
 
+const addItsFile = ": add its file with another -f"
+
 // follow returns the object that a reference names. If it is not there, or is none of some kinds, the import fails.
 func (c *conversion) follow(ref *field, kinds ...string) *object {
 	kind, name := ref.at("kind").text(), ref.at("name").text()
@@ -144,7 +146,7 @@ func (c *conversion) follow(ref *field, kinds ...string) *object {
 	case target == nil && elsewhere != nil:
 		ref.failf("it means %s %s in namespace %s, and the input has that in %s: correct either, or -n", kind, name, namespace, c.namespaceOf(elsewhere))
 	case target == nil:
-		ref.failf("%s %s is not in the input: add its file with another -f", kind, name)
+		ref.failf("%s %s is not in the input"+addItsFile, kind, name)
 	default:
 		return target
 	}

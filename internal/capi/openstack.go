@@ -12,6 +12,7 @@ func init() {
 		clusterKinds: []string{"OpenStackCluster", "OpenStackClusterTemplate"},
 		machineKinds: []string{"OpenStackMachineTemplate", "OpenStackMachine"},
 		anyVersion:   []string{"OpenStackClusterIdentity"},
+		standing:     []string{"network", "subnets", "router", "managed", "external", "bastion", "controlPlaneEndpoint", "tags"},
 		drivers:      []string{"openstack-cloud-controller-manager", "csi-cinder-controllerplugin", "csi-cinder-nodeplugin"},
 		finish:       (*site).declareOpenStackZones,
 		convertProvider: func(s *site, _ *field) bool {

@@ -73,7 +73,7 @@ func (c *conversion) report() string {
 		reasons[i] = why + ":" + byPath(needlessBy[why])
 	}
 	return section("Not carried over", missing) + section("Not needed with Slipway", reasons) + section("Notes", c.notes) +
-		"Applying this builds a new cluster or new machines. It takes over nothing that Cluster API runs.\n"
+		"Applying this builds a new cluster or new machines. It takes over nothing that Cluster API runs: slipway adopt does that.\n"
 }
 
 func (f *field) describe() string {

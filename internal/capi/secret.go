@@ -12,6 +12,9 @@ import (
 // carrySecret copies credentials to the cluster's namespace. The map has each key's new name.
 func (s *site) carrySecret(namespace, name string, keys map[string]string, described string) {
 	o := s.find("Secret", namespace, name)
+	if o == nil && s.fetchSecret != nil {
+		o = s.fetchSecret(namespace, name)
+	}
 	if o == nil {
 		s.notef("Secret %s is not in the input. Create it beside the cluster, with %s.", name, described)
 		return

@@ -32,7 +32,7 @@ func (a *app) importCommand() *cobra.Command {
 	})
 	command.Long = "Import prints Slipway's manifests for those of Cluster API, and lists on stderr what it cannot carry over.\n" +
 		"It fills in ${VARIABLES} from the environment, as clusterctl does, and changes nothing.\n" +
-		"The result builds a new cluster: it does not take over a running one."
+		"The result builds a new cluster: to take over a running one, use slipway adopt."
 	command.Example = `  CLUSTER_NAME=shop slipway import -f cluster-template.yaml > shop.yaml
   slipway apply -f shop.yaml`
 	command.Flags().StringArrayVarP(&files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")

@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Make and delete", []*cobra.Command{a.createCommand(), a.applyCommand(), a.importCommand(), a.deleteCommand(), a.sweepCommand()}},
+		{"Make and delete", []*cobra.Command{a.createCommand(), a.applyCommand(), a.importCommand(), a.adoptCommand(), a.deleteCommand(), a.sweepCommand()}},
 		{"Look", []*cobra.Command{a.getCommand(), a.describeCommand(), a.whyCommand(), a.logsCommand(), a.checkCommand(), a.kubeconfigCommand()}},
 		{"Operate", []*cobra.Command{a.scaleCommand(), a.upgradeCommand(), a.rolloutCommand(), a.pauseCommand(true), a.pauseCommand(false), a.protectCommand(), a.unprotectCommand(), a.etcdCommand()}},
 		{"Manage from elsewhere", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.moveCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand()}},

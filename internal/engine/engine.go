@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -103,6 +104,7 @@ func (e *Engine) ref(en *entry) Ref {
 		Owner: e.Ledger.Owner, Cluster: e.Ledger.Cluster, Key: en.Key,
 		ID: en.ID, Name: en.Name, Location: en.Location, Outputs: en.Outputs,
 		Inside: en.Inside, Deleted: en.State == v1alpha1.Deleting,
+		Adopted: en.Adopted, CreationTime: cmp.Or(en.CreationTime, &metav1.Time{}).Time,
 	}
 }
 

@@ -185,7 +185,7 @@ func (e *Engine) inspect(ctx context.Context, resource *Resource, en *entry, vie
 	case !e.settledBy(en, observed):
 		// No call is sent while an earlier one may still land, so there are no twins.
 		e.awaitSettling(en)
-	case resource.Irreplaceable && (en.State == v1alpha1.Created || en.ID != ""):
+	case resource.Create == nil || resource.Irreplaceable && (en.State == v1alpha1.Created || en.ID != ""):
 		e.report(en, v1alpha1.Lost, cmp.Or(en.ID, "it")+" no longer exists")
 	default:
 		return true
@@ -244,7 +244,7 @@ func (e *Engine) intend(ctx context.Context, wave []*entry) error {
 	for i, en := range wave {
 		before[i] = *en
 		CreateIntended.Apply(en)
-		en.Deadline, en.ID, en.Outputs = deadline, "", nil
+		en.Deadline, en.ID, en.Outputs, en.Adopted, en.CreationTime = deadline, "", nil, false, nil
 	}
 	if err := e.WriteAhead(ctx); err != nil {
 		for i, en := range wave {

@@ -40,7 +40,7 @@ type Resource struct {
 	// Create makes the resource, tagged with ref's owner and key from its
 	// first instant. It reads the IDs and outputs of its dependencies from the
 	// ledger. It makes at most one resource, whatever its SDK retries, and an
-	// error that IsRefusal accepts promises that it made none.
+	// error that IsRefusal accepts promises that it made none. It is nil for one that was adopted.
 	Create func(ctx context.Context, ref Ref, ledger *v1alpha1.Ledger) (Found, error)
 	// Update, if set, brings an existing resource in line. It is called after
 	// Create and at every observation, so it must write nothing when nothing differs.
@@ -75,6 +75,9 @@ type Ref struct {
 	Name, Location string
 	// Borrowed resources are the user's, and Inside ones were made by the cluster.
 	Borrowed, Inside bool
+	// Adopted resources were made by another tool. One with the same ID and another CreationTime is somebody else's.
+	Adopted      bool
+	CreationTime time.Time
 	// Deleted is true once the cloud has accepted the delete of the resource with this ID.
 	Deleted bool
 	// Outputs are those that were last recorded.
@@ -82,7 +85,7 @@ type Ref struct {
 }
 
 // Untagged reports whether the resource is known by its ID alone.
-func (r Ref) Untagged() bool { return r.Borrowed || r.Inside }
+func (r Ref) Untagged() bool { return r.Borrowed || r.Inside || r.Adopted }
 
 // Found is a resource as the cloud reports it.
 type Found struct {

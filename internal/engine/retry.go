@@ -75,7 +75,7 @@ func (e *Engine) awaitSettling(en *entry) {
 // which may have been mended long ago. What is lost stays lost.
 func (e *Engine) forgetUntried(tried map[string]bool) {
 	for i := range e.Ledger.Entries {
-		if en := &e.Ledger.Entries[i]; !tried[en.Key] && en.Problem != nil && en.Problem.Class != v1alpha1.Lost {
+		if en := &e.Ledger.Entries[i]; !tried[en.Key] && !en.State.Stays() && en.Problem != nil && en.Problem.Class != v1alpha1.Lost {
 			en.Problem = nil
 		}
 	}

@@ -74,7 +74,7 @@ func (e *Engine) search(ctx context.Context, en *entry, view *v1alpha1.Ledger) (
 // only proof of whose another is. It reports whether some has to wait for the next search.
 func (e *Engine) adopt(ctx context.Context, search *removal) (more bool) {
 	e.Ledger.Entries = slices.DeleteFunc(e.Ledger.Entries, func(en entry) bool {
-		return en.State == v1alpha1.Unchecked && !slices.ContainsFunc(search.found, func(again entry) bool { return again.Key == en.Key })
+		return en.Inside && en.State == v1alpha1.Unchecked && !slices.ContainsFunc(search.found, func(again entry) bool { return again.Key == en.Key })
 	})
 	found := e.unknown(search.found)
 	for i := range found {

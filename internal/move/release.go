@@ -14,6 +14,9 @@ import (
 // nobody holds a cluster that is being released.
 const nobody = "nobody"
 
+// Releasing reports whether a cluster's release has begun.
+func Releasing(cluster *v1alpha1.Cluster) bool { return movingTo(cluster).Plane == nobody }
+
 // CheckRelease finds what would refuse a release.
 func CheckRelease(p Plane, cluster *v1alpha1.Cluster) error {
 	name, planned := cluster.Name+lifecycle.NamespaceFlag(cluster), movingTo(cluster).Plane
@@ -32,6 +35,10 @@ func CheckRelease(p Plane, cluster *v1alpha1.Cluster) error {
 
 // Release drops a cluster's objects, and touches no resource. It is a move to no plane, so any run finishes one that was cut short.
 func Release(ctx context.Context, p Plane, key client.ObjectKey) error {
+	return release(ctx, p, key, func(context.Context, *v1alpha1.Cluster) error { return nil })
+}
+
+func release(ctx context.Context, p Plane, key client.ObjectKey, last func(context.Context, *v1alpha1.Cluster) error) error {
 	cluster, err := p.Cluster(ctx, key)
 	if cluster == nil {
 		return err
@@ -51,11 +58,13 @@ func Release(ctx context.Context, p Plane, key client.ObjectKey) error {
 				return nil
 			})
 		}
-		for _, step := range []func(context.Context, *v1alpha1.Cluster) error{disown, m.request, m.awaitClosed, m.release} {
+		for _, step := range []func(context.Context, *v1alpha1.Cluster) error{disown, m.request, m.awaitClosed, last, m.release} {
 			if err := step(ctx, cluster); err != nil {
 				return err
 			}
 		}
+	} else if err := last(ctx, cluster); err != nil {
+		return err
 	}
 	return Drop(ctx, p, key)
 }

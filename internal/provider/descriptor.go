@@ -27,6 +27,8 @@ type Descriptor struct {
 
 	// Summary explains a name that does not explain itself, and Example is a command line that creates a cluster.
 	Summary, Example string
+	// AdoptExample is a command line that adopts one with no Cluster API, if it can.
+	AdoptExample string
 	// FlagOf has the flags to blame for the API's complaints about fields. The first that fits counts.
 	FlagOf []FieldFlag
 	// Secret is set if --secret may name its credentials.

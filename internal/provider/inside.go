@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,9 +27,9 @@ func UniqueName(name, id string, limit int) string {
 }
 
 // CloudName is what a cluster's own controllers call it, and mark their
-// resources with. Unlike the Cluster's name, it proves whose those are.
+// resources with. Unlike the Cluster's name, it proves whose those are, unless the cluster was adopted with it.
 func CloudName(cluster *v1alpha1.Cluster) string {
-	return UniqueName(cluster.Name, cluster.Status.Ledger.Owner, 63)
+	return cmp.Or(cluster.Status.Ledger.AdoptedName(), UniqueName(cluster.Name, cluster.Status.Ledger.Owner, 63))
 }
 
 // IsCloudName reports whether a name is the CloudName of the cluster with an ID.

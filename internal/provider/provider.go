@@ -137,6 +137,8 @@ type Tagged struct {
 	Created   time.Time
 	// Placement is the text of a host's tag of that name.
 	Placement string
+	// AdoptedAs is the name that its owner came with, if another tool made the resource.
+	AdoptedAs string
 }
 
 // ClusterInfo is what a cluster's resources offer its machines.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"k8s.io/utils/clock"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -57,7 +59,7 @@ func New(cloud engine.Cloud, group string, resources []provider.Tagged) *Sweep {
 		}
 		// Machines alone may be strays of a cluster that lives.
 		if s.stages[1] = append(s.stages[1], ledger); cloud.Search != nil && ledger.Cluster == group {
-			addSearch(ledger)
+			AddSearch(ledger)
 		}
 	}
 	return s
@@ -75,18 +77,25 @@ func Ledgers(group string, resources []provider.Tagged) (all []*v1alpha1.Ledger)
 			ledger = &v1alpha1.Ledger{Owner: resource.Owner, Cluster: resource.Cluster}
 			ledgers[resource.Owner], all = ledger, append(all, ledger)
 		}
+		var born *metav1.Time
+		if resource.AdoptedAs != "" {
+			if ledger.Adoption = (&v1alpha1.Adoption{Name: resource.AdoptedAs}); !resource.Created.IsZero() {
+				born = &metav1.Time{Time: resource.Created}
+			}
+		}
 		if ledger.Entry(resource.Key) == nil { // An entry stands for all that have its tags.
 			ledger.Entries = append(ledger.Entries, v1alpha1.LedgerEntry{
 				Key: resource.Key, Type: resource.Type, Name: resource.Name, ID: resource.ID,
 				State: v1alpha1.Created, Location: resource.Location, DependsOn: resource.DependsOn, Outputs: resource.Outputs,
+				Adopted: resource.AdoptedAs != "", CreationTime: born,
 			})
 		}
 	}
 	return all
 }
 
-// addSearch has a cluster's own resources looked for once nothing can make more, and before all else goes.
-func addSearch(ledger *v1alpha1.Ledger) {
+// AddSearch has a cluster's own resources looked for once nothing can make more, and before all else goes.
+func AddSearch(ledger *v1alpha1.Ledger) {
 	search := v1alpha1.LedgerEntry{Key: provider.SearchKey, Type: engine.SearchType, Name: provider.Search().Name, State: v1alpha1.Intended}
 	for _, entry := range ledger.Entries {
 		if entry.Key != provider.ControlPlaneKey && !slices.Contains(engine.HeldBack(ledger, entry.Key), provider.ControlPlaneKey) {

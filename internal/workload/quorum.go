@@ -46,9 +46,9 @@ func (ms Members) Of(machine *v1alpha1.Machine) (named *Member) {
 	for i, member := range ms {
 		atAddress := slices.ContainsFunc(machine.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == member.PeerHost })
 		switch {
-		case atAddress && (member.Name == machine.Name || member.Name == ""):
+		case atAddress && (member.Name == machine.NodeName() || member.Name == ""):
 			return &ms[i]
-		case member.Name == machine.Name:
+		case member.Name == machine.NodeName():
 			named = &ms[i]
 		}
 	}

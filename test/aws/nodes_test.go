@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -70,7 +72,7 @@ const (
 
 func (c *cloud) startRack(programs ...rack.Program) (hosts *rack.Rack) {
 	c.BalancerAddress = func(name string) string {
-		return map[bool]string{true: apiAddress}[strings.HasPrefix(name, "shop-api")]
+		return map[bool]string{true: apiAddress}[strings.Contains(name, "shop-api")]
 	}
 	started := make(chan struct{})
 	defer close(started)
@@ -87,7 +89,8 @@ func (c *cloud) startRack(programs ...rack.Program) (hosts *rack.Rack) {
 			id := *instance.InstanceId
 			c.SetConsole(id, func() []byte { return hosts.Console(id) })
 			instances = append(instances, rack.Instance{
-				ID: id, Name: hostnameOf(instance), Address: *instance.PrivateIpAddress, Serves: slices.Contains(targets, id),
+				ID: id, Name: hostnameOf(instance), ProviderID: "aws:///" + *instance.Placement.AvailabilityZone + "/" + id,
+				Address: *instance.PrivateIpAddress, Serves: slices.Contains(targets, id),
 				Metadata: c.metadataOf(instance), UserData: func() []byte { return c.userData(id) }, Virtual: instance.InstanceType == virtualType,
 			})
 		}
@@ -105,11 +108,18 @@ func (c *cloud) targets() []string {
 	api, byState := elbv2.NewFromConfig(c.config), map[string][]string{}
 	for _, group := range lab.Must(api.DescribeTargetGroups(ctx, nil)).TargetGroups {
 		health, err := api.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: group.TargetGroupArn})
-		if err != nil || len(group.LoadBalancerArns) == 0 || !strings.HasPrefix(*group.TargetGroupName, "shop-api") {
+		if err != nil || len(group.LoadBalancerArns) == 0 || !strings.Contains(group.LoadBalancerArns[0], "shop-api") {
 			continue
 		}
 		for _, target := range health.TargetHealthDescriptions {
 			byState[string(target.TargetHealth.State)] = append(byState[string(target.TargetHealth.State)], *target.Target.Id)
+		}
+	}
+	for _, classic := range lab.Must(elb.NewFromConfig(c.config).DescribeLoadBalancers(ctx, nil)).LoadBalancerDescriptions {
+		for _, instance := range classic.Instances {
+			if strings.Contains(*classic.LoadBalancerName, "shop-api") {
+				byState["healthy"] = append(byState["healthy"], *instance.InstanceId)
+			}
 		}
 	}
 	if byState["healthy"] == nil {

@@ -35,7 +35,7 @@ func StartKubernetes(t testing.TB) (string, *rest.Config) {
 	Check(t, err)
 	admin, err := ca.IssueClient("admin", "system:masters", now)
 	Check(t, err)
-	key, apiPort, etcdURL := save("key", serving.Key, nil), freePort(t), "http://127.0.0.1:"+freePort(t)
+	key, apiPort, etcdURL := save("key", serving.Key, nil), FreePort(t), "http://127.0.0.1:"+FreePort(t)
 	text, err := bootstrap.Kubeconfig("lab", "https://127.0.0.1:"+apiPort, ca.Cert, clientcmdv1.AuthInfo{ClientCertificateData: admin.Cert, ClientKeyData: admin.Key})
 	kubeconfig := save("kubeconfig", text, err)
 
@@ -86,7 +86,8 @@ func Start(t testing.TB, command *exec.Cmd) (stop func(os.Signal)) {
 	return stop
 }
 
-func freePort(t testing.TB) string {
+// FreePort returns one of the loopback's.
+func FreePort(t testing.TB) string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	Check(t, err)
 	defer listener.Close()

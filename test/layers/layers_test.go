@@ -34,6 +34,7 @@ var layers = [][]string{
 	{"internal/controller", "internal/adopt", "internal/forecast"},
 	{"internal/install", "internal/manifest", "internal/move", "internal/plane"},
 	{"internal/capi", "internal/selfhost"},
+	{"internal/adopt/external"},
 	{"internal/provider/all"},
 	{"internal/cli"},
 	{"cmd"},

@@ -35,9 +35,14 @@ import (
 // Version is the release that the hosts have.
 const Version = "v1.34.3"
 
+// EarlierVersion is the release that Cluster API's hosts have, so that they can be upgraded.
+const EarlierVersion = "v1.33.4"
+
 // Instance is one that the cloud has, and that should run.
 type Instance struct {
 	ID, Name, Address string
+	// ProviderID is for a host that Cluster API sets up, which has EarlierVersion.
+	ProviderID string
 	// UserData is asked for once.
 	UserData func() []byte
 	// Metadata answers at 169.254.169.254, on the host's own loopback.
@@ -183,9 +188,13 @@ func (r *Rack) boot(ctx context.Context, instance Instance) error {
 		return fmt.Errorf("the user data of %s: %w", instance.Name, err)
 	}
 	script, err := io.ReadAll(unpacked)
-	disk := host.Disk(r.folder(instance.ID + "-disk"))
+	disk, layers := host.Disk(r.folder(instance.ID+"-disk")), r.images.Layers(Version)
+	if err == nil && IsCloudConfig(script) {
+		layers = r.images.Layers(EarlierVersion)
+		script, err = r.asScript(script, instance)
+	}
 	if err == nil {
-		err = disk.Format(r.images.Layers(Version), script)
+		err = disk.Format(layers, script)
 	}
 	if err == nil {
 		err = r.prepareImage(disk, instance, m.address)

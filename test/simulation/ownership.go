@@ -53,6 +53,8 @@ type ownership struct {
 	unsealed map[types.UID]bool
 	// dropping is true while the user releases a cluster, or clears up after one.
 	dropping bool
+	// adopting names the cluster of another tool that the user is adopting.
+	adopting string
 }
 
 func newOwnership() ownership {
@@ -128,7 +130,9 @@ func (a *audit) noteOwnership(change memapi.Change) {
 	case before == nil && a.moving == nil && a.returning[memapi.KeyOf(obj)] != nil:
 		a.lineages[uid] = a.returning[memapi.KeyOf(obj)]
 	case before == nil:
-		a.beginLineage(obj)
+		if a.beginLineage(obj); a.adopting != "" && a.moving == nil {
+			a.noteAdopted(obj)
+		}
 	case ledger.Owner != ledgerOf(before).Owner && a.moving != nil:
 		a.checkIDIsItsOwn(obj, ledger.Owner)
 	case ledgerOf(before).Unproven && !ledger.Unproven && memapi.KindOf(obj) == "Cluster" && a.moving != nil:

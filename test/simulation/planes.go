@@ -29,8 +29,11 @@ func (w *World) SecondPlane() *World {
 }
 
 // command returns the plane as a command has it. The controllers go on between its calls, unless it is instant.
-func (w *World) command(instant bool) move.Plane {
-	opened := false
+func (w *World) command(instant bool) move.Plane { return w.commandUntil(instant, 0) }
+
+// commandUntil is for a command that is killed before one of its writes, counted from 1.
+func (w *World) commandUntil(instant bool, dieAt int) move.Plane {
+	opened, writes := false, 0
 	api := &memapi.Client{Server: w.API, Intercept: func(request memapi.Request, send func() error) error {
 		if request.Key.Kind == "Lease" { // As on the embedded plane, no leader is elected.
 			return apierrors.NewNotFound(schema.GroupResource{Resource: "leases"}, "")
@@ -43,6 +46,12 @@ func (w *World) command(instant bool) move.Plane {
 		}
 		if w.violation != nil { // The story ends once the command has.
 			return errors.New(w.violation.Detail)
+		}
+		if request.Verb != memapi.Read {
+			writes++
+		}
+		if dieAt > 0 && writes >= dieAt {
+			return errKilled
 		}
 		return send()
 	}}

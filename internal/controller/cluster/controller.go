@@ -50,7 +50,12 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if err := pin(ctx, s); err != nil {
 		return err
 	}
+	if ledger := &cluster.Status.Ledger; ledger.DeleteOnly() {
+		return lifecycle.Waitf(v1alpha1.DeleteOnlyReason, "it was adopted from %s only to be deleted", ledger.Adoption.From).
+			WithFix("slipway delete cluster %s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
+	}
 	defer advise(s)
+	defer keepRecord(ctx, s)
 	if cluster.Spec.Provider.Managed() {
 		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}
@@ -134,6 +139,9 @@ func ensureInfrastructure(ctx context.Context, s *scope, machines []*v1alpha1.Ma
 		return err
 	}
 	info := chosen.ClusterInfo(cluster)
+	if adoption := cluster.Status.Ledger.Adoption; adoption != nil {
+		info.Endpoint = adoption.Endpoint
+	}
 	cluster.Status.ControlPlaneEndpoint, cluster.Status.FailureDomains = info.Endpoint, info.FailureDomains
 	return nil
 }
@@ -164,6 +172,8 @@ func summarize(cluster *v1alpha1.Cluster) {
 		status.Phase = "Deleting"
 	case cluster.Spec.Paused:
 		status.Phase = "Paused"
+	case status.Ledger.DeleteOnly():
+		status.Phase = "Degraded"
 	case meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ReadyCondition):
 		status.Phase = "Ready"
 	case status.Phase == "" || status.Phase == "Provisioning" || !status.Initialized:

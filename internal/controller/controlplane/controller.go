@@ -126,7 +126,7 @@ func (w *work) atRest() bool {
 	status := &w.Object.Status
 	// A delete that a rollback has undone may have cost a machine its etcd member. Only the cordon tells of that.
 	suspect := func(machine *v1alpha1.Machine) bool {
-		node := w.WatchedNode(w.cluster, machine.Name)
+		node := w.WatchedNode(w.cluster, machine)
 		return family.Unhealthy(machine) || node != nil && node.Spec.Unschedulable
 	}
 	return v1alpha1.IsReady(w.Object) && w.cluster.Initialized() && !lifecycle.APIDown(w.cluster) && !w.restoreAskedFor() && len(w.machines) == w.wanted &&

@@ -20,9 +20,12 @@ func (w *work) operate(ctx context.Context) (err error) {
 			"etcd is reached through the kubelets, so start the kubelet of a control-plane host. If none can be brought back: "+w.restoreCommand())
 	}
 
-	switch next := w.decide(); {
+	switch next, pinned := w.decide(), find(w.machines, w.hasTheEndpoint); {
 	case next.wait != nil:
 		return next.wait
+	case pinned != nil && (next.add || next.consent == pinned || next.remove == pinned):
+		return lifecycle.Waitf(v1alpha1.EndpointOnMachineReason, "the cluster's API has the address of Machine %s, so the control plane can neither grow nor be replaced", pinned.Name).
+			WithFix("take the change back. Every kubelet has that address, so only a new cluster can have another.")
 	case next.consent != nil:
 		return w.consent(ctx, next.consent)
 	case next.stray != nil:
@@ -45,6 +48,12 @@ func (w *work) operate(ctx context.Context) (err error) {
 		return w.join(ctx)
 	}
 	return w.upgradeAddons(ctx)
+}
+
+// hasTheEndpoint is true of the first host of a cluster that kubeadm made with no balancer.
+func (w *work) hasTheEndpoint(machine *v1alpha1.Machine) bool {
+	host := w.cluster.Status.ControlPlaneEndpoint.Host
+	return machine.Status.Ledger.Adoption != nil && (machine.NodeName() == host || machine.Status.Ledger.Output(provider.HostKey, provider.AddressOutput) == host)
 }
 
 func (w *work) checkAPI(ctx context.Context) (err error) {
@@ -90,7 +99,7 @@ func (w *work) join(ctx context.Context) error {
 func (w *work) upgradeAddons(ctx context.Context) error {
 	controlPlane := w.Object
 	if version := controlPlane.Spec.Version; controlPlane.Status.AddonsVersion != version {
-		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].Name); err != nil {
+		if err := w.api.UpgradeAddons(ctx, version, w.machines[0].NodeName()); err != nil {
 			return w.ifItLasts(lifecycle.Waitf(v1alpha1.UpgradingAddonsReason, "kube-proxy and CoreDNS are not upgraded yet: %v", err).Poll(2*lifecycle.PollInterval),
 				"correct that in the cluster's namespace kube-system. The upgrade is tried again by itself.")
 		}

@@ -16,8 +16,8 @@ import (
 	"slipway.dev/slipway/internal/workload"
 )
 
-// maxAge replaces a machine three months before its certificates expire.
-const maxAge = bootstrap.CertificateLifetime - 90*24*time.Hour
+// MaxAge replaces a machine three months before its certificates expire.
+const MaxAge = bootstrap.CertificateLifetime - 90*24*time.Hour
 
 // situation is all that the next step depends on.
 type situation struct {
@@ -47,7 +47,7 @@ func (s situation) upToDate(machine *v1alpha1.Machine) bool {
 }
 
 func (s situation) expiring(machine *v1alpha1.Machine) bool {
-	return s.now.Sub(v1alpha1.CreatedAt(machine)) >= maxAge
+	return s.now.Sub(v1alpha1.CreatedAt(machine)) >= MaxAge
 }
 
 func (s situation) joined() (joined []*v1alpha1.Machine) {

@@ -26,7 +26,7 @@ type host struct {
 // traits are the ways in which a host can differ from one that is ready, up to date and serving.
 var traits = map[string]func(*host){
 	"outdated":  func(h *host) { h.machine.Labels[v1alpha1.TemplateHashLabel] = "old" },
-	"expiring":  func(h *host) { h.machine.CreationTimestamp.Time = now.Add(-maxAge) },
+	"expiring":  func(h *host) { h.machine.CreationTimestamp.Time = now.Add(-MaxAge) },
 	"young":     func(h *host) { h.machine.CreationTimestamp.Time = now },
 	"deleted":   func(h *host) { h.machine.DeletionTimestamp = &metav1.Time{Time: now} },
 	"consented": func(h *host) { h.machine.Annotations[v1alpha1.LeaveAnnotation] = v1alpha1.LeaveInOrder },

@@ -1,8 +1,10 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,9 +64,11 @@ func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload
 
 // nodeWatch is the watch of one cluster's Nodes.
 type nodeWatch struct {
-	uid                 types.UID
-	api                 workload.Cluster
-	nodes               workload.NodeCache
+	uid   types.UID
+	api   workload.Cluster
+	nodes workload.NodeCache
+	// machines has the name of each adopted Machine by that of its Node.
+	machines            *sync.Map
 	stop                context.CancelFunc
 	startedAt, probedAt time.Time
 }
@@ -89,8 +93,13 @@ func (e *Env) Probe(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	if watch.api != api || e.Clock.Since(watch.probedAt) > probeLife {
 		e.stopWatch(key)
 		watching, stop := context.WithCancel(ctx)
-		wake := func(name string) { e.WakeMachine(client.ObjectKey{Namespace: key.Namespace, Name: name}) }
-		watch = nodeWatch{uid: cluster.UID, api: api, nodes: api.WatchNodes(watching, wake), stop: stop, startedAt: e.Clock.Now()}
+		machines := &sync.Map{}
+		wake := func(node string) {
+			name, _ := machines.Load(node)
+			machine, _ := name.(string)
+			e.WakeMachine(client.ObjectKey{Namespace: key.Namespace, Name: cmp.Or(machine, node)})
+		}
+		watch = nodeWatch{uid: cluster.UID, api: api, nodes: api.WatchNodes(watching, wake), machines: machines, stop: stop, startedAt: e.Clock.Now()}
 	}
 	watch.probedAt = e.Clock.Now()
 	e.watches.store(key, watch)
@@ -110,13 +119,16 @@ func (e *Env) stopWatch(cluster client.ObjectKey) {
 	}
 }
 
-// WatchedNode returns a Node from its cluster's watch, or nil if that cannot tell. It must not be changed.
-func (e *Env) WatchedNode(cluster *v1alpha1.Cluster, name string) *corev1.Node {
+// WatchedNode returns a machine's Node from its cluster's watch, or nil if that cannot tell. It must not be changed.
+func (e *Env) WatchedNode(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) *corev1.Node {
 	watch, _ := e.watches.load(client.ObjectKeyFromObject(cluster))
 	if watch.uid != cluster.UID || e.Clock.Since(watch.probedAt) > probeLife {
 		return nil
 	}
-	return watch.nodes(name)
+	if machine.NodeName() != machine.Name {
+		watch.machines.Store(machine.NodeName(), machine.Name)
+	}
+	return watch.nodes(machine.NodeName())
 }
 
 // InventoryDue reports whether a living cluster's inventory should be taken again, and counts it as taken.
@@ -129,6 +141,22 @@ func (e *Env) InventoryDue(cluster *v1alpha1.Cluster) bool {
 	return true
 }
 
+// RecordDue reports whether a cluster may lack the record of its present spec, and counts a try to write it.
+func (e *Env) RecordDue(cluster *v1alpha1.Cluster) bool {
+	remembered := e.memoryOf(cluster)
+	if remembered.recorded == cluster.Generation || e.Clock.Since(remembered.recordTriedAt) < Resync {
+		return false
+	}
+	remembered.recordTriedAt = e.Clock.Now()
+	return true
+}
+
+// NoteRecorded ends the tries until the spec changes.
+func (e *Env) NoteRecorded(cluster *v1alpha1.Cluster) {
+	remembered := e.memoryOf(cluster)
+	remembered.recorded, remembered.recordTriedAt = cluster.Generation, time.Time{}
+}
+
 // BootstrapCluster returns what the machines of a cluster agree on, at a release.
 func (e *Env) BootstrapCluster(ctx context.Context, cluster *v1alpha1.Cluster, version v1alpha1.Version, configuration v1alpha1.ClusterConfiguration) (bootstrap.Cluster, error) {
 	chosen, err := e.providerOf(ctx, cluster)
@@ -136,7 +164,7 @@ func (e *Env) BootstrapCluster(ctx context.Context, cluster *v1alpha1.Cluster, v
 		return bootstrap.Cluster{}, err
 	}
 	return bootstrap.Cluster{
-		Name: cluster.Name, Version: version, Endpoint: cluster.Status.ControlPlaneEndpoint,
+		Name: cmp.Or(cluster.Status.Ledger.AdoptedName(), cluster.Name), Version: version, Endpoint: cluster.Status.ControlPlaneEndpoint,
 		Network: cluster.Spec.ClusterNetwork, Configuration: configuration, Platform: chosen.ClusterInfo(cluster).Platform,
 	}, nil
 }

@@ -83,6 +83,10 @@ func (s *Scope[T]) standBy(ctx context.Context, cluster, cached *v1alpha1.Cluste
 
 func (*Env) heldElsewhere(cluster *v1alpha1.Cluster) *Wait {
 	name := cluster.Name + NamespaceFlag(cluster)
+	if cluster.Holder().Plane == v1alpha1.AdoptionHolder {
+		return Waitf(v1alpha1.HeldElsewhereReason, "its adoption is not through, so nothing is done with it").
+			WithFix("if slipway adopt was cut short, run it again, or with --undo.")
+	}
 	fix := "use that plane, and drop this copy: slipway release cluster " + name + "\nIf a move or a restore was cut short, run it again."
 	if cluster.DeletionTimestamp == nil {
 		fix += " If that plane is gone for good: slipway resume cluster " + name + " --take-over"

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"reflect"
 	"slices"
 
@@ -30,12 +31,14 @@ func (s *Scope[T]) claim(ctx context.Context, alsoEdit func()) error {
 	wanted := map[string]string{}
 	var id string
 	if ledger != nil {
+		recoverAdoption(obj, ledger)
 		var err error
 		if id, err = s.identify(ctx); err != nil {
 			return err
 		}
 		identity := v1alpha1.Identity{ID: id, Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
 		wanted[v1alpha1.IDAnnotation], wanted[v1alpha1.SealAnnotation] = identity.String(), identity.Seal()
+		wanted[v1alpha1.AdoptionAnnotation] = AdoptionText(ledger.Adoption)
 	}
 	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok && s.Plane != "" {
 		holder := cluster.Holder()
@@ -66,6 +69,23 @@ func (s *Scope[T]) claim(ctx context.Context, alsoEdit func()) error {
 		ledger.Unproven, ledger.Incomplete = ledger.Unproven || ledger.Incomplete, false
 	}
 	return nil
+}
+
+// AdoptionText returns the value of AdoptionAnnotation.
+func AdoptionText(adoption *v1alpha1.Adoption) string {
+	if adoption == nil {
+		return ""
+	}
+	text, _ := json.Marshal(adoption) // It has only plain values.
+	return string(text)
+}
+
+// recoverAdoption reads the annotation only for an object that has lost its status. On any other, an edit could claim another cluster's name.
+func recoverAdoption(obj v1alpha1.Object, ledger *v1alpha1.Ledger) {
+	var adoption v1alpha1.Adoption
+	if text := obj.GetAnnotations()[v1alpha1.AdoptionAnnotation]; text != "" && ledger.Owner == "" && json.Unmarshal([]byte(text), &adoption) == nil {
+		ledger.Adoption = &adoption
+	}
 }
 
 // identify returns the object's ID: the one that it claims, if no other object has a better right to that, or else a new one.
@@ -126,6 +146,7 @@ func byRight(a, b v1alpha1.Object) int {
 var trusted = []string{
 	v1alpha1.IDAnnotation, v1alpha1.SealAnnotation, v1alpha1.HolderAnnotation, v1alpha1.MovingToAnnotation, v1alpha1.SelfHostedAnnotation,
 	v1alpha1.CreatedAnnotation, v1alpha1.InitializedAnnotation, v1alpha1.HostAnnotation, v1alpha1.InitAnnotation, v1alpha1.LeaveAnnotation, v1alpha1.RestoreAnnotation,
+	v1alpha1.AdoptionAnnotation,
 }
 
 // startAnew takes from a copy all that it has of its original. The ledger goes first, since the annotations are what shows it to be a copy's.

@@ -15,7 +15,10 @@ import (
 // Losing it costs some calls and writes, and nothing else.
 type memory struct {
 	lastObserved engine.LastObserved
-	secrets      syncMap[client.ObjectKey, *corev1.Secret]
+	// recorded is the generation whose spec the cluster itself has.
+	recorded      int64
+	recordTriedAt time.Time
+	secrets       syncMap[client.ObjectKey, *corev1.Secret]
 	// overwritten has the versions that the last reconcile replaced, at overwrittenAt.
 	overwritten   []string
 	overwrittenAt time.Time

@@ -50,7 +50,7 @@ func (s *Scope[T]) Ensure(ctx context.Context, resources []engine.Resource) erro
 		s.Report(s.Object, v1alpha1.InfrastructureReadyCondition, nil)
 		return nil
 	}
-	wait := explain(builder.Ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return !entry.LeftOut() })
+	wait := explain(builder.Ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return !entry.LeftOut() && !entry.State.Stays() })
 	s.Report(s.Object, v1alpha1.InfrastructureReadyCondition, wait)
 	return wait
 }

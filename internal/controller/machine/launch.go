@@ -24,7 +24,8 @@ func launched(machine *v1alpha1.Machine) bool {
 // launch makes the machine's resources, and from then on checks that they are still there.
 func (l *life) launch(ctx context.Context) (err error) {
 	var data bootstrap.Data
-	if !launched(l.machine) {
+	adopted := l.machine.Status.Ledger.Adoption != nil
+	if !launched(l.machine) && !adopted {
 		if data, err = l.prepare(ctx); err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ func (l *life) launch(ctx context.Context) (err error) {
 	}
 	err = l.Ensure(ctx, resources)
 	l.machine.Status.Addresses = provider.Addresses(&l.machine.Status.Ledger)
-	if providerID := l.provider.ProviderID(l.machine); providerID != "" && providerID != l.machine.Spec.ProviderID {
+	if providerID := l.provider.ProviderID(l.machine); !adopted && providerID != "" && providerID != l.machine.Spec.ProviderID {
 		return cmp.Or(l.Edit(ctx, func() { l.machine.Spec.ProviderID = providerID }), err)
 	}
 	return err

@@ -20,7 +20,7 @@ import (
 
 // nodeOf returns the machine's Node, or nil. One of its name that another host registered is not it.
 func nodeOf(ctx context.Context, api workload.Cluster, machine *v1alpha1.Machine) (*corev1.Node, error) {
-	node, err := api.Node(ctx, machine.Name)
+	node, err := api.Node(ctx, machine.NodeName())
 	if !isNodeOf(node, machine) {
 		return nil, err
 	}
@@ -28,7 +28,8 @@ func nodeOf(ctx context.Context, api workload.Cluster, machine *v1alpha1.Machine
 }
 
 func isNodeOf(node *corev1.Node, machine *v1alpha1.Machine) bool {
-	return node != nil && (node.Spec.ProviderID == "" || node.Spec.ProviderID == machine.Spec.ProviderID)
+	unknown := machine.Status.Ledger.Adoption != nil && machine.Spec.ProviderID == "" // It was put back from its tags.
+	return node != nil && (unknown || node.Spec.ProviderID == "" || node.Spec.ProviderID == machine.Spec.ProviderID)
 }
 
 // nodeAtRest reports whether a machine's Node needs no call: the watch shows it as it should be, or the Cluster reports an
@@ -41,7 +42,7 @@ func (l *life) nodeAtRest() bool {
 	if !bootstrapped(machine) || !meta.IsStatusConditionTrue(machine.Status.Conditions, v1alpha1.NodeReadyCondition) || machine.Status.ObservedGeneration != machine.Generation {
 		return false
 	}
-	node := l.WatchedNode(l.cluster, machine.Name)
+	node := l.WatchedNode(l.cluster, machine)
 	return isNodeOf(node, machine) && l.nodeWait(node) == nil && awaitCloudController(node) == nil && lifecycle.Same(l.withSettings(node), node)
 }
 
@@ -137,7 +138,7 @@ func (l *life) register(ctx context.Context, api workload.Cluster, node *corev1.
 
 // checkBootstrap returns a wait with the end of the host's log, if its script has failed.
 func (l *life) checkBootstrap(ctx context.Context) error {
-	if bootstrapped(l.machine) {
+	if bootstrapped(l.machine) || l.machine.Status.Ledger.Adoption != nil {
 		return nil
 	}
 	log, _ := l.provider.Log(ctx, l.machine) // With no log, the wait that is already known stands.
@@ -177,7 +178,7 @@ func (l *life) awaitBootstrap(ctx context.Context, api workload.Cluster) error {
 	if bootstrapped(l.machine) {
 		return nil
 	}
-	if l.machine.Spec.Bootstrap.DataSecretName == "" {
+	if l.machine.Spec.Bootstrap.DataSecretName == "" && l.machine.Status.Ledger.Adoption == nil {
 		log, err := l.provider.Log(ctx, l.machine)
 		if err := l.failureIn(log); err != nil {
 			return err

@@ -3411,6 +3411,66 @@ spec:
                     description: account is the cloud account or project that has
                       the resources. Credentials for another are refused.
                     type: string
+                  adoption:
+                    description: adoption is set if another tool made the cluster
+                      or the machine.
+                    properties:
+                      borrowed:
+                        description: borrowed are the user's resources that a cluster
+                          relies on.
+                        items:
+                          description: BorrowedResource is a resource of the user's
+                            own.
+                          properties:
+                            id:
+                              description: id is the cloud's ID for it.
+                              type: string
+                            key:
+                              description: key is that of its ledger entry.
+                              type: string
+                            type:
+                              description: type is the provider's name for this kind
+                                of resource.
+                              type: string
+                          required:
+                          - id
+                          - key
+                          - type
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      deleteOnly:
+                        description: deleteOnly is true for a cluster that was adopted
+                          only to be deleted. Its own ledger has its hosts.
+                        type: boolean
+                      endpoint:
+                        description: endpoint is where a cluster's API answers.
+                        properties:
+                          host:
+                            description: host is a DNS name or an IP address.
+                            type: string
+                          port:
+                            description: port is a TCP port.
+                            format: int32
+                            type: integer
+                        required:
+                        - host
+                        - port
+                        type: object
+                      from:
+                        description: from says where a cluster came from.
+                        type: string
+                      machines:
+                        description: machines is how many a cluster came with.
+                        format: int32
+                        type: integer
+                      name:
+                        description: name is what a cluster's own controllers call
+                          it, or the name of a machine's Node.
+                        type: string
+                    required:
+                    - name
+                    type: object
                   closedFor:
                     description: closedFor names the holder that a cluster is being
                       moved to, once all calls for it and its machines have ended.
@@ -3425,6 +3485,15 @@ spec:
                     items:
                       description: LedgerEntry records one resource.
                       properties:
+                        adopted:
+                          description: adopted is true for a resource that another
+                            tool made. It is known by its ID, and never made again.
+                          type: boolean
+                        creationTime:
+                          description: creationTime tells an adopted resource from
+                            a later one with the same ID.
+                          format: date-time
+                          type: string
                         deadline:
                           description: deadline is the time after which no call to
                             create the resource is sent.
@@ -3788,6 +3857,14 @@ spec:
             in oldSelf.status.protection.pools) || has(self.spec.workers) && self.spec.workers.exists(w,
             w.name == was.name && (!has(w.replicas) || w.replicas > 0 || has(was.replicas)
             && was.replicas == 0)))'
+        - fieldPath: .spec.provider
+          message: Slipway leaves the rules of an adopted cluster's balancer and groups
+            as they are; remove allowedCIDRs or the bastion, and change them in the
+            cloud
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.ledger) || !has(oldSelf.status.ledger.adoption)
+            || !(has(self.spec.provider.aws) && has(self.spec.provider.aws.loadBalancer.allowedCIDRs)
+            || has(self.spec.provider.openstack) && (has(self.spec.provider.openstack.bastion)
+            || has(self.spec.provider.openstack.endpoint.allowedCIDRs)))'
     served: true
     storage: true
     subresources:

@@ -56,6 +56,9 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 
 // Manifests returns a cluster's add-ons.
 func Manifests(cluster *v1alpha1.Cluster, cloud Cloud) []byte {
+	if cluster.Status.Ledger.Adoption != nil { // It has its own.
+		return NetworkPolicy(cluster)
+	}
 	values := struct {
 		Cloud
 		Provisioner, Pods string

@@ -3,6 +3,10 @@ package aws
 import (
 	"context"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"slipway.dev/slipway/internal/provider"
+
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
@@ -10,15 +14,20 @@ import (
 	"slipway.dev/slipway/internal/provider/resource"
 )
 
-// classicBalancerType is what a Service gets unless it asks for another kind. Slipway makes none.
+// classicBalancerType is what a Service gets unless it asks for another kind. Slipway makes none, and may adopt one.
 const classicBalancerType = "classic-load-balancer"
 
 func classicBalancerKind() kind {
 	return kind{
-		Name: classicBalancerType,
-		List: resource.Listing(func(s *session, ctx context.Context, q query) ([]types.LoadBalancerDescription, error) {
-			return s.classicBalancers(ctx, nameIn(q))
-		}, classicBalancerItem),
+		Name: classicBalancerType, Needs: []string{subnetType, securityGroupType, internetGatewayType},
+		List: func(s *session, ctx context.Context, q query) ([]item, error) {
+			names, _ := namesOrARNs(nameIn(q))
+			balancers, err := s.classicBalancers(ctx, names...)
+			if err != nil || q.Ref.Inside {
+				return resource.Map(balancers, classicBalancerItem), err
+			}
+			return s.withClassicTags(ctx, resource.Map(balancers, classicBalancerItem))
+		},
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, name string) error {
 			_, err := s.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: &name})
 			return err
@@ -35,7 +44,8 @@ func (s *session) classicBalancers(ctx context.Context, names ...string) ([]type
 }
 
 func classicBalancerItem(balancer types.LoadBalancerDescription) item {
-	return item{Found: engine.Found{ID: text(balancer.LoadBalancerName)}, Name: text(balancer.LoadBalancerName)}
+	found := engine.Found{ID: text(balancer.LoadBalancerName), Outputs: map[string]string{provider.AddressOutput: text(balancer.DNSName)}}
+	return item{Found: found, Name: found.ID, Created: aws.ToTime(balancer.CreatedTime)}
 }
 
 func (s *session) withClassicTags(ctx context.Context, items []item) ([]item, error) {

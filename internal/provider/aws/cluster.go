@@ -30,6 +30,8 @@ const (
 	controlPlaneGroupKey = "control-plane-group"
 	balancerGroupKey     = "api-group"
 	bastionGroupKey      = "bastion-group"
+	// servicesGroupKey is where the cloud controller of a cluster from Cluster API opens ports.
+	servicesGroupKey = "services-group"
 )
 
 const (
@@ -54,8 +56,12 @@ func (a selfManaged) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resour
 	p.addSecurityGroups(n, spec)
 	p.addProfile(controlPlanes, string(spec.InstanceProfiles.ControlPlane), p.controlPlanePolicy())
 	p.addProfile(workers, string(spec.InstanceProfiles.Workers), p.workerPolicy())
-	p.addTargetGroup()
-	p.addLoadBalancer(n, spec.LoadBalancer.Scheme == "Internal")
+	if p.adopted {
+		p.Resources = append(p.Resources, provider.Recorded(&cluster.Status.Ledger, servicesGroupKey, targetGroupKey, balancerKey)...)
+	} else {
+		p.addTargetGroup()
+		p.addLoadBalancer(n, spec.LoadBalancer.Scheme == "Internal")
+	}
 	heldBack := append(n.all(), nodesGroupKey, controlPlaneGroupKey)
 	if spec.InstanceProfiles.Workers == "" { // Karpenter's profiles may have this role.
 		heldBack = append(heldBack, roleKeyOf(workers))

@@ -32,6 +32,7 @@ func Describe() provider.Descriptor {
 func DescribeEKS() provider.Descriptor {
 	d := describe("eks")
 	d.New = func(folders.Folders) provider.Provider { return managed{newAccount(d.Name, nil)} }
+	d.AdoptExample = "slipway adopt shop --provider eks --region eu-west-1"
 	d.Managed, d.Rules.Machines = true, checkNodeGroup
 	d.Rules.Cluster = func(cluster *v1alpha1.Cluster) []validate.Finding {
 		return slices.Concat(checkNetwork(cluster, cluster.Spec.Provider.EKS.Network), checkIAM(cluster), checkAddons(cluster), checkEKS(cluster.Spec.Provider.EKS))

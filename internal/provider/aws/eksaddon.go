@@ -108,6 +108,9 @@ func (p *plan) updateAddon(ctx context.Context, found engine.Found, present *typ
 		}
 		version = cmp.Or(usual, text(present.AddonVersion))
 	}
+	if p.adopted { // What the spec leaves out stays as it was.
+		role, wanted.Configuration = cmp.Or(role, text(present.ServiceAccountRoleArn)), cmp.Or(wanted.Configuration, text(present.ConfigurationValues))
+	}
 	// An empty configuration does not clear the last one, so it is sent as an empty object.
 	configuration := cmp.Or(wanted.Configuration, "{}")
 	if version == text(present.AddonVersion) && configuration == cmp.Or(text(present.ConfigurationValues), "{}") && role == text(present.ServiceAccountRoleArn) {

@@ -41,9 +41,10 @@ func (p *plan) addonsOf(cluster *v1alpha1.Cluster) (wanted []wantedAddon) {
 			wanted = append(wanted, wantedAddon{EKSAddon: v1alpha1.EKSAddon{Name: name}})
 		}
 	}
-	offer(networkAddon, network.CNI != v1alpha1.NoCNI)
-	offer(proxyAddon, network.KubeProxy != v1alpha1.NoKubeProxy)
-	offer(dnsAddon, true)
+	// An adopted cluster has these, as add-ons or not.
+	offer(networkAddon, network.CNI != v1alpha1.NoCNI && (!p.adopted || network.NetworkPolicy))
+	offer(proxyAddon, network.KubeProxy != v1alpha1.NoKubeProxy && !p.adopted)
+	offer(dnsAddon, !p.adopted)
 	offer(identityAddon, slices.ContainsFunc(spec.ServiceAccounts, func(account v1alpha1.EKSServiceAccount) bool { return account.Via != viaIRSA }))
 	offer(volumesAddon, getsStorageClass(cluster))
 	for _, listed := range spec.Addons {

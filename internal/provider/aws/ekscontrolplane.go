@@ -117,6 +117,9 @@ func (p *plan) addControlPlane(cluster *v1alpha1.Cluster, n network) {
 				})
 			}
 			present, err := one(p.controlPlanes(ctx, query{ID: found.ID}))
+			if err == nil && p.adopted && !endpoint.Private { // Turning it on changes the way of the nodes' traffic.
+				reach.EndpointPrivateAccess = &present.ResourcesVpcConfig.EndpointPrivateAccess
+			}
 			switch { // EKS takes one kind of change at a time.
 			case err != nil:
 				return found, err
@@ -176,7 +179,7 @@ func nameTaken(err error) error {
 
 func sameReach(present *types.VpcConfigResponse, wanted types.VpcConfigRequest) bool {
 	public := *wanted.EndpointPublicAccess
-	return present.EndpointPrivateAccess && present.EndpointPublicAccess == public && (!public || sameSet(present.PublicAccessCidrs, wanted.PublicAccessCidrs))
+	return present.EndpointPrivateAccess == *wanted.EndpointPrivateAccess && present.EndpointPublicAccess == public && (!public || sameSet(present.PublicAccessCidrs, wanted.PublicAccessCidrs))
 }
 
 func sameSet(a, b []string) bool {

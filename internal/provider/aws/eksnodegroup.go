@@ -32,7 +32,7 @@ func nodeGroupKind() kind {
 func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Nodegroup, err error) {
 	places := [][2]string{{q.Ref.Location, nameIn(q)}}
 	if nameIn(q) == "" {
-		places, err = s.allNodeGroups(ctx, q.Cluster)
+		places, err = s.allNodeGroups(ctx, q)
 	}
 	for _, place := range places {
 		answer, err := s.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &place[0], NodegroupName: &place[1]})
@@ -45,12 +45,11 @@ func (s *session) nodeGroups(ctx context.Context, q query) (groups []*types.Node
 	return groups, err
 }
 
-// allNodeGroups returns the cluster and the name of each node group in Slipway's clusters, or in the one with an ID.
-func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]string, _ error) {
-	clusters, err := s.controlPlanes(ctx, query{Cluster: id})
+// allNodeGroups returns the cluster and the name of each node group in Slipway's clusters, or in the one of a query.
+func (s *session) allNodeGroups(ctx context.Context, q query) (places [][2]string, _ error) {
+	clusters, err := s.controlPlanes(ctx, query{Cluster: q.Cluster, CloudName: q.CloudName})
 	for _, cluster := range slices.DeleteFunc(clusters, func(cluster *types.Cluster) bool { return cluster.Tags[resource.OwnerTag] == "" }) {
-		names, err := collect(ctx, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: cluster.Name}),
-			func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
+		names, err := s.nodeGroupNames(ctx, cluster.Name)
 		if ignoreNotFound(err) != nil {
 			return nil, err
 		}
@@ -59,8 +58,13 @@ func (s *session) allNodeGroups(ctx context.Context, id string) (places [][2]str
 	return places, err
 }
 
+func (s *session) nodeGroupNames(ctx context.Context, cluster *string) ([]string, error) {
+	return collect(ctx, eks.NewListNodegroupsPaginator(s.eks, &eks.ListNodegroupsInput{ClusterName: cluster}),
+		func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
+}
+
 func nodeGroupItem(group *types.Nodegroup) item {
-	it := item{Name: text(group.NodegroupName), Location: text(group.ClusterName), Tags: group.Tags, Created: aws.ToTime(group.CreatedAt)}
+	it := item{Name: text(group.NodegroupName), Location: text(group.ClusterName), Handle: text(group.NodegroupArn), Tags: group.Tags, Created: aws.ToTime(group.CreatedAt)}
 	it.ID, it.Detail = it.Name, "its status is "+string(group.Status)
 	if group.ScalingConfig != nil {
 		it.Outputs = map[string]string{sizeOutput: fmt.Sprint(aws.ToInt32(group.ScalingConfig.DesiredSize)), versionOutput: text(group.Version)}

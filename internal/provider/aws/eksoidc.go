@@ -68,12 +68,16 @@ func (p *plan) addOIDCProvider() {
 	})
 }
 
+func (s *session) oidcARN(issuer string) string {
+	return "arn:" + s.partition() + ":iam::" + s.caller.Load().account + ":oidc-provider/" + strings.TrimPrefix(issuer, "https://")
+}
+
 // trustServiceAccount trusts NAMESPACE/NAME, by way of the cluster's OIDC provider, whoever has made that.
 func (p *plan) trustServiceAccount(serviceAccount string) func(*ledger) policy {
 	return func(l *ledger) policy {
 		issuer := strings.TrimPrefix(l.Output(provider.ControlPlaneKey, issuerOutput), "https://")
 		return allow(statement{
-			Principal: map[string]string{"Federated": "arn:" + p.partition() + ":iam::" + p.caller.Load().account + ":oidc-provider/" + issuer},
+			Principal: map[string]string{"Federated": p.oidcARN(issuer)},
 			Action:    []string{"sts:AssumeRoleWithWebIdentity"},
 			Condition: map[string]map[string]string{"StringEquals": {
 				issuer + ":aud": audience, issuer + ":sub": "system:serviceaccount:" + strings.Replace(serviceAccount, "/", ":", 1),

@@ -28,6 +28,8 @@ type nodePool struct {
 	version v1alpha1.Version
 	// behind is true for a group that has to start at an older version than its cluster's, which EKS does only from a named image.
 	behind bool
+	// adopted is true for a group that another tool made. It keeps its name, and gets no label of Slipway's.
+	adopted bool
 }
 
 func nodesOf(settings *v1alpha1.MachineSettings) (nodes v1alpha1.EKSNodes) {
@@ -48,9 +50,10 @@ func poolOf(cluster *v1alpha1.Cluster, spec v1alpha1.WorkerPool) nodePool {
 	pool.group = pool.groupName()
 	// A group that was made at that version stays as it is, however far its cluster goes.
 	present := cluster.Status.Ledger.Entry(nodeGroupKey(pool.group))
-	stays := present != nil && present.State.MayExist() && cmp.Or(present.Outputs[versionOutput], minorOf(pool.version)) >= minorOf(pool.version)
+	exists := present != nil && present.State.MayExist()
+	stays := exists && cmp.Or(present.Outputs[versionOutput], minorOf(pool.version)) >= minorOf(pool.version)
 	pool.behind = !stays && pool.nodes.Image == "" && pool.version.Minor() < cluster.Spec.Version.Minor()
-	pool.group = pool.groupName()
+	pool.group, pool.adopted = pool.groupName(), exists && present.Adopted && !pool.behind
 	return pool
 }
 
@@ -166,11 +169,11 @@ func (p *plan) subnetsFor(ctx context.Context, l *ledger, pool nodePool, n netwo
 func (p *plan) inheritedSizes(ctx context.Context, l *ledger, pool nodePool) (types.NodegroupScalingConfig, error) {
 	var earlier []types.NodegroupScalingConfig
 	for _, entry := range l.Entries {
-		digits, samePool := strings.CutPrefix(entry.Name, pool.Name+"-")
+		digits, samePool := strings.CutPrefix(entry.Key, nodeGroupKey(pool.Name+"-"))
 		if entry.Type != nodeGroupType || entry.State != v1alpha1.Created || !samePool || len(digits) != groupDigits || pool.Replicas != nil {
 			continue
 		}
-		groups, err := p.nodeGroups(ctx, query{ID: entry.Name, Ref: engine.Ref{Location: p.cloudName}})
+		groups, err := p.nodeGroups(ctx, query{ID: entry.ID, Ref: engine.Ref{Location: p.cloudName}})
 		if err != nil {
 			return types.NodegroupScalingConfig{}, err
 		}
@@ -232,7 +235,7 @@ func (p *plan) updateNodeGroup(ctx context.Context, found engine.Found, pool nod
 		return found, err
 	}
 	// A degraded group still takes changes, and a smaller size may be what mends it.
-	if change := changesTo(group, pool.WorkerPool); change != nil && group.Status != types.NodegroupStatusCreateFailed {
+	if change := changesTo(group, pool); change != nil && group.Status != types.NodegroupStatusCreateFailed {
 		_, err := p.eks.UpdateNodegroupConfig(ctx, change)
 		return afterUpdate(found, err)
 	}
@@ -253,10 +256,14 @@ func (p *plan) updateNodeGroup(ctx context.Context, found engine.Found, pool nod
 }
 
 // changesTo returns the update that brings a group in line with its pool, or nil.
-func changesTo(group *types.Nodegroup, pool v1alpha1.WorkerPool) *eks.UpdateNodegroupConfigInput {
+func changesTo(group *types.Nodegroup, wanted nodePool) *eks.UpdateNodegroupConfigInput {
+	pool, labels := wanted.WorkerPool, labelsOf(wanted.WorkerPool)
+	if wanted.adopted {
+		delete(labels, v1alpha1.PoolLabel)
+	}
 	change := &eks.UpdateNodegroupConfigInput{ClusterName: group.ClusterName, NodegroupName: group.NodegroupName}
 	change.ScalingConfig = resizing(*group.ScalingConfig, pool)
-	if labels := labelsOf(pool); !maps.Equal(labels, group.Labels) {
+	if !maps.Equal(labels, group.Labels) {
 		change.Labels = &types.UpdateLabelsPayload{AddOrUpdateLabels: labels, RemoveLabels: slices.DeleteFunc(slices.Sorted(maps.Keys(group.Labels)), func(key string) bool {
 			_, wanted := labels[key]
 			return wanted

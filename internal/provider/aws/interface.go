@@ -42,13 +42,13 @@ func groupsOf(eni types.NetworkInterface) []string {
 
 // leftByPodNetwork reports whether an interface is detached, and has the cluster's
 // own tag, or else a pod network's description and one of the cluster's own groups.
-func leftByPodNetwork(eni types.NetworkInterface, cluster string, ownGroups []string) bool {
+func leftByPodNetwork(eni types.NetworkInterface, made func(tags) bool, ownGroups []string) bool {
 	if eni.Status != types.NetworkInterfaceStatusAvailable || aws.ToBool(eni.RequesterManaged) {
 		return false
 	}
 	description := text(eni.Description)
 	fromPodNetwork := strings.HasPrefix(description, "aws-K8S-") || strings.HasPrefix(description, "Cilium-CNI")
-	return madeByCluster(ec2Tags(eni.TagSet), cluster) ||
+	return made(ec2Tags(eni.TagSet)) ||
 		fromPodNetwork && slices.ContainsFunc(groupsOf(eni), func(id string) bool { return slices.Contains(ownGroups, id) })
 }
 
@@ -61,7 +61,7 @@ func (s *session) deleteStrayInterfaces(ctx context.Context, cluster string) err
 	groups = slices.DeleteFunc(groups, func(group types.SecurityGroup) bool { return !madeByCluster(ec2Tags(group.Tags), cluster) })
 	detached, err := s.interfaces(ctx, filter("status", string(types.NetworkInterfaceStatusAvailable)))
 	for _, eni := range detached {
-		if !leftByPodNetwork(eni, cluster, resource.Map(groups, func(group types.SecurityGroup) string { return text(group.GroupId) })) {
+		if !leftByPodNetwork(eni, func(t tags) bool { return madeByCluster(t, cluster) }, resource.Map(groups, func(group types.SecurityGroup) string { return text(group.GroupId) })) {
 			continue
 		}
 		// A living node's new interface is detached too, for a moment.

@@ -20,7 +20,7 @@ func (a account) Inventory(ctx context.Context) ([]provider.Tagged, error) {
 
 // InventoryOf implements provider.Scoped. Other clusters' resources are not read where each would cost a call.
 func (a account) InventoryOf(ctx context.Context, around *v1alpha1.Cluster) (all []provider.Tagged, _ error) {
-	err := a.eachOwned(ctx, around, query{Cluster: around.Status.Ledger.Owner}, func(k kind) bool { return !k.Contained }, func(k kind, it item) {
+	err := a.eachOwned(ctx, around, query{Cluster: around.Status.Ledger.Owner, CloudName: around.Status.Ledger.AdoptedName()}, func(k kind) bool { return !k.Contained }, func(k kind, it item) {
 		if dated, err := time.Parse(time.RFC3339, it.Tags[createdTag]); err == nil {
 			it.Created = dated
 		}
@@ -39,6 +39,9 @@ func (a account) eachOwned(ctx context.Context, around *v1alpha1.Cluster, q quer
 	listed, list := typesOf[a.name], a.listOnce
 	if around.Status.Ledger.Owner == "" {
 		listed, list = slices.Concat(typesOf["aws"], typesOf["eks"]), a.listAll
+	}
+	if around.Status.Ledger.Owner == "" || around.Status.Ledger.Adoption != nil {
+		listed = slices.Concat(listed, adoptedTypesOf[a.name])
 	}
 	var errs []error
 	for _, k := range kinds() {
@@ -67,11 +70,20 @@ func (s *session) listOnce(ctx context.Context, k kind, q query) ([]item, error)
 
 // listAll is for a command, which has no engine to try again for it.
 func (s *session) listAll(ctx context.Context, k kind, q query) (items []item, err error) {
+	err = patiently(ctx, func() (err error) {
+		items, err = s.listOnce(ctx, k, q)
+		return err
+	})
+	return items, err
+}
+
+// patiently repeats a call, whose error has its class, if that may pass.
+func patiently(ctx context.Context, call func() error) (err error) {
 	for _, pause := range []time.Duration{0, time.Second, 4 * time.Second} {
 		time.Sleep(pause)
-		if items, err = s.listOnce(ctx, k, q); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
+		if err = call(); err == nil || ctx.Err() != nil || engine.IsRefusal(err) && engine.ClassOf(err) != v1alpha1.Throttled {
 			break
 		}
 	}
-	return items, err
+	return err
 }

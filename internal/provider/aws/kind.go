@@ -27,13 +27,18 @@ func kinds() []kind {
 		vpcKind(), subnetKind(), internetGatewayKind(), addressKind(), natGatewayKind(), routeTableKind(), securityGroupKind(),
 		roleKind(), attachmentKind(), profileKind(), targetGroupKind(), loadBalancerKind(), targetKind(), instanceKind(), secretKind(),
 		controlPlaneKind(), nodeGroupKind(), addonKind(), accessEntryKind(), oidcKind(), launchTemplateKind(), podIdentityKind(), logGroupKind(),
-		classicBalancerKind(), interfaceKind(), volumeKind(),
+		classicBalancerKind(), classicTargetKind(), interfaceKind(), volumeKind(),
 	}
+}
+
+func kindOf(resourceType string) kind {
+	all := kinds()
+	return all[slices.IndexFunc(all, func(k kind) bool { return k.Name == resourceType })]
 }
 
 // excludes reports whether a name that ends in its cluster's ID is not worth a call, for a service that lists no tags.
 func excludes(q query, name string) bool {
-	return q.Cluster != "" && !provider.IsCloudName(name, q.Cluster)
+	return q.Cluster != "" && name != q.CloudName && !provider.IsCloudName(name, q.Cluster)
 }
 
 // nameIn returns the name to look up, for a service that cannot filter by tag. It is empty for a listing of all.

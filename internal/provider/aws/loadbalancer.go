@@ -76,6 +76,11 @@ func loadBalancerItem(balancer types.LoadBalancer) item {
 	return it
 }
 
+func (s *session) listeners(ctx context.Context, balancer string) ([]types.Listener, error) {
+	return collect(ctx, elbv2.NewDescribeListenersPaginator(s.elbv2, &elbv2.DescribeListenersInput{LoadBalancerArn: &balancer}),
+		func(page *elbv2.DescribeListenersOutput) []types.Listener { return page.Listeners })
+}
+
 // tagBatch is how many resources one call may ask the tags of.
 const tagBatch = 20
 
@@ -146,8 +151,7 @@ func (p *plan) addLoadBalancer(n network, internal bool) {
 			return loadBalancerItem(made.LoadBalancers[0]).Found, nil
 		},
 		Update: func(ctx context.Context, found engine.Found, l *ledger) (engine.Found, error) {
-			listeners, err := collect(ctx, elbv2.NewDescribeListenersPaginator(p.elbv2, &elbv2.DescribeListenersInput{LoadBalancerArn: &found.ID}),
-				func(page *elbv2.DescribeListenersOutput) []types.Listener { return page.Listeners })
+			listeners, err := p.listeners(ctx, found.ID)
 			if err == nil && !slices.ContainsFunc(listeners, func(listener types.Listener) bool { return aws.ToInt32(listener.Port) == provider.APIPort }) {
 				_, err = p.elbv2.CreateListener(ctx, &elbv2.CreateListenerInput{
 					LoadBalancerArn: &found.ID, Protocol: types.ProtocolEnumTcp, Port: aws.Int32(provider.APIPort),

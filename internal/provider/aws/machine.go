@@ -26,29 +26,46 @@ func (a selfManaged) MachineResources(cluster *v1alpha1.Cluster, machine *v1alph
 	p, folder := &plan{session: a.session}, ""
 	if cluster != nil {
 		p = a.planFor(cluster, &cluster.Spec.Provider.AWS.AWSSite)
-		folder = secretFolder(p.owner, l.join(cluster, machine)) + machine.Status.Ledger.Owner
+		folder = p.secretFolder(l.join(cluster, machine)) + machine.Status.Ledger.Owner
 	} else if l.Standalone != nil {
 		l.subnet = string(l.Standalone.Subnet)
 	}
 	targetGroup := p.balancerName()
 	p.name = machine.Name
 
+	if machine.Status.Ledger.Adoption != nil {
+		p.Resources = append(p.Resources, provider.AdoptedHost(machine, instanceType))
+	} else {
+		p.addHost(machine, l, data, folder, cluster != nil)
+	}
+	if cluster == nil || !machine.IsControlPlane() {
+		return p.Resources
+	}
+	switch shared := &cluster.Status.Ledger; {
+	case shared.Adoption == nil:
+		p.addTarget(targetGroup)
+	case shared.ID(targetGroupKey) != "":
+		p.addTarget(shared.ID(targetGroupKey))
+	default:
+		p.addClassicTarget(shared.ID(balancerKey))
+	}
+	return p.Resources
+}
+
+// addHost declares an instance, and the secrets in a folder that bring it its files.
+func (p *plan) addHost(machine *v1alpha1.Machine, l launch, data bootstrap.Data, folder string, inCluster bool) {
 	var first string
 	if l.Spot {
 		first = "watch_for_notice " + bootstrap.Quote(machine.Name) + " " + v1alpha1.HostEndingAnnotation + "\n"
 	}
-	delivery := a.deliver(data, folder, first)
+	delivery := p.deliver(data, folder, first)
 	l.userData, l.unfit = delivery.userData, delivery.err
-	secrets := numbered(secretKeyPrefix, secretCount(machine, delivery, cluster != nil))
+	secrets := numbered(secretKeyPrefix, secretCount(machine, delivery, inCluster))
 	for i, key := range secrets {
 		p.addSecret(key, secretName(folder, i), delivery.part(i))
 	}
 	host := p.addInstance(provider.HostKey, machine.Name, func(*ledger) launch { return l })
 	host.DependsOn, host.Irreplaceable = secrets, true
-	if cluster != nil && machine.IsControlPlane() {
-		p.addTarget(targetGroup)
-	}
-	return p.Resources
 }
 
 // join places an instance in its cluster, and returns which kind of machine it is.
@@ -57,6 +74,9 @@ func (l *launch) join(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) (mac
 	machines, l.groups = workers, []string{shared.ID(nodesGroupKey)}
 	if machine.IsControlPlane() {
 		machines, l.groups = controlPlanes, append(l.groups, shared.ID(controlPlaneGroupKey))
+	}
+	if id := shared.ID(servicesGroupKey); id != "" {
+		l.groups = append(l.groups, id)
 	}
 	if subnets := networkOf(cluster.Spec.Provider.AWS.Network).subnetsIn(shared, l.zone); len(subnets) > 0 {
 		l.subnet = shared.ID(subnets[0])

@@ -5,11 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
-
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
@@ -20,30 +15,19 @@ import (
 // The first that is not borrowed does. A target group and a control plane never are.
 var carrierKeys = []string{vpcKey, balancerGroupKey, controlPlaneGroupKey, nodesGroupKey, targetGroupKey, clusterRoleKey, provider.ControlPlaneKey}
 
-// taggers add tags to the types of carrier. Making one with tags takes the same permission.
-var taggers = map[string]func(*session, context.Context, item, tags) error{
-	vpcType: (*session).tagInEC2, securityGroupType: (*session).tagInEC2,
-	targetGroupType: func(s *session, ctx context.Context, it item, t tags) error {
-		_, err := s.elbv2.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{it.ID}, Tags: t.forBalancer()})
-		return err
-	},
-	roleType: func(s *session, ctx context.Context, it item, t tags) error {
-		_, err := s.iam.TagRole(ctx, &iam.TagRoleInput{RoleName: &it.ID, Tags: t.forIAM()})
-		return err
-	},
-	controlPlaneType: func(s *session, ctx context.Context, it item, t tags) error {
-		_, err := s.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &it.Handle, Tags: t})
-		return err
-	},
-}
-
-func (s *session) tagInEC2(ctx context.Context, it item, t tags) error {
-	_, err := s.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{it.ID}, Tags: t.forEC2()})
-	return err
-}
+// carrierTypes are the types of those.
+var carrierTypes = []string{vpcType, securityGroupType, targetGroupType, roleType, controlPlaneType}
 
 // carrierOf returns the resource that carries a cluster's mark. What a cluster borrows cannot change, and so neither can this.
 func (a account) carrierOf(cluster *v1alpha1.Cluster) (carrier engine.Resource) {
+	if l := &cluster.Status.Ledger; l.Adoption != nil {
+		for _, key := range carrierKeys {
+			if entry := l.Entry(key); entry != nil && entry.Adopted {
+				return engine.Resource{Key: key, Type: entry.Type, Name: entry.ID}
+			}
+		}
+		return carrier
+	}
 	declare := selfManaged{a}.ClusterResources
 	if cluster.Spec.Provider.Managed() {
 		declare = managed{a}.ClusterResources
@@ -63,8 +47,11 @@ func (a account) findCarrier(ctx context.Context, cluster *v1alpha1.Cluster) (st
 	if err := engine.VerifyAccount(ctx, a.identify, l); err != nil {
 		return "", item{}, err
 	}
-	carrier, all := a.carrierOf(cluster), kinds()
-	k := all[slices.IndexFunc(all, func(k kind) bool { return k.Name == carrier.Type })]
+	carrier := a.carrierOf(cluster)
+	if carrier.Type == "" {
+		return "", item{}, provider.ErrNothingToMark
+	}
+	k := kindOf(carrier.Type)
 	items, err := k.List(a.session, ctx, query{Ref: engine.Ref{Owner: l.Owner, Key: carrier.Key, Name: carrier.Name}})
 	if err != nil {
 		return "", item{}, a.explain(err)
@@ -98,7 +85,7 @@ func (a account) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text 
 	if err != nil {
 		return err
 	}
-	if err = taggers[carrierType](a.session, ctx, carrier, tags{holderTag: text}); isNotFound(err) {
+	if err = a.addTags(ctx, carrierType, carrier, tags{holderTag: text}); isNotFound(err) {
 		return provider.ErrNothingToMark
 	}
 	return a.explain(err)
@@ -107,7 +94,7 @@ func (a account) WriteMark(ctx context.Context, cluster *v1alpha1.Cluster, text 
 // Marks implements provider.Marker.
 func (a account) Marks(ctx context.Context, around *v1alpha1.Cluster) (map[string]string, error) {
 	marks := map[string]string{}
-	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return taggers[k.Name] != nil }, func(_ kind, it item) {
+	err := a.eachOwned(ctx, around, query{}, func(k kind) bool { return slices.Contains(carrierTypes, k.Name) }, func(_ kind, it item) {
 		if text := it.Tags[holderTag]; text != "" {
 			marks[it.Tags[resource.OwnerTag]] = text
 		}

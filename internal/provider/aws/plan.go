@@ -20,12 +20,16 @@ type plan struct {
 	// name starts the resources' names, and cloudName is the cluster's, if there is one.
 	name, cloudName string
 	owner           string
+	adopted         bool
 	roles           v1alpha1.AWSIAM
 	userTags        map[string]v1alpha1.AWSTagValue
 }
 
 func (s *session) planFor(cluster *v1alpha1.Cluster, site *v1alpha1.AWSSite) *plan {
-	return &plan{session: s, name: cluster.Name, cloudName: provider.CloudName(cluster), owner: cluster.Status.Ledger.Owner, roles: site.IAM, userTags: site.Tags}
+	return &plan{
+		session: s, name: cluster.Name, cloudName: provider.CloudName(cluster), owner: cluster.Status.Ledger.Owner,
+		adopted: cluster.Status.Ledger.Adoption != nil, roles: site.IAM, userTags: site.Tags,
+	}
 }
 
 func (p *plan) add(declared engine.Resource) *engine.Resource {

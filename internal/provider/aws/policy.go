@@ -54,7 +54,7 @@ var everything = []string{"*"}
 
 // readOwnSecrets lets machines fetch what is kept out of their user data.
 func (p *plan) readOwnSecrets(machines string) statement {
-	arn := "arn:" + p.partition() + ":secretsmanager:" + p.access.Region + ":*:secret:" + secretFolder(p.owner, machines) + "*"
+	arn := "arn:" + p.partition() + ":secretsmanager:" + p.access.Region + ":*:secret:" + p.secretFolder(machines) + "*"
 	return statement{Action: []string{"secretsmanager:GetSecretValue"}, Resource: []string{arn}}
 }
 
@@ -96,12 +96,15 @@ var typesOf = map[string][]string{
 	},
 }
 
+// adoptedTypesOf has the types that each provider makes none of, and an adopted cluster may come with.
+var adoptedTypesOf = map[string][]string{"aws": {classicBalancerType}, "eks": {securityGroupType, instanceType}}
+
 // laterTypes are not in the policy that the first release printed. A user who still has that can have made none.
 var laterTypes = []string{launchTemplateType, logGroupType}
 
 // Actions returns the IAM actions that the provider aws or eks needs, from what its types of resource declare.
 func Actions(providerName string) []string {
-	needed := slices.Concat(searchActions, blockerActions[providerName], preflightActions)
+	needed := slices.Concat(searchActions, blockerActions[providerName], preflightActions, adoptionActions[providerName])
 	for _, k := range kinds() {
 		if slices.Contains(typesOf[providerName], k.Name) {
 			needed = append(needed, k.Requires...)
@@ -115,7 +118,7 @@ func Actions(providerName string) []string {
 func Policy(providerName string) string {
 	anything := statement{Resource: everything}
 	identities := statement{Resource: []string{"arn:*:iam::*:role/" + iamPrefix + "*", "arn:*:iam::*:instance-profile/" + iamPrefix + "*", "arn:*:iam::*:oidc-provider/oidc.eks.*"}}
-	secrets := statement{Resource: []string{"arn:*:secretsmanager:*:*:secret:" + secretRoot + "*"}}
+	secrets := statement{Resource: []string{"arn:*:secretsmanager:*:*:secret:" + secretRoot + "*", "arn:*:secretsmanager:*:*:secret:" + clusterAPISecretRoot + "*"}}
 	linked := statement{Resource: []string{"arn:*:iam::*:role/aws-service-role/*"}}
 	logs := statement{Resource: []string{"arn:*:logs:*:*:log-group:" + logGroupRoot + "*"}}
 	// Karpenter names a profile for its cluster, whose name ends in an ID.

@@ -43,7 +43,7 @@ func (a account) Cloud() engine.Cloud {
 		drivers[k.Name] = a.driver(k)
 	}
 	return engine.Cloud{
-		Drivers: drivers, Account: a.identify, Search: a.search, GoWithCluster: []string{targetType, addonType, accessEntryType, podIdentityType, attachmentType},
+		Drivers: drivers, Account: a.identify, Search: a.search, GoWithCluster: []string{targetType, classicTargetType, addonType, accessEntryType, podIdentityType, attachmentType},
 		// AWS names no limit for its eventual consistency. Seconds are the rule, and sweep finds what takes longer.
 		CallTimeout: callTimeout, Settle: 30 * time.Second,
 		// The interfaces of a balancer or of EKS can outlast it by many minutes.

@@ -29,16 +29,34 @@ var clusterNameTags = []string{"elbv2.k8s.aws/cluster", "cluster.k8s.amazonaws.c
 
 // madeByCluster reports whether tags prove that a cluster's own controllers made a resource. Only its cloud name does, which has its ID.
 func madeByCluster(t tags, cluster string) bool {
+	return madeFor(t, func(name string) bool { return provider.IsCloudName(name, cluster) })
+}
+
+func madeFor(t tags, isName func(string) bool) bool {
 	if t[resource.OwnerTag] != "" {
 		return false
 	}
 	for key, value := range t {
 		name, isCloudTag := strings.CutPrefix(key, cloudTagPrefix)
-		if isCloudTag && value == "owned" && provider.IsCloudName(name, cluster) || slices.Contains(clusterNameTags, key) && provider.IsCloudName(value, cluster) {
+		if isCloudTag && value == "owned" && isName(name) || slices.Contains(clusterNameTags, key) && isName(value) {
 			return true
 		}
 	}
 	return false
+}
+
+// madeInVPC is madeByCluster for a resource that is known to be in the cluster's VPC.
+func (s *search) madeInVPC(t tags) bool {
+	return madeByCluster(t, s.cluster) || s.adoptedName != "" && madeFor(t, func(name string) bool { return name == s.adoptedName })
+}
+
+// provenName returns the name of an adopted cluster, if no other in its VPC can have that: the VPC is its own, or EKS keeps names unique.
+func provenName(l *ledger) string {
+	vpc, controlPlane := l.Entry(vpcKey), l.Entry(provider.ControlPlaneKey)
+	if vpc != nil && vpc.ID != "" && (vpc.Adopted || controlPlane != nil) {
+		return l.AdoptedName()
+	}
+	return ""
 }
 
 func madeByClusterFilter(cluster string) ec2types.Filter {
@@ -52,10 +70,12 @@ type search struct {
 	cluster string
 	// vpc is empty where no ledger tells which of the user's it was.
 	vpc string
+	// adoptedName is empty unless the name that the cluster came with proves something inside that VPC.
+	adoptedName string
 }
 
 func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1alpha1.LedgerEntry, error) {
-	look := &search{session: s, Findings: provider.Findings{Ledger: l}, cluster: ref.Cluster, vpc: l.ID(vpcKey)}
+	look := &search{session: s, Findings: provider.Findings{Ledger: l}, cluster: ref.Cluster, vpc: l.ID(vpcKey), adoptedName: provenName(l)}
 	var balancers, targetGroups []balancer
 	var groups []ec2types.SecurityGroup
 	var interfaces []ec2types.NetworkInterface
@@ -77,7 +97,7 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 	// What a resource uses is added before it.
 	ownGroups := look.addGroups(groups, balancers)
 	for _, eni := range interfaces {
-		if id := text(eni.NetworkInterfaceId); leftByPodNetwork(eni, look.cluster, ownGroups) {
+		if id := text(eni.NetworkInterfaceId); leftByPodNetwork(eni, look.madeInVPC, ownGroups) {
 			look.Add(interfaceType, id, id, append(groupsOf(eni), text(eni.SubnetId), look.vpc)...)
 		}
 	}
@@ -109,7 +129,9 @@ func (s *search) inVPC() []ec2types.Filter {
 func (s *search) showBalancer(interfaces []ec2types.NetworkInterface) bool {
 	vpc := s.Ledger.Entry(vpcKey)
 	return vpc != nil && vpc.State.MayExist() && slices.ContainsFunc(interfaces, func(eni ec2types.NetworkInterface) bool {
-		return strings.HasPrefix(text(eni.Description), "ELB ") && !strings.Contains(text(eni.Description), provider.ShortID(s.cluster))
+		api := cmp.Or(s.Ledger.Entry(balancerKey), &v1alpha1.LedgerEntry{})
+		isAPI := strings.Contains(text(eni.Description), provider.ShortID(s.cluster)) || api.Adopted && strings.Contains(text(eni.Description), api.Name)
+		return strings.HasPrefix(text(eni.Description), "ELB ") && !isAPI
 	})
 }
 
@@ -122,13 +144,19 @@ func (s *search) addGroups(groups []ec2types.SecurityGroup, balancers []balancer
 		}
 	}
 	for _, group := range groups {
+		// An adopted name may be another cluster's too, so the groups that name each other are listed for their deletes.
+		if s.adoptedName != "" && s.madeInVPC(ec2Tags(group.Tags)) {
+			borrowed = append(borrowed, text(group.GroupId))
+		}
+	}
+	for _, group := range groups {
 		id, tagged := text(group.GroupId), ec2Tags(group.Tags)
 		switch {
 		case s.Declared(id):
 			if !slices.Contains(borrowed, id) {
 				own = append(own, id)
 			}
-		case madeByCluster(tagged, s.cluster) || slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(id, tagged) }):
+		case s.madeInVPC(tagged) || slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(id, tagged) }):
 			own = append(own, id)
 			s.Add(securityGroupType, text(group.GroupName), id, s.vpc).Outputs = map[string]string{vpcKey: text(group.VpcId), borrowedOutput: strings.Join(borrowed, " ")}
 		}

@@ -31,7 +31,7 @@ func (b balancer) madeWith(id string, t tags) bool {
 
 // owns takes a balancer's tags as proof, or else that a Service of the cluster has its address and is the one that it was made for.
 func (s *search) owns(b balancer) bool {
-	return madeByCluster(b.Tags, s.cluster) || slices.ContainsFunc(s.LastSeen().Services, func(service v1alpha1.InventoryService) bool {
+	return s.madeInVPC(b.Tags) || slices.ContainsFunc(s.LastSeen().Services, func(service v1alpha1.InventoryService) bool {
 		return service.Address != "" && service.Address == b.address && service.Name == serviceIn(b.Tags)
 	})
 }
@@ -58,7 +58,7 @@ func (s *search) balancers(ctx context.Context) (balancers, targetGroups []balan
 		}
 	}
 	return balancers, slices.DeleteFunc(targetGroups, func(group balancer) bool {
-		return !madeByCluster(group.Tags, s.cluster) && !slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.Tags) })
+		return !s.madeInVPC(group.Tags) && !slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.Tags) })
 	}), nil
 }
 

@@ -30,11 +30,15 @@ func (s *search) launched(ctx context.Context) (found launched) {
 	own := []types.Filter{madeByClusterFilter(s.cluster)}
 	atOnce(
 		func() {
-			found.instances, found.instancesErr = s.instances(ctx, &ec2.DescribeInstancesInput{Filters: own})
+			around := own
+			if s.adoptedName != "" {
+				around = s.inVPC()
+			}
+			found.instances, found.instancesErr = s.instances(ctx, &ec2.DescribeInstancesInput{Filters: around})
 			// The cluster's tag alone is no proof: a hand-made node has it too, and so has that of an Auto Scaling group.
 			found.instances = slices.DeleteFunc(found.instances, func(instance types.Instance) bool {
 				it := instanceItem(instance)
-				return it.Ended || it.Tags[nodePoolTag] == "" || !madeByCluster(it.Tags, s.cluster)
+				return it.Ended || it.Tags[nodePoolTag] == "" || !s.madeInVPC(it.Tags)
 			})
 		},
 		func() {

@@ -17,11 +17,17 @@ const (
 	secretType      = "secret"
 	secretKeyPrefix = "secret"
 	secretRoot      = "slipway/"
+	// clusterAPISecretRoot is all that the roles of an adopted cluster's machines may read.
+	clusterAPISecretRoot = "aws.cluster.x-k8s.io/"
 )
 
 // secretFolder is what the role of one kind of machine may read.
-func secretFolder(cluster, machines string) string {
-	return secretRoot + cluster + "/" + machines + "/"
+func (p *plan) secretFolder(machines string) string {
+	folder := secretRoot + p.owner + "/" + machines + "/"
+	if p.adopted {
+		return clusterAPISecretRoot + folder
+	}
+	return folder
 }
 
 func secretName(prefix string, part int) string { return fmt.Sprintf("%s-%d", prefix, part+1) }
@@ -42,7 +48,7 @@ func (s *session) listSecrets(ctx context.Context, q query) ([]item, error) {
 	var entries []types.SecretListEntry
 	var err error
 	if name := nameIn(q); name == "" {
-		input := &secretsmanager.ListSecretsInput{IncludePlannedDeletion: new(true), Filters: []types.Filter{{Key: types.FilterNameStringTypeName, Values: []string{secretRoot}}}}
+		input := &secretsmanager.ListSecretsInput{IncludePlannedDeletion: new(true), Filters: []types.Filter{{Key: types.FilterNameStringTypeName, Values: []string{secretRoot, clusterAPISecretRoot}}}}
 		entries, err = collect(ctx, secretsmanager.NewListSecretsPaginator(s.secrets, input), func(page *secretsmanager.ListSecretsOutput) []types.SecretListEntry { return page.SecretList })
 	} else if secret, describeErr := s.secrets.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &name}); describeErr != nil {
 		err = ignoreNotFound(describeErr)

@@ -35,17 +35,22 @@ func targetKind() kind {
 	}
 }
 
+// instancesOf returns the instance that a target stands for.
+func (s *session) instancesOf(ctx context.Context, target engine.Ref) ([]string, error) {
+	if target.ID != "" {
+		return []string{target.ID}, nil
+	}
+	hosts, err := s.driver(instanceKind()).Observe(ctx, engine.Ref{Owner: target.Owner, Key: provider.HostKey})
+	return resource.Map(hosts, func(host engine.Found) string { return host.ID }), err
+}
+
 func (s *session) targets(ctx context.Context, q query) (items []item, _ error) {
 	if q.Ref.Location == "" {
 		return nil, nil
 	}
-	instances := []string{q.Ref.ID}
-	if q.Ref.ID == "" {
-		hosts, err := s.driver(instanceKind()).Observe(ctx, engine.Ref{Owner: q.Ref.Owner, Key: provider.HostKey})
-		if err != nil {
-			return nil, err
-		}
-		instances = resource.Map(hosts, func(host engine.Found) string { return host.ID })
+	instances, err := s.instancesOf(ctx, q.Ref)
+	if err != nil {
+		return nil, err
 	}
 	groups, err := s.targetGroups(ctx, q.Ref.Location)
 	if len(groups) == 0 {

@@ -36,6 +36,11 @@ const (
 func (p project) ClusterResources(cluster *v1alpha1.Cluster) []engine.Resource {
 	spec := cluster.Spec.Provider.OpenStack
 	plan := &plan{session: p.session, name: cluster.Name, ledger: &cluster.Status.Ledger}
+	if plan.ledger.Adoption != nil {
+		plan.borrow(subnetKind(), subnetKey, string(spec.Network.Subnet))
+		recorded := provider.Recorded(plan.ledger, nodesGroupKey, controlPlaneGroupKey, balancerKey, balancerAddressKey, machineAddressKey)
+		return append(append(plan.Resources, recorded...), provider.Search(subnetKey))
+	}
 	routed := plan.addNetwork(spec)
 	if spec.Bastion != nil {
 		plan.addBastion(spec.Bastion, routed)

@@ -40,7 +40,7 @@ func carriers() (own, onBorrowedSubnet carrier) {
 
 func carrierOf(cluster *v1alpha1.Cluster) carrier {
 	own, onBorrowedSubnet := carriers()
-	if cluster.Spec.Provider.OpenStack.Network.Subnet != "" {
+	if l := &cluster.Status.Ledger; l.Adoption != nil && l.Entry(networkKey) == nil || l.Adoption == nil && cluster.Spec.Provider.OpenStack.Network.Subnet != "" {
 		return onBorrowedSubnet
 	}
 	return own
@@ -51,7 +51,11 @@ func (s *session) findCarrier(ctx context.Context, c carrier, l *ledger) (item, 
 	if err := engine.VerifyAccount(ctx, s.identify, l); err != nil {
 		return item{}, err
 	}
-	items, err := c.List(s, ctx, query{Ref: engine.Ref{Owner: l.Owner, Key: c.key, Cluster: l.Owner}})
+	q := query{Ref: engine.Ref{Owner: l.Owner, Key: c.key, Cluster: l.Owner}}
+	if l.Adoption != nil { // Its description is more than the mark.
+		q = query{ID: l.ID(c.key)}
+	}
+	items, err := c.List(s, ctx, q)
 	if err != nil {
 		return item{}, s.explain(neutron, "list "+c.Name+"s", err)
 	}

@@ -29,6 +29,11 @@ func kinds() []kind {
 	}
 }
 
+func kindOf(resourceType string) kind {
+	all := kinds()
+	return all[slices.IndexFunc(all, func(k kind) bool { return k.Name == resourceType })]
+}
+
 // mark says whose a resource is. Names are not unique, and most creates take
 // no tags, so it goes where each create call has room: as a rule, the description.
 type mark struct{ owner, key, cluster string }
@@ -49,6 +54,9 @@ func markIn(text string) mark {
 func newItem(id, name, marked string, created time.Time) item {
 	m := markIn(marked)
 	tags := map[string]string{resource.OwnerTag: m.owner, resource.KeyTag: m.key, resource.ClusterTag: m.cluster}
+	if parts := adoptedPattern.FindStringSubmatch(marked); parts != nil {
+		tags[resource.AdoptedTag] = parts[1]
+	}
 	return item{Found: engine.Found{ID: id}, Name: name, Tags: tags, Created: created}
 }
 

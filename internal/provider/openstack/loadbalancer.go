@@ -92,30 +92,38 @@ func (p *plan) addLoadBalancer(allowed func(*ledger) []string, dependsOn ...stri
 // equip makes one change and returns what to, since a balancer takes none while it is at another.
 func (s *session) equip(ctx context.Context, balancer, cluster string, allowed []string, method pools.LBMethod) (step string, _ error) {
 	client := s.client(octavia)
-	all, err := collect(ctx, listeners.List(client, listeners.ListOpts{LoadbalancerID: balancer}), listeners.ExtractListeners)
+	listener, err := s.apiListener(ctx, balancer)
 	if err != nil {
 		return "", err
 	}
-	i := slices.IndexFunc(all, func(listener listeners.Listener) bool {
-		return listener.ProtocolPort == provider.APIPort && slices.Contains(listener.Loadbalancers, listeners.LoadBalancerID{ID: balancer})
-	})
 	const idleMilliseconds = 3_600_000 // By default a quiet kubectl exec would be cut after 50 seconds.
 	switch {
-	case i < 0:
+	case listener == nil:
 		return "listener", listeners.Create(ctx, client, listeners.CreateOpts{
 			Name: "api", LoadbalancerID: balancer, Protocol: listeners.ProtocolTCP, ProtocolPort: provider.APIPort, AllowedCIDRs: allowed,
 			TimeoutClientData: new(idleMilliseconds), TimeoutMemberData: new(idleMilliseconds),
 		}).Err
-	case !slices.Equal(sortedSet(all[i].AllowedCIDRs), sortedSet(allowed)):
-		return "listener", listeners.Update(ctx, client, all[i].ID, listeners.UpdateOpts{AllowedCIDRs: new(append([]string{}, allowed...))}).Err
-	case all[i].DefaultPoolID == "":
-		return "pool", pools.Create(ctx, client, pools.CreateOpts{Name: poolName(cluster), ListenerID: all[i].ID, Protocol: pools.ProtocolTCP, LBMethod: method}).Err
+	case !slices.Equal(sortedSet(listener.AllowedCIDRs), sortedSet(allowed)):
+		return "listener", listeners.Update(ctx, client, listener.ID, listeners.UpdateOpts{AllowedCIDRs: new(append([]string{}, allowed...))}).Err
+	case listener.DefaultPoolID == "":
+		return "pool", pools.Create(ctx, client, pools.CreateOpts{Name: poolName(cluster), ListenerID: listener.ID, Protocol: pools.ProtocolTCP, LBMethod: method}).Err
 	}
-	pool, err := pools.Get(ctx, client, all[i].DefaultPoolID).Extract()
+	pool, err := pools.Get(ctx, client, listener.DefaultPoolID).Extract()
 	if err != nil || pool.MonitorID != "" {
 		return "", err
 	}
 	return "monitor", monitors.Create(ctx, client, monitors.CreateOpts{Name: "api", PoolID: pool.ID, Type: monitors.TypeTCP, Delay: 5, Timeout: 4, MaxRetries: 2, MaxRetriesDown: 2}).Err
+}
+
+// apiListener returns nil if the balancer has none.
+func (s *session) apiListener(ctx context.Context, balancer string) (*listeners.Listener, error) {
+	all, err := collect(ctx, listeners.List(s.client(octavia), listeners.ListOpts{LoadbalancerID: balancer}), listeners.ExtractListeners)
+	for _, listener := range all {
+		if listener.ProtocolPort == provider.APIPort && slices.Contains(listener.Loadbalancers, listeners.LoadBalancerID{ID: balancer}) {
+			return &listener, nil
+		}
+	}
+	return nil, err
 }
 
 func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }

@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,29 +36,60 @@ func (p project) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.M
 	case cluster == nil && settings.Standalone != nil:
 		at.usersSubnet = settings.Standalone.Subnet
 	case cluster == nil:
+	case cluster.Status.Ledger.Adoption != nil:
+		at = adoptedPlace(&cluster.Status.Ledger, machine)
 	case machine.IsControlPlane():
 		at, l.group = placeIn(&cluster.Status.Ledger, nodesGroupKey, controlPlaneGroupKey), cluster.Status.Ledger.ID(serverGroupKey)
 	default:
 		at = placeIn(&cluster.Status.Ledger, nodesGroupKey)
 	}
 	at.usersGroups = settings.SecurityGroups
-	plan.addPort(portKey, machine.Name, func(*ledger) place { return at }).Irreplaceable = true
-	needs := []string{portKey}
-	if settings.BootVolume != nil {
-		plan.addBootVolume(settings.BootVolume, settings.Image)
-		l.volumeKey, needs = volumeKey, append(needs, volumeKey)
+	if plan.ledger.Adoption != nil {
+		plan.Resources = append(provider.Recorded(plan.ledger, portKey), provider.AdoptedHost(machine, serverType))
+		plan.Resources[len(plan.Resources)-1].Update = withAddress(portKey)
+	} else {
+		plan.addHost(at, l, settings)
 	}
-	host := plan.addServer(provider.HostKey, machine.Name, l)
-	host.DependsOn, host.Irreplaceable = needs, true
 
 	switch {
-	case cluster == nil || !machine.IsControlPlane():
+	case cluster == nil || !machine.IsControlPlane() || !slices.ContainsFunc(plan.Resources, func(r engine.Resource) bool { return r.Key == portKey }):
 	case hasBalancer(cluster):
-		plan.addMember(at.subnet)
+		plan.addMember(at.subnet, &cluster.Status.Ledger)
 	default:
 		plan.addAddressHolder(cluster.Status.Ledger.ID(machineAddressKey))
 	}
 	return plan.Resources
+}
+
+func (p *plan) addHost(at place, l launch, settings v1alpha1.OpenStackMachine) {
+	p.addPort(portKey, p.name, func(*ledger) place { return at }).Irreplaceable = true
+	needs := []string{portKey}
+	if settings.BootVolume != nil {
+		p.addBootVolume(settings.BootVolume, settings.Image)
+		l.volumeKey, needs = volumeKey, append(needs, volumeKey)
+	}
+	host := p.addServer(provider.HostKey, p.name, l)
+	host.DependsOn, host.Irreplaceable = needs, true
+}
+
+// adoptedPlace has the one group that Cluster API gives each kind of machine, if it manages any.
+func adoptedPlace(shared *ledger, machine *v1alpha1.Machine) place {
+	key := nodesGroupKey
+	if machine.IsControlPlane() {
+		key = controlPlaneGroupKey
+	}
+	if shared.Entry(key) == nil {
+		return placeIn(shared)
+	}
+	return placeIn(shared, key)
+}
+
+// withAddress gives a server the address of its port.
+func withAddress(portKey string) func(context.Context, engine.Found, *ledger) (engine.Found, error) {
+	return func(_ context.Context, found engine.Found, own *ledger) (engine.Found, error) {
+		found.Outputs[provider.AddressOutput] = own.Output(portKey, provider.AddressOutput)
+		return found, nil
+	}
 }
 
 // ProviderID implements provider.Provider.

@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"regexp"
 	"slices"
 
@@ -74,7 +75,7 @@ func (s *search) addBalancers(ctx context.Context, onNetwork []ports.Port) (own 
 	}
 	all, err := s.loadBalancers(ctx, query{})
 	for _, balancer := range all {
-		if _, ours := s.serviceOf(balancerDescription, balancer.Description); !ours {
+		if _, ours := s.serviceOf(balancerDescription, balancer.Description); !ours && !s.servesAdopted(ctx, balancer) {
 			continue
 		}
 		uses := []string{balancer.VipSubnetID, balancer.VipPortID, s.Ledger.ID(routerInterfaceKey)}
@@ -100,6 +101,25 @@ func (s *search) addBalancers(ctx context.Context, onNetwork []ports.Port) (own 
 	return own, err
 }
 
+// servesAdopted goes by place, since the name of an adopted cluster proves nothing: the balancer of a
+// Service is on the cluster's own subnet, or has the address that the cluster showed for that Service.
+func (s *search) servesAdopted(ctx context.Context, balancer loadbalancers.LoadBalancer) bool {
+	if s.Ledger.Adoption == nil || !balancerDescription.MatchString(balancer.Description) {
+		return false
+	}
+	service, _ := s.serviceOf(balancerDescription, balancer.Description)
+	if subnet := s.Ledger.Entry(subnetKey); subnet != nil && subnet.ID == balancer.VipSubnetID && (subnet.Adopted || service.Address == balancer.VipAddress) {
+		return true
+	}
+	if _, err := netip.ParseAddr(service.Address); err != nil {
+		return false
+	}
+	ips, _ := s.floatingIPs(ctx, query{Name: service.Address}) // If they cannot be listed, that fails the search later.
+	return slices.ContainsFunc(ips, func(ip floatingips.FloatingIP) bool {
+		return ip.FloatingIP == service.Address && ip.PortID == balancer.VipPortID
+	})
+}
+
 func isPortOf(port ports.Port, balancer string) bool {
 	return port.Name == "octavia-lb-"+balancer || port.Name == "ovn-lb-vip-"+balancer
 }
@@ -116,6 +136,7 @@ func (s *search) addAddresses(ctx context.Context, balancers []loadbalancers.Loa
 	all, err := s.floatingIPs(ctx, query{})
 	for _, ip := range all {
 		service, ours := s.serviceOf(addressDescription, ip.Description)
+		ours = ours || s.Ledger.Adoption != nil && onOneOf(ip, balancers)
 		// A later Service may have taken the address over, which its description does not tell.
 		keeps := func(other v1alpha1.InventoryService) bool { return other.KeepAddress && other.Address == ip.FloatingIP }
 		switch {

@@ -44,7 +44,8 @@ func (d Driver[S, R]) matches(items []Item, q Query) (found []engine.Found) {
 	for _, it := range items {
 		wanted := d.Untagged || it.Is(q.Ref.Owner, q.Ref.Key)
 		if q.ID != "" {
-			wanted = it.ID == q.ID || it.Name == q.ID && !d.UniqueIDs
+			successor := !d.UniqueIDs && !q.Ref.CreationTime.IsZero() && it.Created.Unix() != q.Ref.CreationTime.Unix()
+			wanted = (it.ID == q.ID || it.Name == q.ID && !d.UniqueIDs) && !successor
 		}
 		// A machine's host that has ended is shown, for the reason that it gives. Any other is made again.
 		gone := it.ID == "" || it.Undying && q.Ref.Deleted || it.Ended && (q.Ref.Key != provider.HostKey || q.Ref.ID != it.ID)

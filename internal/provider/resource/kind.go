@@ -4,8 +4,13 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
 
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
@@ -39,7 +44,8 @@ type Kind[S, R any] struct {
 type Query struct {
 	ID, Name string
 	Ref      engine.Ref
-	Cluster  string
+	// CloudName is that cluster's, if it was adopted.
+	Cluster, CloudName string
 }
 
 // The tags that say whose a resource is. A cloud with no room for them keeps them as it can, and lists them under these names.
@@ -49,6 +55,8 @@ const (
 	ClusterTag = "slipway.dev/cluster"
 	// PlacementTag has a host's provider.Placement.
 	PlacementTag = "slipway.dev/placement"
+	// AdoptedTag is on what another tool made, and has the name that its owner came with.
+	AdoptedTag = "slipway.dev/adopted"
 )
 
 // Item is a resource as its cloud lists it.
@@ -74,17 +82,33 @@ func (it Item) Is(owner, key string) bool {
 
 // Tagged returns the item as an inventory has it.
 func (it Item) Tagged(resourceType string) provider.Tagged {
-	return provider.Tagged{Type: resourceType, Created: it.Created, Placement: it.Tags[PlacementTag], Ref: engine.Ref{
+	return provider.Tagged{Type: resourceType, Created: it.Created, Placement: it.Tags[PlacementTag], AdoptedAs: it.Tags[AdoptedTag], Ref: engine.Ref{
 		Owner: it.Tags[OwnerTag], Key: it.Tags[KeyTag], Cluster: it.Tags[ClusterTag], ID: it.ID, Name: it.Name, Location: it.Location, Outputs: it.Outputs,
 	}}
 }
 
-// Order gives resources that are known by their tags alone the dependencies that their kinds imply.
-func Order[S, R any](inventory []provider.Tagged, kinds []Kind[S, R]) {
+// Adopt records that the item is the cluster's, or one of its hosts'.
+func (it Item) Adopt(survey *provider.Survey, into *provider.Holdings, resourceType, key string) {
+	survey.NoteOwner(it.Tags[ClusterTag])
+	entry := v1alpha1.LedgerEntry{Key: key, Type: resourceType, Name: cmp.Or(it.Name, it.ID), ID: it.ID, Location: it.Location, Outputs: it.Outputs}
+	if !it.Created.IsZero() {
+		entry.CreationTime = &metav1.Time{Time: it.Created}
+	}
+	into.Own(entry)
+}
+
+// NeedsOf returns the types that must outlive each.
+func NeedsOf[S, R any](kinds []Kind[S, R]) map[string][]string {
 	needs := map[string][]string{}
 	for _, kind := range kinds {
 		needs[kind.Name] = kind.Needs
 	}
+	return needs
+}
+
+// Order gives resources that are known by their tags alone the dependencies that their kinds imply.
+func Order[S, R any](inventory []provider.Tagged, kinds []Kind[S, R]) {
+	needs := NeedsOf(kinds)
 	provider.Order(inventory, func(resourceType string) []string { return needs[resourceType] })
 }
 

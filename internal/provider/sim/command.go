@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/internal/console"
@@ -18,7 +20,7 @@ type commands struct{ *console.Console }
 
 func newCommand(at *console.Console) *cobra.Command {
 	c := commands{at}
-	return console.Group(providerName, "Look into the simulated cloud, and make it misbehave", c.listCommand(), c.faultCommand(), c.latencyCommand(), c.addCommand(), c.removeCommand())
+	return console.Group(providerName, "Look into the simulated cloud, and make it misbehave", c.listCommand(), c.faultCommand(), c.latencyCommand(), c.addCommand(), c.removeCommand(), c.foreignCommand())
 }
 
 func (c commands) cloud() *Cloud { return Open(c.Folders.ByProvider[providerName]) }
@@ -150,6 +152,20 @@ func (c commands) removeCommand() *cobra.Command {
 				return err
 			}
 		}
+		return nil
+	})
+}
+
+func (c commands) foreignCommand() *cobra.Command {
+	const controlPlanes, workers = 3, 2
+	return console.Command("foreign NAME", "Make a cluster as another tool would, to try slipway adopt on", 1, 1, func(_ context.Context, args []string) error {
+		if validation.IsDNS1123Label(args[0]) != nil {
+			return console.BadInputf("NAME: %q must be lower-case letters, digits and dashes", args[0])
+		}
+		if err := c.cloud().AddForeign(args[0], defaultVersion, controlPlanes, workers); err != nil {
+			return err
+		}
+		c.Sayf("To take it over: slipway adopt %s --provider %s", args[0], providerName)
 		return nil
 	})
 }

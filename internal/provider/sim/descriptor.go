@@ -8,17 +8,19 @@ import (
 
 const providerName = "sim"
 
+// Nothing runs, so nothing ages, and scripts that upgrade from the default keep working.
+const defaultVersion = "v1.34.3"
+
 // Describe returns the provider's descriptor.
 func Describe() provider.Descriptor {
 	return provider.Descriptor{
-		Name:      providerName,
-		New:       func(in folders.Folders) provider.Provider { return NewProvider(Open(in.ByProvider[providerName])) },
-		NewFlags:  func() provider.Flags { return provider.NoFlags{Chosen: newSettings} },
-		Summary:   "simulated",
-		Example:   "slipway create cluster try --provider sim",
-		Simulated: true,
-		// Nothing runs, so nothing ages, and scripts that upgrade from the default keep working.
-		DefaultVersion: func(folders.Folders) v1alpha1.Version { return "v1.34.3" },
+		Name:           providerName,
+		New:            func(in folders.Folders) provider.Provider { return NewProvider(Open(in.ByProvider[providerName])) },
+		NewFlags:       func() provider.Flags { return provider.NoFlags{Chosen: newSettings} },
+		Summary:        "simulated",
+		Example:        "slipway create cluster try --provider sim",
+		Simulated:      true,
+		DefaultVersion: func(folders.Folders) v1alpha1.Version { return defaultVersion },
 		Folder:         func(state string) string { return state + "-sim" },
 		Command:        newCommand,
 	}

@@ -19,7 +19,7 @@ type driver struct {
 func (d driver) Observe(ctx context.Context, ref engine.Ref) (matches []engine.Found, err error) {
 	err = d.cloud.send(ctx, Call{Operation: Observe, Type: d.resourceType, Ref: ref}, func(s *state, now time.Time, lag time.Duration) error {
 		candidates := s.lookUp(taggedWith(ref.Owner, ref.Key))
-		if ref.Borrowed {
+		if ref.Borrowed || ref.Adopted {
 			candidates = []*Resource{s.Resources[ref.ID]}
 		}
 		matches = nil

@@ -27,7 +27,7 @@ func (p *Provider) InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) (
 		}
 		tagged := provider.Tagged{
 			Ref:  engine.Ref{Owner: tags[OwnerTag], Key: tags[KeyTag], Cluster: tags[ClusterTag], ID: resource.ID, Name: resource.Name},
-			Type: resource.Type, Created: resource.CreatedAt, Placement: tags[PlacementTag],
+			Type: resource.Type, Created: resource.CreatedAt, Placement: tags[PlacementTag], AdoptedAs: tags[AdoptedTag],
 		}
 		for _, id := range resource.Uses { // What it uses is older, and so was listed before it.
 			if used := tagsOf[id]; used[OwnerTag] == tagged.Owner {

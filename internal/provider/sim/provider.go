@@ -107,7 +107,9 @@ func (p *Provider) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1
 		p.declare(provider.HostKey, Instance, machine.Name, instance, Volume),
 	}
 	for i := range resources {
-		resources[i].Irreplaceable = true
+		if resources[i].Irreplaceable = true; machine.Status.Ledger.Adoption != nil {
+			resources[i].Create = nil
+		}
 	}
 	if cluster == nil || !machine.IsControlPlane() {
 		return resources

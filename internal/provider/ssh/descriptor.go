@@ -21,11 +21,12 @@ import (
 // Describe returns the provider's descriptor.
 func Describe() provider.Descriptor {
 	return provider.Descriptor{
-		Name:     "ssh",
-		New:      func(in folders.Folders) provider.Provider { return New(image.Cache(in.Cache)) },
-		NewFlags: func() provider.Flags { return &flags{} },
-		Summary:  "hosts that you have",
-		Example:  "slipway create cluster rack --provider ssh --hosts 10.0.0.11,10.0.0.12 --virtual-ip 10.0.0.10 --ssh-key ~/.ssh/rack",
+		Name:         "ssh",
+		New:          func(in folders.Folders) provider.Provider { return New(image.Cache(in.Cache)) },
+		NewFlags:     func() provider.Flags { return &flags{} },
+		Summary:      "hosts that you have",
+		Example:      "slipway create cluster rack --provider ssh --hosts 10.0.0.11,10.0.0.12 --virtual-ip 10.0.0.10 --ssh-key ~/.ssh/rack",
+		AdoptExample: "slipway adopt rack --provider ssh --hosts 10.0.0.11,10.0.0.12,10.0.0.13 --ssh-key ~/.ssh/rack",
 		FlagOf: []provider.FieldFlag{
 			{Field: ".ssh.hosts", Flag: "--hosts"}, {Field: ".jumpHost", Flag: "--jump-host"}, {Field: ".ssh.user", Flag: "--ssh-user"},
 			{Field: ".virtualIP", Flag: "--virtual-ip"}, {Field: ".endpoint", Flag: "--endpoint"},

@@ -34,6 +34,9 @@ type facts struct {
 	// These are how far its claim has come.
 	supplied, started, member, resetting bool
 	resetLog                             string
+	// These are told only for an adoption.
+	sharedKernel bool
+	staticPods   []string
 }
 
 // tags are kept on a claimed host, and are enough to free it with no ledger.
@@ -44,6 +47,8 @@ type tags struct {
 	Created time.Time `json:"created"`
 	// Placement is the text of a provider.Placement.
 	Placement string `json:"placement,omitempty"`
+	// Node is the name of its Node, if kubeadm made that before Slipway came.
+	Node string `json:"node,omitempty"`
 }
 
 // ask makes a call that ends in a survey, or in a part of one.
@@ -61,7 +66,7 @@ func (s *session) ask(ctx context.Context, on server, c call) (facts, error) {
 
 func parseFacts(answer string) (f facts, err error) {
 	flags := map[string]*bool{
-		"cgroup-v1": &f.cgroupV1, "plugins": &f.plugins, "node": &f.node, "containers": &f.containers,
+		"shared-kernel": &f.sharedKernel, "cgroup-v1": &f.cgroupV1, "plugins": &f.plugins, "node": &f.node, "containers": &f.containers,
 		"supplied": &f.supplied, "started": &f.started, "member": &f.member, "resetting": &f.resetting,
 	}
 	for line := range strings.Lines(answer) {
@@ -74,6 +79,8 @@ func parseFacts(answer string) (f facts, err error) {
 			f.missing = append(f.missing, value)
 		case "missing-module":
 			f.missingModules = append(f.missingModules, value)
+		case "static-pod":
+			f.staticPods = append(f.staticPods, value)
 		case "runtime":
 			f.runtime = cmp.Or(value, "unknown")
 		case "tags":

@@ -105,7 +105,7 @@ func (p *Provider) InventoryOf(ctx context.Context, cluster *v1alpha1.Cluster) (
 					Owner: host.claim.Owner, Key: kind.key, Cluster: host.claim.Cluster,
 					ID: host.seen.String(), Name: host.claim.Name, Location: host.seen.location(),
 				},
-				Type: kind.name, DependsOn: dependsOn, Created: host.claim.Created,
+				Type: kind.name, DependsOn: dependsOn, Created: host.claim.Created, AdoptedAs: host.claim.Node,
 			})
 			if kind.key == provider.HostKey {
 				all[len(all)-1].Placement = host.claim.Placement

@@ -21,7 +21,7 @@ import (
 // MachineResources implements provider.Provider.
 func (p *Provider) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine, data bootstrap.Data) []engine.Resource {
 	claim := p.resource(claimKind, machine, func(ref engine.Ref, _ *v1alpha1.Ledger) (call, error) {
-		text, err := json.Marshal(tags{ref.Owner, ref.Cluster, machine.Name, time.Now().UTC().Truncate(time.Second), provider.PlacementOf(machine).String()})
+		text, err := json.Marshal(tags{ref.Owner, ref.Cluster, machine.Name, time.Now().UTC().Truncate(time.Second), provider.PlacementOf(machine).String(), ""})
 		return callOf("take", ref.Owner, string(text)), err
 	})
 	claim.Irreplaceable = true
@@ -41,6 +41,9 @@ func (p *Provider) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1
 		return callOf("start", ref.Owner).reading(bytes.NewReader(p.startingFiles(cluster, machine, address, data))), err
 	})
 	node.DependsOn, node.Irreplaceable = []string{claim.Key}, true
+	if machine.Status.Ledger.Adoption != nil {
+		claim.Create, node.Create = nil, nil
+	}
 	if cluster == nil || !machine.IsControlPlane() || cluster.Spec.Provider.SSH.Endpoint.VirtualIP == "" {
 		return []engine.Resource{claim, node}
 	}

@@ -59,8 +59,6 @@ install_supplies() {
   will_change "${node_paths[@]}"
   # A containerd that was here keeps its own folders, and what is in them.
   will_change "${containerd_root:?}" /run/containerd /run/nri
-  # The kubeadm package's drop-in would start that package's kubelet, of whatever version.
-  install -D -m 644 /dev/null "${claim}/root/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
   tar -xzf "${claim}/private.tar.gz" -C "${claim}/root"
   while IFS= read -r -d '' file; do
     will_change "/${file}"

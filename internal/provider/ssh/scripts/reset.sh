@@ -122,12 +122,16 @@ restore_state() {
 }
 
 reset_host() {
-  load_settings
-  stop_pods
-  ip route flush proto "${route_protocol}" || true
-  remove_rules
-  put_all_back
-  restore_state
+  if [[ -e ${claim}/adopted ]]; then
+    reset_adopted
+  else
+    load_settings
+    stop_pods
+    ip route flush proto "${route_protocol}" || true
+    remove_rules
+    put_all_back
+    restore_state
+  fi
   sync -f "${claim}"
   rm -f "${claim}/member" "${claim}/started"
 }

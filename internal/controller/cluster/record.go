@@ -1,0 +1,33 @@
+package cluster
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/workload"
+)
+
+// keepRecord leaves the spec in the cluster itself, for a user who loses this plane. A failure holds nothing up.
+func keepRecord(ctx context.Context, s *scope) {
+	cluster := s.Object
+	if !cluster.Status.Initialized || cluster.Status.Ledger.Unproven || lifecycle.APIDown(cluster) || !s.RecordDue(cluster) {
+		return
+	}
+	api, err := s.Workload(ctx, cluster)
+	if inside, isReal := api.(workload.Real); isReal {
+		err = workload.WriteRecord(ctx, inside.Client(), recordOf(cluster))
+	}
+	if err != nil {
+		log.FromContext(ctx).V(1).Info("Could not keep the spec in the cluster", "why", err.Error())
+		return
+	}
+	s.NoteRecorded(cluster)
+}
+
+func recordOf(cluster *v1alpha1.Cluster) workload.Record {
+	ledger := &cluster.Status.Ledger
+	return workload.Record{ID: ledger.Owner, Name: cluster.Name, Labels: cluster.Labels, Spec: cluster.Spec, Adoption: ledger.Adoption}
+}
