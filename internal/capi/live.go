@@ -129,7 +129,7 @@ func (l *Live) objects(ctx context.Context) (family, others []*liveObject, _ err
 	}
 	// What is new has no owner yet, and what is half deleted no longer has one.
 	named := func(obj *liveObject) bool {
-		shareable := strings.HasSuffix(obj.GetKind(), "Template") || strings.HasSuffix(obj.GetKind(), "Identity") || strings.HasPrefix(obj.GetKind(), "ClusterResourceSet")
+		shareable := isPattern(obj) || strings.HasSuffix(obj.GetKind(), "Identity") || strings.HasPrefix(obj.GetKind(), "ClusterResourceSet")
 		return !shareable && (obj.GetLabels()[clusterNameLabel] == l.Cluster.Name || textAt(obj, "spec", "clusterName") == l.Cluster.Name ||
 			refersTo(cluster, obj, "spec", "infrastructureRef") || refersTo(cluster, obj, "spec", "controlPlaneRef"))
 	}

@@ -157,13 +157,16 @@ func (l *Live) Pause(ctx context.Context, by string) error {
 	return l.changeMembers(ctx, annotatePause)
 }
 
+// isPattern is true of a template, which stands for nothing in the cloud. Its controller, if it has one, does not follow the Cluster's pause.
+func isPattern(obj *liveObject) bool { return strings.HasSuffix(obj.GetKind(), "Template") }
+
 func (l *Live) changeMembers(ctx context.Context, edit func(*liveObject) error) error {
 	family, _, err := l.objects(ctx)
 	if err != nil {
 		return err
 	}
 	for _, obj := range family[1:] {
-		if strings.HasSuffix(obj.GetKind(), "Template") { // No controller acts on it.
+		if isPattern(obj) {
 			continue
 		}
 		if err := l.change(ctx, obj, edit); err != nil {
@@ -180,7 +183,7 @@ func (l *Live) AwaitPaused(ctx context.Context) error {
 		family, _, err := l.objects(ctx)
 		busy = nil
 		for _, obj := range family {
-			if condition(obj, "Paused") == string(metav1.ConditionFalse) {
+			if !isPattern(obj) && condition(obj, "Paused") == string(metav1.ConditionFalse) {
 				busy = append(busy, obj.GetKind()+" "+obj.GetName())
 			}
 		}

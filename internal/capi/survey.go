@@ -72,7 +72,7 @@ func (r *reading) convert(ctx context.Context, others []*liveObject) error {
 		return o
 	}}
 	referable := func(obj *liveObject) bool {
-		return strings.HasSuffix(obj.GetKind(), "Template") || strings.HasSuffix(obj.GetKind(), "Identity")
+		return isPattern(obj) || strings.HasSuffix(obj.GetKind(), "Identity")
 	}
 	for _, obj := range slices.Concat(r.family, slices.DeleteFunc(others, func(obj *liveObject) bool { return !referable(obj) })) {
 		o, err := objectOf(obj)

@@ -109,3 +109,11 @@ func (c *cloud) clusterTagOn(id string) string {
 	c.t.Fatalf("%s has no cluster tag", id)
 	return ""
 }
+
+func (c *cloud) addVPC(cidr string) string {
+	return *lab.Must(c.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: &cidr})).Vpc.VpcId
+}
+
+func (c *cloud) addSubnet(vpc, cidr, zone string) string {
+	return *lab.Must(c.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{VpcId: &vpc, CidrBlock: &cidr, AvailabilityZone: &zone})).Subnet.SubnetId
+}

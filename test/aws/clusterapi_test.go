@@ -47,6 +47,11 @@ func (c *cloud) addStockProfiles() {
 			{"Effect": "Allow", "Action": ["secretsmanager:GetSecretValue"], "Resource": ["arn:*:secretsmanager:*:*:secret:aws.cluster.x-k8s.io/*"]}]}`)}))
 		lab.Must(api.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: &name}))
 		lab.Must(api.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &name, RoleName: &name}))
+		c.t.Cleanup(func() {
+			lab.Must(api.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: &name, RoleName: &name}))
+			lab.Must(api.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: &name}))
+			lab.Must(api.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &name, PolicyName: new("stock")}))
+		})
 	}
 }
 
@@ -101,6 +106,9 @@ func (m *clusterAPI) connect() kubernetes.Interface {
 func (m *clusterAPI) await(commandLine, phrase string) {
 	m.c.t.Helper()
 	lab.Eventually(m.c.t, func() error {
+		if m.c.t.Failed() {
+			m.c.t.FailNow()
+		}
 		if time.Sleep(time.Second); strings.Contains(m.Kubectl("%s", commandLine), phrase) {
 			return nil
 		}
@@ -117,7 +125,7 @@ func (m *clusterAPI) awaitMachines(count int) {
 func (m *clusterAPI) finish() {
 	m.adopt("--finish --yes")
 	lab.Eventually(m.c.t, func() error {
-		if left := m.Objects(metav1.NamespaceDefault); len(left) > 0 {
+		if left := m.Objects(); len(left) > 0 {
 			return fmt.Errorf("%s %s is left", left[0].GetKind(), left[0].GetName())
 		} else if left := m.Kubectl("get secrets -o name"); left != "" {
 			return errors.New(left + " is left")

@@ -109,7 +109,13 @@ func (t *tenant) checkChange(c *call) error {
 		if r := t.lookup(interfaces, c.get("NetworkInterfaceId")); r != nil && r.managed {
 			return refuse("AuthFailure", "You do not have permission to access the specified resource.")
 		}
-	case "AuthorizeSecurityGroupIngress", "AuthorizeSecurityGroupEgress":
+	case "AuthorizeSecurityGroupIngress", "AuthorizeSecurityGroupEgress", "RevokeSecurityGroupIngress", "RevokeSecurityGroupEgress":
+		for _, rule := range c.members("IpPermissions") {
+			if !slices.Contains([]string{"tcp", "udp", "icmp", "-1"}, c.get(rule+".IpProtocol")) { // Moto wants ports of protocols that have none.
+				c.setDefault(rule+".FromPort", "-1")
+				c.setDefault(rule+".ToPort", "-1")
+			}
+		}
 		return checkGroupText(c)
 	case "CreateLaunchTemplateVersion":
 		return checkUserData(c.get("LaunchTemplateData.UserData"))

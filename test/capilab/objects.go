@@ -16,13 +16,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/internal/bootstrap"
-	"slipway.dev/slipway/internal/capi"
-	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/test/lab"
 )
 
-// Objects returns all of Cluster API's in a namespace.
-func (m *Management) Objects(namespace string) (objects []unstructured.Unstructured) {
+const namespace = metav1.NamespaceDefault
+
+// Objects returns all of Cluster API's in the namespace default.
+func (m *Management) Objects() (objects []unstructured.Unstructured) {
 	var definitions apiextensionsv1.CustomResourceDefinitionList
 	lab.Check(m.t, m.List(context.Background(), &definitions))
 	for _, definition := range definitions.Items {
@@ -40,7 +40,7 @@ func (m *Management) Objects(namespace string) (objects []unstructured.Unstructu
 // Record returns the objects of the namespace default as Play takes them. It leaves out the Secrets, and the join tokens.
 func (m *Management) Record() string {
 	var documents []string
-	for _, obj := range m.Objects(metav1.NamespaceDefault) {
+	for _, obj := range m.Objects() {
 		obj.SetManagedFields(nil)
 		obj.SetResourceVersion("")
 		unstructured.RemoveNestedField(obj.Object, "spec", "joinConfiguration", "discovery")
@@ -49,10 +49,9 @@ func (m *Management) Record() string {
 	return strings.Join(documents, "---\n")
 }
 
-// Play stores objects in a namespace, with their owners, their deletes and the keys of each Cluster. No controller acts on them.
-func (m *Management) Play(namespace, documents string) {
+// Play stores objects, with their owners, their deletes and the keys of each Cluster. No controller acts on them.
+func (m *Management) Play(documents string) {
 	ctx := context.Background()
-	lab.Check(m.t, client.IgnoreAlreadyExists(m.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})))
 	var recorded, stored []*unstructured.Unstructured
 	uids := map[string]types.UID{}
 	for text := range strings.SplitSeq(documents, "\n---\n") {
@@ -108,9 +107,4 @@ func (m *Management) define(obj *unstructured.Unstructured) {
 			}}},
 		},
 	})))
-}
-
-// Source returns a Cluster as an adoption takes it.
-func (m *Management) Source(namespace, name string) *capi.Live {
-	return &capi.Live{API: m.Client, Cluster: client.ObjectKey{Namespace: namespace, Name: name}, Providers: all.Providers, Patience: time.Second}
 }

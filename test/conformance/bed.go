@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt/external"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
@@ -26,6 +27,8 @@ type Bed struct {
 	// Cluster should have each type of resource. It is created in the namespace default, after Secrets.
 	Cluster *v1alpha1.Cluster
 	Secrets []*corev1.Secret
+	// Foreign, if set, makes a cluster shop as another tool would, and says where an adoption finds it. It takes the place of Cluster.
+	Foreign func(testing.TB) external.Adoption
 	// Listing asks the cloud itself what it has. Each line starts with a type and a space.
 	Listing func(context.Context) ([]string, error)
 	// Imitate, if set, makes resources with no owner that have the names of those in a ledger.

@@ -40,6 +40,13 @@ func (usual life) cases() (all []testCase) {
 	for _, mishap := range []wire.Mishap{wire.Throttle, wire.Fail, wire.LoseReply, wire.Crash} {
 		add(usual.gauntlet(mishap), "%s at every action of the create and the delete", mishap)
 	}
+	return append(all, usual.deleteCases()...)
+}
+
+func (usual life) deleteCases() (all []testCase) {
+	add := func(run func(*Plane, []string), format string, args ...any) {
+		all = append(all, testCase{fmt.Sprintf(format, args...), run})
+	}
 	add(grantedOneByOne(usual.teardownWrites), "each write of the delete is denied, then granted")
 	add(grantedOneByOne(usual.teardownReads), "each read of the delete is denied, then granted")
 	for _, resourceType := range slices.Sorted(maps.Keys(usual.types)) {

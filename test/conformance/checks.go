@@ -50,16 +50,19 @@ func (p *Plane) Built() bool {
 		return obj.GetDeletionTimestamp() == nil && meta.IsStatusConditionTrue(obj.GetProgress().Conditions, v1alpha1.InfrastructureReadyCondition)
 	}
 	cluster := p.Cluster()
-	return ready(cluster) && cluster.Status.ObservedGeneration == cluster.Generation &&
+	return cluster.Status.Ledger.DeleteOnly() || ready(cluster) && cluster.Status.ObservedGeneration == cluster.Generation &&
 		(cluster.Spec.Provider.Managed() || slices.ContainsFunc(p.Machines(), func(m *v1alpha1.Machine) bool { return ready(m) }))
 }
 
 // Gone reports whether the plane has no object left.
 func (p *Plane) Gone() bool { return len(p.objects()) == 0 }
 
-// Build runs until the cluster is built.
+// Build runs until the cluster is built. One of another tool's is adopted first.
 func (p *Plane) Build() *Plane {
 	p.t.Helper()
+	if p.bed.Foreign != nil {
+		lab.Check(p.t, p.Adopt(0))
+	}
 	if !p.Run(p.Built) {
 		p.t.Fatalf("the cluster is not built:\n%s", p)
 	}

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/adopt/external"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -44,6 +45,10 @@ type Plane struct {
 	// mishaps counts those that pass. Each is a step forwards, though what it leaves may look like the last.
 	mishaps int
 
+	// id and foreign are set for a cluster that is to be adopted.
+	id      string
+	foreign external.Adoption
+
 	// These are lost in a crash.
 	controllers []controller.Controller
 	alive       context.Context
@@ -63,7 +68,11 @@ func NewPlane(t testing.TB, bed Bed) *Plane {
 	for _, secret := range bed.Secrets {
 		p.Create(secret.DeepCopy())
 	}
-	p.Create(bed.Cluster.DeepCopy())
+	if bed.Foreign == nil {
+		p.Create(bed.Cluster.DeepCopy())
+	} else {
+		p.meetForeign()
+	}
 	p.start()
 	return p
 }
@@ -105,7 +114,7 @@ func (p *Plane) start() {
 	turns := new(sync.Mutex)
 	p.alive, p.controllers = alive, controller.All(&lifecycle.Env{
 		Client: &memapi.Client{Server: p.api, Cache: p.cache, Intercept: unlessDead, Turns: turns}, Live: &memapi.Client{Server: p.api, Intercept: unlessDead, Turns: turns},
-		Providers: p.bed.Start(), Events: &record.FakeRecorder{}, Clock: &p.clock, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
+		Plane: p.id, Providers: p.bed.Start(), Events: &record.FakeRecorder{}, Clock: &p.clock, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
 		// With no watches, every Secret is read anew, and each round has every Machine.
 		SecretVersion: func(context.Context, client.ObjectKey) string { return "" }, WakeMachine: func(client.ObjectKey) {},
 	})

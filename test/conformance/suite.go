@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/wire"
 )
 
@@ -21,6 +22,8 @@ type Options struct {
 // life is what a cluster's life takes when nothing goes wrong.
 type life struct {
 	buildReads, buildWrites, teardownReads, teardownWrites []string
+	// steps counts the writes of an adoption and its undo, whichever has more.
+	steps int
 	// types has one key for each type of resource, and census how many of each the cloud lists.
 	types  map[string]string
 	census map[string]int
@@ -38,6 +41,9 @@ func Run(t *testing.T, options Options, beds ...Bed) {
 		return
 	}
 	all := usual.cases()
+	if beds[0].Foreign != nil {
+		all = usual.adoptionCases()
+	}
 	if options.Sample > 0 && options.Sample < len(all) {
 		t.Logf("%d of %d cases run, by seed %d", options.Sample, len(all), options.Seed)
 		rand.New(rand.NewPCG(options.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
@@ -52,7 +58,9 @@ func Run(t *testing.T, options Options, beds ...Bed) {
 			defer func() { free <- bed }()
 			before, p := bed.List(t), NewPlane(t, bed)
 			defer func() { // Whatever failed, the next case gets a clean cloud.
-				bed.Tap.Set()
+				if bed.Tap.Set(); bed.Foreign != nil && p.Cluster() == nil && !slices.Equal(before, bed.List(t)) {
+					lab.Check(t, p.Adopt(0))
+				}
 				p.Delete().Finish()
 				bed.AssertListing(t, before)
 			}()
@@ -68,7 +76,9 @@ func addStrangers(t *testing.T, bed Bed) {
 		other.start()
 		other.Delete().Finish()
 	})
-	if other.Build(); bed.Imitate != nil {
+	if bed.Foreign != nil { // It stays the other tool's until the end.
+		t.Cleanup(func() { lab.Check(t, other.Adopt(0)) })
+	} else if other.Build(); bed.Imitate != nil {
 		bed.Imitate(t, &other.Cluster().Status.Ledger)
 	}
 }
@@ -77,8 +87,9 @@ func learn(t *testing.T, bed Bed, permitted []string) life {
 	reads, writes := func(call wire.Call) bool { return !call.Writes }, func(call wire.Call) bool { return call.Writes }
 	before, p := bed.List(t), NewPlane(t, bed)
 	defer func() { p.Delete().Finish() }()
+	steps := p.tryAdoption()
 	p.Build()
-	usual := life{buildReads: p.Actions(reads), buildWrites: p.Actions(writes), census: census(before, bed.List(t)), types: map[string]string{}}
+	usual := life{steps: steps, buildReads: p.Actions(reads), buildWrites: p.Actions(writes), census: census(before, bed.List(t)), types: map[string]string{}}
 	for _, ledger := range p.Ledgers() {
 		for _, entry := range ledger.Entries {
 			if entry.State.MayExist() && entry.Type != engine.SearchType {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
-
 	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/openstacklab"
 )
@@ -22,11 +20,10 @@ func TestAnImportedTemplateIsCreatedAndDeleted(t *testing.T) {
 			p.AddKeyPair(t, "imported")
 			before, user := p.List(t), p.user()
 			user.Env = nil // The credentials have to come from the imported Secret.
-			external := lab.Must(networks.ExtractNetworks(lab.Must(networks.List(p.Network, networks.ListOpts{Name: openstacklab.ExternalNetwork}).AllPages(ctx))))
 			manifests := user.Import(template,
 				"OPENSTACK_CLOUD=lab", "OPENSTACK_CLOUD_YAML_B64="+base64.StdEncoding.EncodeToString(p.CloudsYAML()),
 				"OPENSTACK_CLOUD_CACERT_B64=Cg==", // One line break, which is what the provider's env.rc gives for no CA.
-				"OPENSTACK_EXTERNAL_NETWORK_ID="+external[0].ID, "OPENSTACK_DNS_NAMESERVERS=192.0.2.53", "OPENSTACK_FAILURE_DOMAIN=nova",
+				"OPENSTACK_EXTERNAL_NETWORK_ID="+p.externalNetwork(), "OPENSTACK_DNS_NAMESERVERS=192.0.2.53", "OPENSTACK_FAILURE_DOMAIN=nova",
 				"OPENSTACK_IMAGE_NAME="+openstacklab.Image, "OPENSTACK_SSH_KEY_NAME=imported",
 				"OPENSTACK_CONTROL_PLANE_MACHINE_FLAVOR="+openstacklab.Flavor, "OPENSTACK_NODE_MACHINE_FLAVOR="+openstacklab.Flavor)
 			user.Run("apply -f %s --wait=false", manifests)

@@ -4,7 +4,6 @@ package rack
 
 import (
 	"context"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -32,7 +31,7 @@ func (r *Rack) furnish(ctx context.Context, namespace string, metadata http.Hand
 		if err != nil {
 			return err
 		}
-		go forward(ctx, listener, func() []string { return []string{address} })
+		go lab.Forward(ctx, listener, func() []string { return []string{address} })
 	}
 	return nil
 }
@@ -48,7 +47,7 @@ func (r *Rack) serveAPI(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		go forward(ctx, listener, r.targets)
+		go lab.Forward(ctx, listener, r.targets)
 	}
 	return nil
 }
@@ -83,28 +82,4 @@ func (r *Rack) listen(ctx context.Context, namespace, address string) (net.Liste
 		context.AfterFunc(ctx, func() { listener.Close() })
 	}
 	return listener, err
-}
-
-// forward passes each connection to the first target that takes it.
-func forward(ctx context.Context, listener net.Listener, targets func() []string) {
-	for {
-		client, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer client.Close()
-			defer context.AfterFunc(ctx, func() { client.Close() })()
-			for _, target := range targets() {
-				if server, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", target); err == nil {
-					go func() {
-						_, _ = io.Copy(server, client) // Either side may hang up.
-						server.Close()
-					}()
-					_, _ = io.Copy(client, server)
-					return
-				}
-			}
-		}()
-	}
 }

@@ -34,8 +34,8 @@ func (w *World) adoption(name string, dieAt int) external.Adoption {
 // Adopt does what slipway adopt does.
 func (w *World) Adopt(name string, dieAt int, accept ...string) error {
 	ctx, adoption := context.Background(), w.adoption(name, dieAt)
-	w.audit.adopting, adoption.Accept = name, accept
-	defer func() { w.audit.adopting = "" }()
+	w.audit.adopting, w.audit.dropping, adoption.Accept = name, true, accept // It drops a copy that is half stored.
+	defer func() { w.audit.adopting, w.audit.dropping = "", false }()
 	if cluster, err := adoption.Adopted(ctx); cluster != nil || err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func TestAnAdoptedClusterIsLeftAloneAndThenRunLikeAnyOther(t *testing.T) {
 		equal(t, "machines that are left after healing", len(survivors(came, List(w, Every[*v1alpha1.Machine]))), 4)
 		mentions(t, "the refusal", w.Undo("shop", 0).Error(), "cannot be handed back", "Slipway has made machine")
 
-		w.Edit(cluster, func() { cluster.Spec.Version = "v1.35.0" })
+		w.Edit(cluster, func() { cluster.Spec.Version = "v1.34.0" })
 		w.Settle()
 		equal(t, "machines that are left after the upgrade", survivors(came, List(w, Every[*v1alpha1.Machine])), nil)
 		equal(t, "etcd members", len(w.Members(cluster)), 3)

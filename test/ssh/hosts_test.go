@@ -57,6 +57,7 @@ const (
 	bare outfit = iota
 	withContainerd
 	withKubernetes
+	withOldKubernetes
 )
 
 var choosingSubnet sync.Mutex
@@ -153,7 +154,7 @@ func (r *room) add(has outfit) {
 	s := &server{room: r, name: name, address: r.subnet.Hosts()[len(r.hosts)], key: newKey(), disk: host.Disk(r.folder(name + "-disk"))}
 	s.host = host.Host(r.folder(name + "-" + rand.Text()[:8])) // It names cgroups, which all on this machine share.
 	r.hosts = append(r.hosts, s)
-	layers := map[outfit][]string{withContainerd: r.images.Layers(""), withKubernetes: r.images.Layers(newVersion)}[has]
+	layers := map[outfit][]string{withContainerd: r.images.Layers(""), withKubernetes: r.images.Layers(newVersion), withOldKubernetes: r.images.Layers(oldVersion)}[has]
 	lab.Check(r.t, s.disk.Format(append([]string{r.debian}, layers...), []byte(firstBoot)))
 	for path, content := range map[string]string{
 		"/etc/hosts":                      fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", s.address, name),

@@ -54,6 +54,7 @@ type Tap struct {
 	calls   []Call
 	latency time.Duration
 	kill    func()
+	wrote   func()
 }
 
 // Set replaces the rules. The first that matches a call decides.
@@ -77,6 +78,13 @@ func (t *Tap) OnCrash(kill func()) {
 	t.kill = kill
 }
 
+// OnWrite says what to do after each write that reaches the cloud. Nil is nothing.
+func (t *Tap) OnWrite(wrote func()) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.wrote = wrote
+}
+
 // Take returns the calls that have ended since it was last called.
 func (t *Tap) Take() (calls []Call) {
 	t.mutex.Lock()
@@ -89,7 +97,7 @@ func (t *Tap) Take() (calls []Call) {
 // call, and reports whether it was refused as in use.
 func (t *Tap) Pass(action string, writes bool, send func() (inUse bool)) Mishap {
 	t.mutex.Lock()
-	call, latency, kill := Call{Action: action, Writes: writes}, t.latency, t.kill
+	call, latency, kill, wrote := Call{Action: action, Writes: writes}, t.latency, t.kill, t.wrote
 	matches := func(rule Rule) bool {
 		matched, _ := path.Match(rule.Actions, action) // A bad pattern matches nothing.
 		return matched
@@ -102,7 +110,9 @@ func (t *Tap) Pass(action string, writes bool, send func() (inUse bool)) Mishap 
 
 	time.Sleep(latency)
 	if call.Mishap.Lands() {
-		call.InUse = send()
+		if call.InUse = send(); writes && wrote != nil {
+			wrote()
+		}
 	}
 	if call.Mishap == Crash {
 		kill()

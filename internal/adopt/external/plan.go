@@ -68,7 +68,9 @@ func (p *Plan) assemble(catalog provider.Catalog, account string) (err error) {
 		p.addMembers()
 	}
 	for _, obj := range p.Bundle.Objects() {
-		obj.GetProgress().ObservedGeneration = -1
+		*obj.GetProgress() = v1alpha1.Progress{ObservedGeneration: -1, Waiting: &v1alpha1.Wait{
+			Reason: v1alpha1.HeldElsewhereReason, Message: "its adoption is not through", Since: metav1.Now(),
+		}}
 		if ledger := lifecycle.LedgerOf(obj); ledger != nil {
 			lifecycle.SetAnnotation(obj, v1alpha1.AdoptionAnnotation, lifecycle.AdoptionText(ledger.Adoption))
 		}
@@ -240,6 +242,9 @@ func (p *Plan) inOrder(entries []v1alpha1.LedgerEntry) []v1alpha1.LedgerEntry {
 		entry := &entries[i]
 		if entry.Problem != nil {
 			entry.Problem.Since = metav1.Now()
+		}
+		if entry.Adopted { // Reads may not show yet what the other tool has just made.
+			entry.Deadline = new(metav1.NowMicro())
 		}
 		for _, earlier := range entries[:i] {
 			if entry.State.MayExist() && earlier.State.MayExist() && slices.Contains(p.Needs[entry.Type], earlier.Type) {

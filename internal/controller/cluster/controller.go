@@ -26,8 +26,12 @@ type scope = lifecycle.Scope[*v1alpha1.Cluster]
 func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 	offered := newCatalog()
 	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
-		Env:      env,
-		Build:    func(ctx context.Context, s *scope) error { return build(ctx, s, offered) },
+		Env: env,
+		Build: func(ctx context.Context, s *scope) error {
+			err := build(ctx, s, offered)
+			keepRecord(ctx, s)
+			return err
+		},
 		Teardown: teardown,
 		Role:     lifecycle.ClusterRole{Verify: verify},
 		Status: lifecycle.StatusWriter[*v1alpha1.Cluster]{
@@ -55,7 +59,6 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 			WithFix("slipway delete cluster %s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
 	}
 	defer advise(s)
-	defer keepRecord(ctx, s)
 	if cluster.Spec.Provider.Managed() {
 		return cmp.Or(adopt.Machines(ctx, s), buildManaged(ctx, s, offered))
 	}

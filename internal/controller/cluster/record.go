@@ -13,7 +13,7 @@ import (
 // keepRecord leaves the spec in the cluster itself, for a user who loses this plane. A failure holds nothing up.
 func keepRecord(ctx context.Context, s *scope) {
 	cluster := s.Object
-	if !cluster.Status.Initialized || cluster.Status.Ledger.Unproven || lifecycle.APIDown(cluster) || !s.RecordDue(cluster) {
+	if !cluster.Status.Initialized || cluster.Status.Ledger.Unproven || cluster.Status.Ledger.DeleteOnly() || lifecycle.APIDown(cluster) || !s.RecordDue(cluster) {
 		return
 	}
 	api, err := s.Workload(ctx, cluster)
