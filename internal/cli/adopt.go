@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/versions"
 
 	"github.com/spf13/cobra"
@@ -250,11 +251,21 @@ func (a *app) awaitAdopted(ctx context.Context, adoption external.Adoption, f ad
 		a.Sayf("To delete what is left of it: slipway delete cluster %s%s", name, strings.Replace(finish, " ", "\n", 1))
 		return nil
 	}
-	if err := a.await(ctx, f.waitFlags, ready(cluster)); err != nil {
+	if err := a.awaitTakenUp(ctx, adoption, f, cluster); err != nil {
 		return err
 	}
 	a.Sayf("To hand it back, run this command with --undo.%s", finish)
 	return nil
+}
+
+// awaitTakenUp first waits until the status no longer says that the cluster is another's.
+func (a *app) awaitTakenUp(ctx context.Context, adoption external.Adoption, f adoptFlags, cluster *v1alpha1.Cluster) error {
+	if f.wait {
+		if err := (move.Move{To: adoption.Plane, Cluster: adoption.Cluster}).AwaitTakenUp(ctx); err != nil {
+			return err
+		}
+	}
+	return a.await(ctx, f.waitFlags, ready(cluster))
 }
 
 func (a *app) undoAdoption(ctx context.Context, adoption external.Adoption, f adoptFlags) error {

@@ -45,7 +45,7 @@ func (a *app) recoverLost(ctx context.Context, adoption external.Adoption, f ado
 	if cluster, err = adoption.Plane.Cluster(ctx, adoption.Cluster); cluster == nil {
 		return err
 	}
-	return a.await(ctx, f.waitFlags, ready(cluster))
+	return a.awaitTakenUp(ctx, adoption, f, cluster)
 }
 
 // storeLost returns nil after a dry run.
