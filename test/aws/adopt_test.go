@@ -88,10 +88,11 @@ func (c *cloud) addStacks() eksctl {
 
 func (e eksctl) create(name string) {
 	api, tags := eks.NewFromConfig(e.config), map[string]string{"alpha.eksctl.io/cluster-name": name}
-	cluster := lab.Must(api.CreateCluster(ctx, &eks.CreateClusterInput{
+	lab.Must(api.CreateCluster(ctx, &eks.CreateClusterInput{
 		Name: &name, Version: new("1.33"), RoleArn: &e.clusterRole, Tags: tags, ResourcesVpcConfig: &types.VpcConfigRequest{SubnetIds: e.subnets},
 		AccessConfig: &types.CreateAccessConfigRequest{AuthenticationMode: types.AuthenticationModeApiAndConfigMap},
-	})).Cluster
+	}))
+	cluster := lab.Must(api.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})).Cluster
 	lab.Must(iam.NewFromConfig(e.config).CreateOpenIDConnectProvider(ctx, &iam.CreateOpenIDConnectProviderInput{
 		Url: cluster.Identity.Oidc.Issuer, ClientIDList: []string{"sts.amazonaws.com"}, ThumbprintList: []string{strings.Repeat("0", 40)},
 	}))

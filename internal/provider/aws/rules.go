@@ -90,11 +90,13 @@ func (s *session) syncRules(ctx context.Context, group types.SecurityGroup, want
 // rulesNaming returns the parts of some permissions that name a group.
 func rulesNaming(permissions []types.IpPermission, id string) (naming []types.IpPermission) {
 	for _, permission := range permissions {
-		if slices.ContainsFunc(permission.UserIdGroupPairs, func(pair types.UserIdGroupPair) bool { return text(pair.GroupId) == id }) {
-			naming = append(naming, types.IpPermission{
-				IpProtocol: permission.IpProtocol, FromPort: permission.FromPort, ToPort: permission.ToPort,
-				UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: &id}},
-			})
+		for _, pair := range permission.UserIdGroupPairs {
+			if text(pair.GroupId) == id {
+				naming = append(naming, types.IpPermission{
+					IpProtocol: permission.IpProtocol, FromPort: permission.FromPort, ToPort: permission.ToPort,
+					UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: &id, Description: pair.Description}},
+				})
+			}
 		}
 	}
 	return naming

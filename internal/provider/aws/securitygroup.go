@@ -83,7 +83,8 @@ func (p *plan) addSecurityGroupWith(key, borrow string, rules func(ctx context.C
 	})
 }
 
-// borrowedOutput lists, on a group that the cluster made, the user's groups that it may have added rules to.
+// borrowedOutput lists the groups that a group is taken out of though they may lack the cluster's tag:
+// the user's, for one that the cluster made, and its siblings, for one that was adopted.
 const borrowedOutput = "borrowed"
 
 // deleteSecurityGroup first takes the group out of the rules of the cluster's

@@ -222,12 +222,19 @@ func (s *survey) addGroups(ctx context.Context) error {
 	if err != nil {
 		return s.unlisted(securityGroupType, err, &s.Resources, made)
 	}
+	var own []string
 	for _, group := range groups {
 		it := ec2Item(group.GroupId, group.Tags)
-		key, recorded := keys[it.ID]
+		_, recorded := keys[it.ID]
 		overrides := slices.Contains(slices.Collect(maps.Values(s.record.Spec.Network.SecurityGroupOverrides)), it.ID)
-		it.Name, it.Outputs = text(group.GroupName), map[string]string{vpcKey: s.vpc}
-		s.take(securityGroupType, key, it, s.isOwn(it, recorded && !s.shared) && !overrides && it.Name != "default")
+		if s.isOwn(it, recorded && !s.shared) && !overrides && text(group.GroupName) != "default" {
+			own = append(own, it.ID)
+		}
+	}
+	for _, group := range groups {
+		it := ec2Item(group.GroupId, group.Tags)
+		it.Name, it.Outputs = text(group.GroupName), map[string]string{vpcKey: s.vpc, borrowedOutput: strings.Join(own, " ")}
+		s.take(securityGroupType, keys[it.ID], it, slices.Contains(own, it.ID))
 	}
 	return nil
 }
