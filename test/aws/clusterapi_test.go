@@ -159,7 +159,7 @@ func TestRealClusterAPIsClusterIsAdoptedScaledUpgradedAndDeleted(t *testing.T) {
 			m.Kubectl("scale machinedeployment shop-md-0 --replicas 2")
 			m.awaitMachines(3)
 			m.Kubectl("scale machinedeployment shop-md-0 --replicas 1")
-			m.await("get machines -o go-template={{len(.items)}}", "2")
+			m.await("get machines -o go-template=[{{.items|len}}]", "[2]")
 			m.awaitMachines(2)
 
 			stop = lab.KeepWriting(t, api)
