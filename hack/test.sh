@@ -9,7 +9,8 @@ if [[ $(uname) == Linux ]]; then
   kubernetes=$(kubernetes_binaries v1.34.3)
   node=$(node_tools)
   moto=$(moto_server_folder)
-  export PATH=${kubernetes}:${node}:${moto}:${PATH}:/usr/sbin
+  promtool=$(promtool_folder)
+  export PATH=${kubernetes}:${node}:${moto}:${promtool}:${PATH}:/usr/sbin
   if ((EUID == 0)); then
     image_tools
     debian_packages nft:nftables ip:iproute2 nsenter:util-linux

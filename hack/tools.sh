@@ -93,6 +93,20 @@ moto_server_folder() {
   echo "${prefix}/alone"
 }
 
+# promtool_folder prints a folder that has Prometheus's own checker of rules. Its package is only unpacked, since that would start a server.
+promtool_folder() {
+  local folder=${tools}/promtool
+  if [[ ! -x ${folder}/promtool ]] && has apt-get; then
+    rm -rf "${folder}" && mkdir -p "${folder}/package"
+    as_root apt-get update -qq >&2
+    # Debian 13 has it in a package of its own.
+    (cd "${folder}/package" && { apt-get download -qq promtool || apt-get download -qq prometheus; } && dpkg-deb -x ./*.deb .) &>/dev/null
+    mv "${folder}/package/usr/bin/promtool" "${folder}" || fail "promtool could not be installed."
+    rm -rf "${folder}/package"
+  fi
+  echo "${folder}"
+}
+
 # debian_root FOLDER MMDEBSTRAP-OPTIONS... installs a small Debian 12. It needs root.
 debian_root() {
   unshare --mount --pid --fork --kill-child mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io "${@:2}" \

@@ -13,7 +13,7 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=slipway
 // +kubebuilder:printcolumn:name="Provider",type=string,JSONPath=".status.ledger.provider"
-// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".spec.version"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.version"
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.phase"
 // +kubebuilder:printcolumn:name="Machines",type=integer,JSONPath=".status.machines"
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=".status.readyMachines"
@@ -21,10 +21,12 @@ import (
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=".status.controlPlaneEndpoint.host",priority=1
 // +kubebuilder:printcolumn:name="Waiting",type=string,JSONPath=".status.waiting.message",priority=1
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$')",message="metadata.name must be at most 40 lower-case letters, digits and dashes"
-// +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) * 1000 + int(self.spec.version.split('.')[2]) >= int(oldSelf.status.version.split('.')[1]) * 1000 + int(oldSelf.status.version.split('.')[2])",message="Kubernetes cannot be downgraded; keep the running version or choose a newer one",fieldPath=".spec.version"
-// +kubebuilder:validation:XValidation:rule="self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1]) + 1",message="an upgrade cannot skip a minor version; go to the one after the running version first",fieldPath=".spec.version"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.version) || has(oldSelf.spec.version) && self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) * 1000 + int(self.spec.version.split('.')[2]) >= int(oldSelf.status.version.split('.')[1]) * 1000 + int(oldSelf.status.version.split('.')[2])",message="Kubernetes cannot be downgraded; keep the running version or choose a newer one",fieldPath=".spec.version"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.version) || has(oldSelf.spec.version) && self.spec.version == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$') || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1]) + 1",message="an upgrade cannot skip a minor version; go to the one after the running version first",fieldPath=".spec.version"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.protection) || !has(oldSelf.status.protection.pools) || !has(oldSelf.spec.workers) || oldSelf.spec.workers.all(was, !(was.name in oldSelf.status.protection.pools) || has(self.spec.workers) && self.spec.workers.exists(w, w.name == was.name && (!has(w.replicas) || w.replicas > 0 || has(was.replicas) && was.replicas == 0)))",message="a pool that is protected cannot be removed or emptied; keep it, or first run slipway unprotect cluster NAME --pool POOL",fieldPath=".spec.workers"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.ledger) || !has(oldSelf.status.ledger.adoption) || !(has(self.spec.provider.aws) && has(self.spec.provider.aws.loadBalancer.allowedCIDRs) || has(self.spec.provider.openstack) && (has(self.spec.provider.openstack.bastion) || has(self.spec.provider.openstack.endpoint.allowedCIDRs)))",message="Slipway leaves the rules of an adopted cluster's balancer and groups as they are; remove allowedCIDRs or the bastion, and change them in the cloud",fieldPath=".spec.provider"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.ledger) || !has(oldSelf.status.ledger.adoption) || !has(self.spec.provider) || !(has(self.spec.provider.aws) && has(self.spec.provider.aws.loadBalancer.allowedCIDRs) || has(self.spec.provider.openstack) && (has(self.spec.provider.openstack.bastion) || has(self.spec.provider.openstack.endpoint.allowedCIDRs)))",message="Slipway leaves the rules of an adopted cluster's balancer and groups as they are; remove allowedCIDRs or the bastion, and change them in the cloud",fieldPath=".spec.provider"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.provider) || !has(oldSelf.status) || !has(oldSelf.status.ledger) || !has(oldSelf.status.ledger.provider)",message="cannot be removed; to leave it to a template, first apply the cluster with both, and then without this field",fieldPath=".spec.provider"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.ttl) || !has(self.status) || !has(self.status.protection) || !(has(self.status.protection.cluster) && self.status.protection.cluster || has(self.status.protection.pools) && size(self.status.protection.pools) > 0)",message="a cluster cannot both be protected and delete itself; remove its ttl, or its protection",fieldPath=".spec.ttl"
 type Cluster struct {
 	metav1.TypeMeta `json:",inline"`
 	// +optional
@@ -40,14 +42,24 @@ type Cluster struct {
 }
 
 // ClusterSpec is the cluster that is wanted.
-// +kubebuilder:validation:XValidation:rule="!has(self.workers) || !self.version.matches('^v1([.][0-9]+){2}$') || self.workers.all(w, !has(w.version) || !w.version.matches('^v1([.][0-9]+){2}$') || (int(self.version.split('.')[1]) - int(w.version.split('.')[1])) in [0, 1, 2, 3])",message="a pool's version may not be newer than the cluster's, nor more than three minor versions older",fieldPath=".workers"
-// +kubebuilder:validation:XValidation:rule="!has(self.provider.eks) || !has(self.controlPlane)",message="EKS runs the control plane; remove this field",fieldPath=".controlPlane"
+// +kubebuilder:validation:XValidation:rule="!has(self.workers) || !has(self.version) || !self.version.matches('^v1([.][0-9]+){2}$') || self.workers.all(w, !has(w.version) || !w.version.matches('^v1([.][0-9]+){2}$') || (int(self.version.split('.')[1]) - int(w.version.split('.')[1])) in [0, 1, 2, 3])",message="a pool's version may not be newer than the cluster's, nor more than three minor versions older",fieldPath=".workers"
+// +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.controlPlane)",message="EKS runs the control plane; remove this field",fieldPath=".controlPlane"
+// +kubebuilder:validation:XValidation:rule="has(self.version) || has(self.template)",reason=FieldValueRequired,message="or name a template",fieldPath=".version"
+// +kubebuilder:validation:XValidation:rule="has(self.provider) || has(self.template)",reason=FieldValueRequired,message="or name a template",fieldPath=".provider"
 type ClusterSpec struct {
-	// version is the Kubernetes release. A change upgrades the control plane, then the pools.
-	Version Version `json:"version"`
+	// template names a ClusterTemplate of the same namespace. The controllers fill in from it what is not stated here.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",message="must be the name of a ClusterTemplate"
+	Template string `json:"template,omitempty"`
 
-	// provider chooses where the cluster runs.
-	Provider ClusterProvider `json:"provider"`
+	// version is the Kubernetes release. A change upgrades the control plane, then the pools. It is needed unless a template gives it.
+	// +optional
+	Version Version `json:"version,omitempty"`
+
+	// provider chooses where the cluster runs. It is needed unless a template gives it.
+	// +optional
+	Provider ClusterProvider `json:"provider,omitzero"`
 
 	// clusterNetwork holds the address ranges inside the cluster.
 	// +optional
@@ -69,6 +81,13 @@ type ClusterSpec struct {
 	// paused stops all work on the cluster and its machines, deletes included.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
+
+	// ttl deletes the cluster this long after the field is first set, such as 4h.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$') && self.matches('[1-9]')",message="must be whole hours, minutes and seconds, such as 4h, 90m or 168h"
+	TTL *metav1.Duration `json:"ttl,omitempty"`
 }
 
 // ClusterNetwork holds the address ranges inside a cluster.
@@ -216,6 +235,10 @@ type ClusterStatus struct {
 	// protection is set by slipway protect, and only read by the controllers.
 	// +optional
 	Protection Protection `json:"protection,omitzero"`
+
+	// lifetime is the clock of spec.ttl.
+	// +optional
+	Lifetime *Lifetime `json:"lifetime,omitempty"`
 
 	// ledger records the cluster's own cloud resources. Each Machine has another.
 	// +optional

@@ -6,4 +6,5 @@
 package v1alpha1
 
 //go:generate go tool controller-gen object crd:crdVersions=v1 paths=. output:crd:dir=../../internal/definitions/crds
+//go:generate go run ../../hack/transitions ../../internal/definitions/crds
 //go:generate go run ../../hack/reference ../../docs

@@ -17,6 +17,10 @@ const (
 	TemplateHashLabel = "slipway.dev/template-hash"
 	// AddonLabel marks a ConfigMap or Secret whose values are manifests for the clusters of its namespace.
 	AddonLabel = "slipway.dev/addon"
+	// SubjectNamespaceLabel is on each Record, and names the namespace of its subject.
+	SubjectNamespaceLabel = "slipway.dev/namespace"
+	// GoneLabel is on a Record whose subject was found to be gone, and holds when, in seconds since 1970.
+	GoneLabel = "slipway.dev/gone"
 	// MadeForLabel is on each Secret that Slipway made, and holds its owner's ID.
 	MadeForLabel = "slipway.dev/made-for"
 )
@@ -52,6 +56,10 @@ const (
 	SelfHostedAnnotation = "slipway.dev/self-hosted"
 	// CreatedAnnotation holds when an object was first created, if it has been moved or restored since.
 	CreatedAnnotation = "slipway.dev/created"
+	// InheritedAnnotation holds what a Cluster last got from its template.
+	InheritedAnnotation = "slipway.dev/inherited"
+	// AppliedFromAnnotation names the folder that slipway apply has read an object from, for --prune.
+	AppliedFromAnnotation = "slipway.dev/applied-from"
 	// HostAnnotation says which of a pool's hosts a Machine was placed on.
 	HostAnnotation = "slipway.dev/host"
 	// MovedFromAnnotation is on a Machine that Slipway has given another failure domain, and names the one that refused it.

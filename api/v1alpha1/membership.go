@@ -27,6 +27,8 @@ func ClusterOf(obj Object) string {
 	switch obj.(type) {
 	case *Cluster, *ControlPlane:
 		return obj.GetName()
+	case Rollout:
+		return ""
 	}
 	if pinned := obj.GetProgress().Membership; pinned != nil {
 		return pinned.ClusterName

@@ -235,3 +235,25 @@ const (
 	// DeletingNodeReason means that its Node cannot be deleted yet.
 	DeletingNodeReason = "DeletingNode"
 )
+
+// Templates and rollouts.
+const (
+	// TemplateNotFoundReason means that the ClusterTemplate that a Cluster names does not exist.
+	TemplateNotFoundReason = "TemplateNotFound"
+	// TemplateRefusedReason means that a Cluster and its template together make a spec that the API refuses.
+	TemplateRefusedReason = "TemplateRefused"
+	// TemplateInUseReason means that a deleted ClusterTemplate stays while clusters name it.
+	TemplateInUseReason = "TemplateInUse"
+	// UpdatingClustersReason means that some clusters are having their turn.
+	UpdatingClustersReason = "UpdatingClusters"
+	// SoakingReason means that the last wave has yet to stay healthy for long enough.
+	SoakingReason = "Soaking"
+	// AwaitingWindowReason means that the next turn begins in a maintenance window.
+	AwaitingWindowReason = "AwaitingWindow"
+	// ClustersPausedReason means that only paused clusters have yet to have their turn.
+	ClustersPausedReason = "ClustersPaused"
+	// HaltedReason means that a cluster has failed or turned unhealthy, so no other is changed.
+	HaltedReason = "Halted"
+	// CalledOffReason means that the change has been stopped, and asks nothing more of the user.
+	CalledOffReason = "CalledOff"
+)

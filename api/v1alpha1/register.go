@@ -19,6 +19,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&MachineDeployment{}, &MachineDeploymentList{},
 		&MachineSet{}, &MachineSetList{},
 		&Machine{}, &MachineList{},
+		&ClusterTemplate{}, &ClusterTemplateList{},
+		&ClusterRollout{}, &ClusterRolloutList{},
+		&Record{}, &RecordList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

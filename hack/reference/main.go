@@ -30,12 +30,17 @@ func generate(folder string) error {
 	if err != nil {
 		return err
 	}
+	kustomize, err := kustomizeSchema(api)
+	if err != nil {
+		return err
+	}
 	reasons, err := reasonsPage()
 	if err != nil {
 		return err
 	}
 	for name, text := range map[string]string{
-		"reference/api.md": apiPage(api), "reference/commands.md": commandsPage(cli.Commands()), "reference/reasons.md": reasons, "schema/slipway.json": schema,
+		"reference/api.md": apiPage(api), "reference/commands.md": commandsPage(cli.Commands()), "reference/reasons.md": reasons,
+		"schema/slipway.json": schema, "schema/kustomize.json": kustomize,
 	} {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // The docs are public.

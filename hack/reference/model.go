@@ -36,7 +36,7 @@ type field struct {
 
 func loadAPI() (*model, error) {
 	m := &model{byType: map[reflect.Type]*object{}}
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Served {
 		crd, err := definitions.CRD(kind)
 		if err != nil {
 			return nil, err
@@ -45,7 +45,8 @@ func loadAPI() (*model, error) {
 		for _, common := range []string{"apiVersion", "kind", "metadata"} {
 			delete(schema.Properties, common)
 		}
-		root := m.describe(reflect.TypeOf(kind.New()), schema)
+		items, _ := reflect.TypeOf(kind.NewList()).Elem().FieldByName("Items")
+		root := m.describe(items.Type.Elem(), schema)
 		root.isKind, root.description = true, schema.Description
 	}
 	return m, nil

@@ -45,7 +45,7 @@ func editorSchema(api *model) (string, error) {
 	}
 	var kinds []string
 	for _, o := range api.objects {
-		if !o.isKind {
+		if !o.isKind || o.name == "Record" { // Nobody writes one.
 			continue
 		}
 		kinds = append(kinds, o.name)
@@ -57,6 +57,7 @@ func editorSchema(api *model) (string, error) {
 			kind.Properties[name] = schema
 		}
 	}
+	root.Definitions["ClusterSpec"].AnyOf = []*jsonSchema{{Required: []string{"version", "provider"}}, {Required: []string{"template"}}}
 	root.AllOf = append(root.AllOf, &jsonSchema{
 		If:   &jsonSchema{Required: []string{"apiVersion"}, Properties: map[string]*jsonSchema{"apiVersion": {Pattern: "^" + regexp.QuoteMeta(v1alpha1.GroupVersion.Group)}}},
 		Then: &jsonSchema{Required: []string{"kind"}, Properties: map[string]*jsonSchema{"apiVersion": oneOf(v1alpha1.GroupVersion.String()), "kind": oneOf(kinds...)}},

@@ -41,7 +41,7 @@ func (c *conversion) convertCluster(o *object) {
 	infrastructure := spec.at("infrastructureRef")
 	var from *class
 	if topology := spec.at("topology"); topology.present() && infrastructure.present() {
-		topology.lose("Slipway has no classes, so the objects that were made from this were imported")
+		topology.lose("the objects that were made from this were imported")
 	} else if topology.present() {
 		if from = c.findClass(topology); from == nil {
 			return
@@ -60,6 +60,9 @@ func (c *conversion) convertCluster(o *object) {
 		return
 	}
 	c.outputs = append(c.outputs, output{cluster, o})
+	if from != nil {
+		c.noteClass(from.spec.object, cluster)
+	}
 	cluster.Spec.Paused = spec.at("paused").flag()
 	s.convertEndpoint(spec.at("controlPlaneEndpoint"))
 	s.convertEndpoint(s.infrastructure.at("controlPlaneEndpoint"))

@@ -22,6 +22,8 @@ type Options struct {
 	Namespace string
 	// LookupEnv gives the variables. If it is nil, each ${...} stays as it is.
 	LookupEnv func(name string) (string, bool)
+	// Templates makes a ClusterTemplate of each ClusterClass.
+	Templates bool
 }
 
 // Result is what an import gives.
@@ -50,7 +52,10 @@ func Import(paths []string, stdin io.Reader, options Options) (Result, error) {
 	if c.outputs == nil {
 		return Result{}, fmt.Errorf("%s: there is no Cluster, MachineDeployment, MachineSet or Machine of Cluster API in it", strings.Join(paths, ", "))
 	}
-	manifests, err := c.render()
+	manifests, err := c.render() // Each cluster is checked whole first.
+	if c.extractTemplates(); err == nil && c.Templates {
+		manifests, err = c.render()
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,6 +70,7 @@ type conversion struct {
 	// copies are the templates as a class's patches have left them.
 	copies  []*object
 	outputs []output
+	classes []classUse
 	// notes say how the result will behave otherwise, where no one field is the cause.
 	notes []string
 	// fileSecrets names the Secrets that files are from.

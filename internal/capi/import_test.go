@@ -30,10 +30,12 @@ var environment = map[string]string{
 }
 
 func importText(text string) (Result, error) {
-	return Import([]string{"-"}, strings.NewReader(text), Options{Providers: all.Providers, LookupEnv: func(name string) (string, bool) {
-		value, set := environment[name]
-		return value, set
-	}})
+	return Import([]string{"-"}, strings.NewReader(text), Options{Providers: all.Providers, LookupEnv: lookupEnv})
+}
+
+func lookupEnv(name string) (string, bool) {
+	value, set := environment[name]
+	return value, set
 }
 
 func must[T any](value T, err error) T {

@@ -1,13 +1,17 @@
 package capi
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/template"
 )
 
 func TestEachPartOfAClusterGetsItsOwnPatches(t *testing.T) {
@@ -44,6 +48,28 @@ func TestAPatchThatCannotBeRunStopsTheImport(t *testing.T) {
 	} {
 		if _, err := importText(strings.Replace(sample("classes/aws"), c.from, c.to, 1)); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("with %q it says %q, not %q", c.to, err, c.says)
+		}
+	}
+}
+
+func TestTheClustersOfAClassShareATemplate(t *testing.T) {
+	documents := strings.Split(sample("classes/aws"), "\n---\n")
+	second := strings.NewReplacer("name: shop", "name: blog", "eu-west-1", "us-east-1").Replace(documents[0])
+	input := strings.Join(append(documents, second), "\n---\n")
+	whole := strings.Split(must(importText(input)).Manifests, "---\n")
+	parts := strings.Split(must(Import([]string{"-"}, strings.NewReader(input), Options{Providers: all.Providers, Templates: true, LookupEnv: lookupEnv})).Manifests, "---\n")
+	var shared v1alpha1.ClusterTemplate
+	if err := yaml.UnmarshalStrict([]byte(parts[0]), &shared); err != nil || len(parts) != 3 || shared.Name != "standard" {
+		t.Fatalf("the result is %s (%v)", parts, err)
+	}
+	for i, text := range parts[1:] {
+		var slim, want v1alpha1.Cluster
+		if err := errors.Join(yaml.UnmarshalStrict([]byte(text), &slim), yaml.UnmarshalStrict([]byte(whole[i]), &want)); err != nil || strings.Contains(text, "instanceType") {
+			t.Errorf("the cluster is %s (%v)", text, err)
+		}
+		want.Spec.Template = "standard"
+		if diff := cmp.Diff(want.Spec, must(template.Render(&slim, template.Of(&shared))).Spec); diff != "" {
+			t.Errorf("with its template it is another cluster (-want +got):\n%s", diff)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (f *field) describe() string {
 var rootKinds = []string{"Cluster", "MachineDeployment", "MachinePool", "MachineSet", "Machine", "MachineHealthCheck"}
 
 var leftOutKinds = map[string]string{
-	"ClusterClass":       "Slipway has no classes",
+	"ClusterClass":       "no imported cluster is made from it",
 	"MachineHealthCheck": "it selects no imported machines, or the cloud manages them",
 }
 

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/manifest"
@@ -14,6 +15,9 @@ import (
 // outcomeOf says what an apply did, and names the pools that it deletes, since one slip in a name does that.
 func outcomeOf(change view.Change) string {
 	outcome := change.Name() + " " + change.Action()
+	if cluster, ok := typed(change.After).(*v1alpha1.Cluster); ok && cluster.Spec.Template != "" { // Its template may have the pool too.
+		return outcome
+	}
 	if pools := droppedPools(change); len(pools) == 1 {
 		outcome += ", which deletes pool " + pools[0] + " and its machines"
 	} else if len(pools) > 1 {

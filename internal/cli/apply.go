@@ -27,9 +27,9 @@ import (
 )
 
 type applyFlags struct {
-	files                    []string
-	output                   string
-	dryRun, detailedExitCode bool
+	files                                      []string
+	output, selector                           string
+	dryRun, detailedExitCode, recursive, prune bool
 	reviewFlags
 	waitFlags
 }
@@ -40,6 +40,9 @@ func (a *app) applyCommand() *cobra.Command {
 		func(ctx context.Context) error { return a.apply(ctx, f) })
 	command.Long = "Apply creates or changes what manifests describe, and waits until it is ready.\nAll of them are checked first: if one has a mistake, nothing is applied."
 	command.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
+	command.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "read a folder's subfolders too")
+	command.Flags().BoolVar(&f.prune, "prune", false, "then delete the objects that were applied from the same folder, match -l, and are no longer in it")
+	command.Flags().StringVarP(&f.selector, "selector", "l", "", "the labels of what --prune may delete")
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "show which fields and machines would change, and change nothing")
 	command.Flags().StringVarP(&f.output, "output", "o", "", "json, with --dry-run")
 	command.Flags().BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "with --dry-run, exit with 4 if anything would change")
@@ -49,12 +52,17 @@ func (a *app) applyCommand() *cobra.Command {
 }
 
 // applyOrder has what is needed before what needs it. A ControlPlane comes before its Cluster, which would make a default one.
-var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine"}
+var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ClusterTemplate", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine", "ClusterRollout"}
 
 // readManifests connects once the files are known to be sound, and returns their documents, each with its namespace.
-func (a *app) readManifests(ctx context.Context, files []string) ([]*manifest.Document, error) {
+func (a *app) readManifests(ctx context.Context, files []string, recursive bool) (_ []*manifest.Document, err error) {
 	if files == nil {
 		return nil, console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
+	}
+	if recursive {
+		if files, err = manifest.WithSubfolders(files); err != nil {
+			return nil, console.BadInput(err)
+		}
 	}
 	documents, err := manifest.Read(files, a.Stdin, all.Providers)
 	if err != nil {
@@ -89,14 +97,18 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 	if !f.dryRun && (f.output != "" || f.detailedExitCode) {
 		return console.BadInputf("-o and --detailed-exitcode are for a dry run: add --dry-run")
 	}
-	if err := console.CheckOutput(f.output, "json"); err != nil {
+	if err := cmp.Or(console.CheckOutput(f.output, "json"), f.checkPrune()); err != nil {
 		return err
 	}
-	documents, err := a.readManifests(ctx, f.files)
-	if err == nil {
-		err = a.locateDocuments(ctx, documents)
-	}
+	documents, err := a.readManifests(ctx, f.files, f.recursive)
 	if err != nil {
+		return err
+	}
+	return a.applyDocuments(ctx, documents, f)
+}
+
+func (a *app) applyDocuments(ctx context.Context, documents []*manifest.Document, f applyFlags) error {
+	if err := a.locateDocuments(ctx, documents); err != nil {
 		return err
 	}
 	rehearsed, err := a.rehearseAll(ctx, documents)
@@ -106,58 +118,93 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 	if err != nil {
 		return err
 	}
-	if f.dryRun {
-		return a.preview(ctx, rehearsed, f)
-	}
-	if err := a.reviewApply(ctx, f.reviewFlags, documents, rehearsed); err != nil {
+	stored, err := a.storing(ctx, documents, rehearsed)
+	if err != nil {
 		return err
 	}
-	for _, change := range rehearsed {
-		if err := a.provideFor(ctx, change.After, f.waitFlags); err != nil {
+	pruned, err := a.findPruned(ctx, documents, f)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return a.preview(ctx, rehearsed, stored, pruned, f)
+	}
+	if f.reviewFlags, err = a.approvePrune(ctx, pruned, f); err != nil {
+		return err
+	}
+	if err := a.reviewApply(ctx, f.reviewFlags, documents, rehearsed, stored); err != nil {
+		return err
+	}
+	for _, cluster := range stored.clusters {
+		if err := a.provideFor(ctx, cluster, f.waitFlags); err != nil {
 			return err
 		}
 	}
-	var goals []goal
-	var applied []v1alpha1.Object
-	for _, d := range documents {
-		change, err := a.applyDocument(ctx, d)
-		if err != nil {
-			return fmt.Errorf("applying %s: %w", nameOf(d), err)
+	goals, created, err := a.applyAll(ctx, documents, f)
+	if err != nil {
+		return err
+	}
+	if len(pruned.roots) > 0 {
+		// A cluster that was renamed goes only once its successor is ready.
+		if err := a.await(ctx, f.waitFlags, created...); err != nil {
+			return fmt.Errorf("%w\nNothing was pruned", err)
 		}
-		if err := a.Print(outcomeOf(change) + "\n"); err != nil {
+		if err := a.carryOutDeletion(ctx, pruned, f.deleteFlags()); err != nil {
 			return err
 		}
-		if obj := typed(change.After); obj != nil {
-			goals, applied = append(goals, ready(obj)), append(applied, obj)
-		}
 	}
-	a.noteSimulated(applied...)
 	return a.await(ctx, f.waitFlags, goals...)
 }
 
+// applyAll returns a goal for each of Slipway's objects, and those of the new ones apart.
+func (a *app) applyAll(ctx context.Context, documents []*manifest.Document, f applyFlags) (goals, created []goal, _ error) {
+	var applied []v1alpha1.Object
+	for _, d := range documents {
+		change, err := a.applyDocument(ctx, d)
+		obj := typed(change.After)
+		if err == nil && obj != nil {
+			err = a.markApplied(ctx, obj, d, f)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("applying %s: %w", nameOf(d), err)
+		}
+		if err := a.Print(outcomeOf(change) + "\n"); err != nil {
+			return nil, nil, err
+		}
+		if obj != nil {
+			goals, applied = append(goals, ready(obj)), append(applied, obj)
+		}
+		if obj != nil && change.Before == nil {
+			created = append(created, ready(obj))
+		}
+	}
+	a.noteSimulated(applied...)
+	a.noteLifetimes(applied...)
+	return goals, created, nil
+}
+
 // reviewApply starts from the rehearsal that has been made, and makes another if the user was asked.
-func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*manifest.Document, rehearsed []view.Change) error {
+func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*manifest.Document, rehearsed []view.Change, stored outcome) error {
 	if !slices.ContainsFunc(rehearsed, func(c view.Change) bool { return c.Action() == view.Configured }) {
 		return nil
 	}
 	fresh := true
 	return a.review(ctx, f, func() (_ forecast.Forecast, err error) {
 		if !fresh {
-			if rehearsed, err = a.rehearseAll(ctx, documents); err != nil {
+			if rehearsed, err = a.rehearseAll(ctx, documents); err == nil {
+				stored, err = a.storing(ctx, documents, rehearsed)
+			}
+			if err != nil {
 				return forecast.Forecast{}, err
 			}
 		}
 		fresh = false
-		return a.forecastOf(ctx, storing(rehearsed))
+		return a.forecastOf(ctx, forecast.Change{Store: stored.changed})
 	})
 }
 
 // provideFor readies what a cluster needs of this machine.
-func (a *app) provideFor(ctx context.Context, obj *unstructured.Unstructured, f waitFlags) error {
-	cluster, ok := typed(obj).(*v1alpha1.Cluster)
-	if !ok {
-		return nil
-	}
+func (a *app) provideFor(ctx context.Context, cluster *v1alpha1.Cluster, f waitFlags) error {
 	if err := cmp.Or(a.checkMachine(cluster), a.lendEnvironment(ctx, cluster)); err != nil {
 		return err
 	}
@@ -200,6 +247,9 @@ func (a *app) stored(ctx context.Context, d *manifest.Document) (*unstructured.U
 
 // typed returns nil for an object that is not of one of Slipway's kinds.
 func typed(object *unstructured.Unstructured) v1alpha1.Object {
+	if object == nil {
+		return nil
+	}
 	if kind, own := kinds.Find(object.GetKind()); own {
 		if obj := kind.New(); runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, obj) == nil {
 			return obj

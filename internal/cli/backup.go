@@ -88,9 +88,9 @@ func (a *app) readBundles(ctx context.Context, cluster string) ([]*move.Bundle, 
 }
 
 func bundleName(b *move.Bundle) string {
-	first := b.Objects()[0]
+	first := b.WithTemplates()[0]
 	if b.Cluster == nil {
-		return console.Count(len(b.Objects()), "object") + " with no cluster" + inNamespace(first)
+		return console.Count(len(b.WithTemplates()), "object") + " with no cluster" + inNamespace(first)
 	}
 	return view.KeyOf(first).String() + inNamespace(first)
 }

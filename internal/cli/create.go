@@ -30,9 +30,10 @@ import (
 const defaultPool = "workers"
 
 type createFlags struct {
-	version, controllerImage string
-	controlPlanes, workers   int32
-	dryRun, selfHosted       bool
+	version, controllerImage, template string
+	ttl                                time.Duration
+	controlPlanes, workers             int32
+	dryRun, selfHosted                 bool
 	providerFlags
 	waitFlags
 }
@@ -48,15 +49,59 @@ func (a *app) createCommand() *cobra.Command {
 	command := console.Command("cluster NAME", "Create a cluster, and wait until it is ready", 1, 1,
 		func(ctx context.Context, args []string) error { return a.create(ctx, args[0], f) })
 	command.Example = examples + "  slipway create cluster prod --control-planes 3 --dry-run > prod.yaml"
-	command.PreRunE = f.checkProvider
+	command.PreRunE = f.check
 	flags := command.Flags()
 	f.addShapeFlags(flags)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the manifest, and create nothing")
 	f.addProviderFlags(flags, all.Default.Name, true)
+	flags.DurationVar(&f.ttl, "ttl", 0, "have it delete itself after so long, such as 4h")
+	flags.StringVar(&f.template, "template", "", "a ClusterTemplate that gives its provider and its shape")
 	flags.BoolVar(&f.selfHosted, "self-hosted", false, "once it is ready, move it into itself, so that it needs this machine no more")
 	flags.StringVar(&f.controllerImage, "controller-image", "", controllerImageUsage)
 	f.addWaitFlags(flags)
 	return console.Group("create", "Create a cluster", command)
+}
+
+func (f *createFlags) check(command *cobra.Command, args []string) (err error) {
+	flags := command.Flags()
+	if flags.Changed("ttl") && (f.ttl < time.Second || f.selfHosted) {
+		return errors.New("--ttl must be a time such as 4h, and is not for a cluster that manages itself")
+	}
+	if f.template == "" {
+		return f.checkProvider(command, args)
+	}
+	flags.Visit(func(flag *pflag.Flag) {
+		if command.LocalFlags().Lookup(flag.Name) != nil && !slices.Contains([]string{"template", "ttl", "version", "dry-run", "wait", "timeout"}, flag.Name) {
+			err = fmt.Errorf("--%s does not go with --template: state what differs in a file, and apply that", flag.Name)
+		}
+	})
+	return err
+}
+
+// createFromTemplate is an apply, which states no default.
+func (a *app) createFromTemplate(ctx context.Context, name string, f createFlags) error {
+	cluster := f.cluster(a.namespaceFlag, name)
+	if cluster.Spec = (v1alpha1.ClusterSpec{Template: f.template, TTL: cluster.Spec.TTL}); f.version != "" {
+		cluster.Spec.Version = parseVersion(f.version)
+	}
+	text, err := checkAsFlags(cluster)
+	if err != nil {
+		return err
+	} else if f.dryRun {
+		return a.Print(text)
+	}
+	documents, err := manifest.Parse("flags", []byte(text))
+	if err == nil {
+		err = a.connect(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	documents[0].SetNamespace(a.namespace)
+	if present, err := a.stored(ctx, documents[0]); err != nil || present != nil {
+		return cmp.Or(err, fmt.Errorf("cluster %s already exists: choose another name", name))
+	}
+	return a.applyDocuments(ctx, documents, applyFlags{waitFlags: f.waitFlags})
 }
 
 func (f *createFlags) addShapeFlags(flags *pflag.FlagSet) {
@@ -82,6 +127,9 @@ func (a *app) warnOfVersion(cluster *v1alpha1.Cluster) {
 }
 
 func (a *app) create(ctx context.Context, name string, f createFlags) error {
+	if f.template != "" {
+		return a.createFromTemplate(ctx, name, f)
+	}
 	f.version = cmp.Or(f.version, a.defaultVersion(f.descriptor()))
 	cluster := f.cluster(a.namespaceFlag, name)
 	if err := f.place(ctx, cluster); err != nil {
@@ -134,6 +182,7 @@ func (a *app) create(ctx context.Context, name string, f createFlags) error {
 		return err
 	}
 	a.noteSimulated(cluster)
+	a.noteLifetimes(cluster)
 	if err := a.Print(view.KeyOf(cluster).String() + " created\n"); err != nil {
 		return err
 	}
@@ -194,6 +243,10 @@ func (a *app) submit(ctx context.Context, cluster *v1alpha1.Cluster, secret *cor
 }
 
 func (f createFlags) cluster(namespace, name string) *v1alpha1.Cluster {
+	var ttl *metav1.Duration
+	if f.ttl > 0 {
+		ttl = &metav1.Duration{Duration: f.ttl}
+	}
 	return &v1alpha1.Cluster{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Cluster"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
@@ -201,6 +254,7 @@ func (f createFlags) cluster(namespace, name string) *v1alpha1.Cluster {
 			Version:      parseVersion(f.version),
 			ControlPlane: &v1alpha1.ControlPlaneSettings{Replicas: &f.controlPlanes},
 			Workers:      []v1alpha1.WorkerPool{{Name: defaultPool, Replicas: &f.workers}},
+			TTL:          ttl,
 		},
 	}
 }
@@ -212,7 +266,7 @@ func parseVersion(text string) v1alpha1.Version {
 
 var flagOf = []provider.FieldFlag{
 	{Field: ".secretName", Flag: "--secret"}, {Field: "metadata.name", Flag: "NAME"}, {Field: "spec.version", Flag: "--version"},
-	{Field: "spec.controlPlane", Flag: "--control-planes"}, {Field: "spec.workers", Flag: "--workers"},
+	{Field: "spec.controlPlane", Flag: "--control-planes"}, {Field: "spec.workers", Flag: "--workers"}, {Field: "spec.ttl", Flag: "--ttl"}, {Field: "spec.template", Flag: "--template"},
 }
 
 // checkAsFlags returns the manifest of a cluster that flags describe, or its problems in their terms.

@@ -17,9 +17,10 @@ import (
 )
 
 type deleteFlags struct {
-	files                                []string
-	cascade                              string
-	all, dryRun, abandon, ignoreNotFound bool
+	files                                      []string
+	cascade                                    string
+	dryRun, abandon, ignoreNotFound, recursive bool
+	selection
 	reviewFlags
 	waitFlags
 }
@@ -30,7 +31,7 @@ var propagation = map[string]metav1.DeletionPropagation{
 
 func (a *app) deleteCommand() *cobra.Command {
 	var f deleteFlags
-	command := console.Command("delete (cluster|machine|... NAME... | -f FILE)", "Delete objects, and all that was made for them", 0, -1,
+	command := console.Command("delete (cluster|machine|... (NAME... | -l SELECTOR | --all) | -f FILE)", "Delete objects, and all that was made for them", 0, -1,
 		func(ctx context.Context, args []string) error { return a.delete(ctx, args, f) })
 	command.Example = `  slipway delete cluster demo --dry-run
   slipway delete cluster demo --yes
@@ -38,7 +39,8 @@ func (a *app) deleteCommand() *cobra.Command {
 	command.ValidArgsFunction = a.completeTargets(kinds.All...)
 	flags := command.Flags()
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "delete the objects of a file, a folder, or - for stdin")
-	flags.BoolVar(&f.all, "all", false, "delete all objects of the kind in the namespace")
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "with -f, read the folder's subfolders too")
+	f.addSelectionFlags(command)
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list what would be deleted, kept and skipped, in order")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask; needed where there is no terminal")
 	flags.BoolVar(&f.abandon, "abandon", false, "leave behind the resources that cannot be deleted, and print them")
@@ -53,7 +55,11 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	if propagation[f.cascade] == "" {
 		return console.BadInputf("--cascade %s: choose background, foreground or orphan", f.cascade)
 	}
-	d, err := a.findDeletion(ctx, args, f)
+	keys, others, err := a.keysToDelete(ctx, args, f)
+	if err != nil {
+		return err
+	}
+	d, err := a.findDeletion(ctx, keys, others, f)
 	if err != nil {
 		return err
 	}
@@ -67,6 +73,13 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	if f.dryRun {
 		return errors.Join(a.printDeletePlan(ctx, d), a.checkDeletion(ctx, d), f.checkLimit(d.expected))
 	}
+	if err := a.approveDeletion(ctx, d, f); err != nil {
+		return err
+	}
+	return a.carryOutDeletion(ctx, d, f)
+}
+
+func (a *app) approveDeletion(ctx context.Context, d deletion, f deleteFlags) error {
 	if err := a.checkDeletion(ctx, d); err != nil {
 		return err
 	}
@@ -74,9 +87,10 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	if err := f.checkLimit(d.expected); err != nil {
 		return err
 	}
-	if err := a.confirm(ctx, f.yes, d.question()); err != nil {
-		return err
-	}
+	return a.confirm(ctx, f.yes, d.question())
+}
+
+func (a *app) carryOutDeletion(ctx context.Context, d deletion, f deleteFlags) error {
 	if d.self != nil {
 		if err := a.fetchHome(ctx, &d, f); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,6 +33,8 @@ type deletion struct {
 	// orphans are the children that the roots set free.
 	orphans []*view.Node
 	abandon bool
+	// templateOf has the templates that some clusters will name by the time of the delete.
+	templateOf map[client.ObjectKey]string
 	// change is all of that as a forecast takes it, and expected that forecast.
 	change   forecast.Change
 	expected forecast.Forecast
@@ -40,11 +43,8 @@ type deletion struct {
 	self, copy *v1alpha1.Cluster
 }
 
-func (a *app) findDeletion(ctx context.Context, args []string, f deleteFlags) (d deletion, _ error) {
-	keys, others, err := a.keysToDelete(ctx, args, f)
-	if err == nil {
-		err = a.followDeparture(ctx, keys)
-	}
+func (a *app) findDeletion(ctx context.Context, keys []view.Key, others []*manifest.Document, f deleteFlags) (d deletion, _ error) {
+	err := a.followDeparture(ctx, keys)
 	if err == nil {
 		err = a.locate(ctx, keys...)
 	}
@@ -93,11 +93,11 @@ func (d deletion) takesNamespaceOf(node *view.Node) bool {
 }
 
 func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (keys []view.Key, others []*manifest.Document, _ error) {
-	if (len(args) == 0) == (f.files == nil) || f.all && f.files != nil {
+	if (len(args) == 0) == (f.files == nil) || f.made() && f.files != nil {
 		return nil, nil, console.BadInputf("say what to delete in one way: slipway delete cluster NAME, or slipway delete -f FILE")
 	}
 	if f.files != nil {
-		documents, err := a.readManifests(ctx, f.files)
+		documents, err := a.readManifests(ctx, f.files, f.recursive)
 		for _, d := range slices.Backward(documents) {
 			if _, own := kinds.Find(d.GetKind()); own {
 				keys = append(keys, view.Key{Kind: d.GetKind(), Namespace: d.GetNamespace(), Name: d.GetName()})
@@ -108,14 +108,15 @@ func (a *app) keysToDelete(ctx context.Context, args []string, f deleteFlags) (k
 		return keys, others, err
 	}
 	kind, names, err := parseTargets(args, kinds.All...)
-	if err == nil && f.all == (len(names) > 0) {
-		err = console.BadInputf("name the %s to delete, or give --all", kind.Plural())
+	if err == nil && f.made() == (len(names) > 0) {
+		err = console.BadInputf("name the %s to delete, or give --all or -l", kind.Plural())
 	}
 	if err == nil {
 		err = a.connect(ctx)
 	}
-	if err == nil && f.all {
-		objects, listErr := kinds.List[v1alpha1.Object](ctx, a.api, kind, client.InNamespace(a.namespace))
+	if err == nil && f.made() {
+		selector, _ := labels.Parse(f.selector) // Its flag has checked it.
+		objects, listErr := kinds.List[v1alpha1.Object](ctx, a.api, kind, &client.ListOptions{Namespace: a.namespace, LabelSelector: selector})
 		err = errors.Join(listErr, a.noteSelfHosted(ctx, a.namespace))
 		for _, obj := range objects {
 			names = append(names, obj.GetName())
@@ -145,7 +146,11 @@ func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 		if d.self != nil {
 			return a.checkManagesNoOthers(ctx, d)
 		}
-		if err := a.api.Delete(ctx, lifecycle.Copy(root.Object), client.DryRunAll); client.IgnoreNotFound(err) != nil {
+		if _, isTemplate := root.Object.(*v1alpha1.ClusterTemplate); isTemplate {
+			if err := a.checkUnused(ctx, d, root); err != nil {
+				return err
+			}
+		} else if err := a.api.Delete(ctx, lifecycle.Copy(root.Object), client.DryRunAll); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -155,6 +160,20 @@ func (a *app) checkDeletion(ctx context.Context, d deletion) error {
 		}
 	}
 	return nil
+}
+
+// checkUnused stands in for the dry run of a template's delete, which the clusters that go before it would fail.
+func (a *app) checkUnused(ctx context.Context, d deletion, template *view.Node) error {
+	clusters, err := kinds.List[*v1alpha1.Cluster](ctx, a.api, kinds.Cluster, client.InNamespace(template.GetNamespace()))
+	clusters = slices.DeleteFunc(clusters, func(cluster *v1alpha1.Cluster) bool {
+		goes := slices.ContainsFunc(d.roots, func(root *view.Node) bool { return root.GetUID() == cluster.UID })
+		name, rewritten := d.templateOf[client.ObjectKeyFromObject(cluster)]
+		return goes || rewritten && name != template.GetName()
+	})
+	if users := protection.UsersOf(template.GetName(), clusters); users != nil {
+		return fmt.Errorf("%s is the template of %s: delete its clusters first, or remove their spec.template", template.Key(), lifecycle.Listing(users))
+	}
+	return err
 }
 
 func (a *app) printDeletePlan(ctx context.Context, d deletion) error {

@@ -88,14 +88,25 @@ func (a *app) store(ctx context.Context, all edits, options ...client.PatchOptio
 	return stored, nil
 }
 
+func (a *app) forecastEdits(ctx context.Context, all edits) (forecast.Forecast, error) {
+	tried, err := a.store(ctx, all, client.DryRunAll)
+	if err != nil {
+		return forecast.Forecast{}, err
+	}
+	return a.forecastOf(ctx, forecast.Change{Store: tried})
+}
+
 func (a *app) reviewEdits(ctx context.Context, f reviewFlags, all edits) error {
-	return a.review(ctx, f, func() (forecast.Forecast, error) {
-		tried, err := a.store(ctx, all, client.DryRunAll)
-		if err != nil {
-			return forecast.Forecast{}, err
-		}
-		return a.forecastOf(ctx, forecast.Change{Store: tried})
-	})
+	return a.review(ctx, f, func() (forecast.Forecast, error) { return a.forecastEdits(ctx, all) })
+}
+
+func (a *app) previewEdits(ctx context.Context, f reviewFlags, all edits) error {
+	expected, err := a.forecastEdits(ctx, all)
+	if err != nil {
+		return err
+	}
+	defer a.Sayf("This was a dry run: nothing was changed.")
+	return errors.Join(a.Print(strings.TrimPrefix(previewText(nil, expected, true), "\n")), f.checkLimit(expected))
 }
 
 // carryOut reviews and stores some edits, and waits for the result.

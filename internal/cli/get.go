@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -22,13 +23,13 @@ import (
 )
 
 type getFlags struct {
-	output, selector, cluster string
-	allNamespaces, noHeaders  bool
+	output, selector, cluster       string
+	allNamespaces, noHeaders, watch bool
 }
 
 func (a *app) getCommand() *cobra.Command {
 	var f getFlags
-	command := console.Command("get clusters|controlplanes|machinedeployments|machinesets|machines [NAME...]", "List objects", 1, -1,
+	command := console.Command("get clusters|controlplanes|machinedeployments|machinesets|machines|templates|rollouts [NAME...]", "List objects", 1, -1,
 		func(ctx context.Context, args []string) error { return a.get(ctx, args, f) })
 	command.ValidArgsFunction = a.completeTargets(kinds.All...)
 	flags := command.Flags()
@@ -37,6 +38,7 @@ func (a *app) getCommand() *cobra.Command {
 	flags.StringVar(&f.cluster, "cluster", "", "only objects of this cluster")
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "objects of all namespaces")
 	flags.BoolVar(&f.noHeaders, "no-headers", false, "leave out the table's first line")
+	flags.BoolVarP(&f.watch, "watch", "w", false, "then list each object again when it changes, until interrupted")
 	return command
 }
 
@@ -52,6 +54,49 @@ func (a *app) get(ctx context.Context, args []string, f getFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := a.printObjects(ctx, kind, objects, f); err != nil || !f.watch {
+		return err
+	}
+	return a.watchObjects(ctx, kind, names, objects, f)
+}
+
+// watchObjects prints the objects that differ from how they were last printed, and says which are gone.
+func (a *app) watchObjects(ctx context.Context, kind kinds.Kind, names []string, printed []v1alpha1.Object, f getFlags) error {
+	selector, _ := labels.Parse(f.selector) // The first listing has checked it.
+	namespace := a.scope(f.allNamespaces)
+	f.noHeaders = f.noHeaders || len(printed) > 0
+	return a.repeat(ctx, true, namespace, []kinds.Kind{kind}, func(from client.Reader, _ bool) error {
+		objects, err := kinds.List[v1alpha1.Object](ctx, from, kind, &client.ListOptions{Namespace: namespace, LabelSelector: selector})
+		if err != nil {
+			return err
+		}
+		objects = f.narrow(objects, names)
+		versions := map[types.UID]string{}
+		for _, obj := range printed {
+			versions[obj.GetUID()] = obj.GetResourceVersion()
+		}
+		var changed []v1alpha1.Object
+		for _, obj := range objects {
+			if versions[obj.GetUID()] != obj.GetResourceVersion() {
+				changed = append(changed, obj)
+			}
+			delete(versions, obj.GetUID())
+		}
+		for _, obj := range printed {
+			if versions[obj.GetUID()] != "" {
+				a.Sayf("%s is gone", view.KeyOf(obj))
+			}
+		}
+		if printed = objects; changed == nil {
+			return nil
+		}
+		err = a.printObjects(ctx, kind, changed, f)
+		f.noHeaders = true
+		return err
+	})
+}
+
+func (a *app) printObjects(ctx context.Context, kind kinds.Kind, objects []v1alpha1.Object, f getFlags) error {
 	switch {
 	case f.output == "json" || f.output == "yaml":
 		return a.PrintData(f.output, listOf(kind, objects))
@@ -70,17 +115,14 @@ func (a *app) get(ctx context.Context, args []string, f getFlags) error {
 }
 
 func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string, f getFlags) ([]v1alpha1.Object, error) {
-	selector, err := labels.Parse(f.selector)
+	selector, err := parseSelector(f.selector)
 	if err != nil {
-		return nil, console.BadInputf("-l: %w", err)
+		return nil, err
 	}
 	if err := a.connect(ctx); err != nil {
 		return nil, err
 	}
-	options := &client.ListOptions{LabelSelector: selector}
-	if !f.allNamespaces {
-		options.Namespace = a.namespace
-	}
+	options := &client.ListOptions{Namespace: a.scope(f.allNamespaces), LabelSelector: selector}
 	objects, err := kinds.List[v1alpha1.Object](ctx, a.api, kind, options)
 	if err != nil {
 		return nil, a.explainAPI(err)
@@ -104,9 +146,13 @@ func (a *app) selectObjects(ctx context.Context, kind kinds.Kind, names []string
 			return nil, a.notFound(ctx, kind, a.namespace, name)
 		}
 	}
+	return f.narrow(objects, names), nil
+}
+
+func (f getFlags) narrow(objects []v1alpha1.Object, names []string) []v1alpha1.Object {
 	return slices.DeleteFunc(objects, func(obj v1alpha1.Object) bool {
 		return len(names) > 0 && !slices.Contains(names, obj.GetName()) || f.cluster != "" && v1alpha1.ClusterOf(obj) != f.cluster
-	}), nil
+	})
 }
 
 func listOf(kind kinds.Kind, objects []v1alpha1.Object) *metav1.List {
@@ -160,7 +206,7 @@ func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha
 	if f.noHeaders {
 		rows = rows[1:]
 	}
-	if name := view.SimulatedOn(objects...); name != "" {
+	if name := view.SimulatedOn(objects...); name != "" && !(f.watch && f.noHeaders) {
 		defer a.Sayf("Note: the provider %s is simulated, and runs no real machines.", name)
 	}
 	return a.Print(console.Table(rows))

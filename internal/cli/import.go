@@ -14,12 +14,12 @@ import (
 
 func (a *app) importCommand() *cobra.Command {
 	var files []string
-	var noVariables bool
+	var noVariables, templates bool
 	command := console.Plain("import -f FILE|DIR|-", "Turn Cluster API's manifests into Slipway's", func(context.Context) error {
 		if files == nil {
 			return console.BadInputf("name the manifests with -f FILE, -f DIR or -f -")
 		}
-		options := capi.Options{Providers: all.Providers, Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv}
+		options := capi.Options{Providers: all.Providers, Namespace: a.namespaceFlag, LookupEnv: os.LookupEnv, Templates: templates}
 		if noVariables {
 			options.LookupEnv = nil
 		}
@@ -37,5 +37,6 @@ func (a *app) importCommand() *cobra.Command {
   slipway apply -f shop.yaml`
 	command.Flags().StringArrayVarP(&files, "filename", "f", nil, "YAML or JSON file, folder of them, or - for stdin")
 	command.Flags().BoolVar(&noVariables, "no-variables", false, "leave each ${...} and $$ as it is, for manifests that are filled in already")
+	command.Flags().BoolVar(&templates, "templates", false, "make a ClusterTemplate of what the clusters of each ClusterClass share")
 	return command
 }

@@ -20,8 +20,21 @@ import (
 )
 
 func (a *app) whyCommand() *cobra.Command {
-	return a.objectCommand("why cluster|machine|... NAME", "Say what an object waits for, since when, and what to do", kinds.All,
-		func(_ context.Context, node *view.Node) error { return a.Print(view.Why(node, time.Now())) })
+	var allNamespaces bool
+	command := console.Command("why [cluster|machine|... NAME]", "Say what an object waits for, since when, and what to do; with no name, all that is blocked", 0, 2,
+		func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				return a.whyAll(ctx, allNamespaces)
+			}
+			node, err := a.target(ctx, args, kinds.All...)
+			if err != nil {
+				return err
+			}
+			return a.Print(view.Why(node, time.Now()))
+		})
+	command.ValidArgsFunction = a.completeTargets(kinds.All...)
+	command.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "with no name, look in all namespaces")
+	return command
 }
 
 func (a *app) describeCommand() *cobra.Command {
@@ -54,6 +67,11 @@ func (a *app) describe(ctx context.Context, node *view.Node) error {
 		}
 	}
 
+	if rollout, ok := node.Object.(v1alpha1.Rollout); ok {
+		if _, status := rollout.GetWaves(); status.Clusters != nil {
+			text.WriteString("\n" + view.Waves(status.Clusters))
+		}
+	}
 	if protection.Own(node.Object) {
 		fmt.Fprintln(&text, "Protected: it cannot be deleted")
 	}

@@ -20,6 +20,7 @@ import (
 // mirror is a copy of the namespaces of some goals.
 type mirror struct {
 	cache.Cache
+	kinds []kinds.Kind
 
 	mutex sync.Mutex
 	// last has the last version of each object that gave up a wait or a resource. Such an object is soon gone.
@@ -27,18 +28,30 @@ type mirror struct {
 }
 
 // watch returns a mirror that stays current until ctx ends.
-func (a *app) watch(ctx context.Context, goals []goal) (_ *mirror, err error) {
-	m := &mirror{last: map[types.UID]v1alpha1.Object{}}
-	options := cache.Options{Scheme: kinds.Scheme, Mapper: kinds.Mapper, DefaultNamespaces: map[string]cache.Config{}, DefaultTransform: cache.TransformStripManagedFields()}
+func (a *app) watch(ctx context.Context, goals []goal) (*mirror, error) {
+	var namespaces []string
+	watched := kinds.Family // An older plane serves no others.
 	for _, g := range goals {
-		options.DefaultNamespaces[g.of.GetNamespace()] = cache.Config{}
+		namespaces = append(namespaces, g.of.GetNamespace())
+		if _, isRollout := g.of.(v1alpha1.Rollout); isRollout {
+			watched = kinds.All
+		}
+	}
+	return a.watchKinds(ctx, namespaces, watched)
+}
+
+func (a *app) watchKinds(ctx context.Context, namespaces []string, watched []kinds.Kind) (_ *mirror, err error) {
+	m := &mirror{kinds: watched, last: map[types.UID]v1alpha1.Object{}}
+	options := cache.Options{Scheme: kinds.Scheme, Mapper: kinds.Mapper, DefaultNamespaces: map[string]cache.Config{}, DefaultTransform: cache.TransformStripManagedFields()}
+	for _, namespace := range namespaces {
+		options.DefaultNamespaces[namespace] = cache.Config{}
 	}
 	if m.Cache, err = cache.New(a.config, options); err != nil {
 		return nil, err
 	}
 	handler := toolscache.ResourceEventHandlerFuncs{AddFunc: m.see, UpdateFunc: func(_, obj any) { m.see(obj) }, DeleteFunc: m.see}
 	var filled []toolscache.DoneChecker
-	for _, kind := range kinds.All {
+	for _, kind := range watched {
 		informer, err := m.GetInformer(ctx, kind.New())
 		if err == nil {
 			_, err = informer.AddEventHandler(handler)

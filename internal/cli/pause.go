@@ -27,7 +27,7 @@ func (a *app) pauseCommand(paused bool) *cobra.Command {
 	}
 	var f waitFlags
 	var takeOver, yes bool
-	command := a.objectCommand(verb+" cluster|machinedeployment NAME", short, []kinds.Kind{kinds.Cluster, kinds.MachineDeployment}, func(ctx context.Context, node *view.Node) error {
+	command := a.eachCommand(verb+" cluster|machinedeployment (NAME | -l SELECTOR | --all)", short, []kinds.Kind{kinds.Cluster, kinds.MachineDeployment}, func(ctx context.Context, node *view.Node) error {
 		if !paused {
 			if err := a.prepareResume(ctx, node, takeOver, yes); err != nil {
 				return err

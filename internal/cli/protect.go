@@ -22,9 +22,12 @@ import (
 
 func (a *app) protectCommand() *cobra.Command {
 	var pool string
-	command := a.clusterCommand("protect cluster NAME [--pool P]", "Refuse a cluster's delete, or that a pool is removed or emptied", func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
+	command := a.eachClusterCommand("protect cluster (NAME | -l SELECTOR | --all) [--pool P]", "Refuse a cluster's delete, or that a pool is removed or emptied", func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
 		if err := cmp.Or(elsewhere(node), checkAlive(node), checkPoolListed(cluster, pool)); err != nil {
 			return err
+		}
+		if cluster.Spec.TTL != nil {
+			return fmt.Errorf("cluster %s deletes itself, so it cannot be protected. First: slipway extend cluster %[1]s --forever%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
 		}
 		if err := a.storeProtection(ctx, cluster, pool, true); err != nil {
 			return err
@@ -40,7 +43,7 @@ func (a *app) protectCommand() *cobra.Command {
 func (a *app) unprotectCommand() *cobra.Command {
 	var pool string
 	var f reviewFlags
-	command := a.clusterCommand("unprotect cluster NAME [--pool P]", "Lift the protection of a cluster, or of a pool",
+	command := a.eachClusterCommand("unprotect cluster (NAME | -l SELECTOR | --all) [--pool P]", "Lift the protection of a cluster, or of a pool",
 		func(ctx context.Context, cluster *v1alpha1.Cluster, _ *view.Node) error {
 			return a.unprotect(ctx, cluster, pool, f)
 		})

@@ -34,7 +34,7 @@ func (a *app) restoreBackup(ctx context.Context, path, cluster string) error {
 		return console.BadInputf("%s: %w", path, err)
 	}
 	bundles = slices.DeleteFunc(bundles, func(b *move.Bundle) bool {
-		return a.namespaceFlag != "" && b.Objects()[0].GetNamespace() != a.namespaceFlag || cluster != "" && (b.Cluster == nil || b.Cluster.Name != cluster)
+		return a.namespaceFlag != "" && b.Namespace() != a.namespaceFlag || cluster != "" && (b.Cluster == nil || b.Cluster.Name != cluster)
 	})
 	if len(bundles) == 0 {
 		return console.BadInputf("%s has no such cluster or namespace. A restore keeps the names that the backup has", path)

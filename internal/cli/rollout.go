@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,25 +17,59 @@ import (
 )
 
 func (a *app) rolloutCommand() *cobra.Command {
-	return console.Group("rollout", "Replace machines, or go back to the pools' previous settings",
-		a.rolloutStep("restart cluster|controlplane|machinedeployment NAME", "Replace every machine, as a rollout would", "restarted", restart,
-			kinds.Cluster, kinds.ControlPlane, kinds.MachineDeployment),
-		a.rolloutStep("undo cluster|machinedeployment NAME", "Take a pool, or each of a cluster's, back to its previous machines' settings", "rolled back", a.undo,
-			kinds.Cluster, kinds.MachineDeployment))
+	return console.Group("rollout", "Replace machines, go back to the pools' previous settings, or steer a rollout in waves",
+		a.restartCommand(), a.undoCommand(), a.resumeRolloutCommand(), a.cancelRolloutCommand())
 }
 
-func (a *app) rolloutStep(use, short, outcome string, step func(*view.Node) (edits, error), allowed ...kinds.Kind) *cobra.Command {
-	var f changeFlags
-	command := a.objectCommand(use, short, allowed, func(ctx context.Context, node *view.Node) error {
-		if err := cmp.Or(checkAlive(node), checkHasMachines(node)); err != nil {
+func (a *app) restartCommand() *cobra.Command {
+	var f waveFlags
+	one := func(ctx context.Context, node *view.Node) error {
+		if err := cmp.Or(f.checkSingle(), checkAlive(node), checkHasMachines(node)); err != nil {
 			return err
 		}
-		all, err := step(node)
+		all, err := restart(node)
+		if err != nil {
+			return err
+		} else if f.dryRun {
+			return a.previewEdits(ctx, f.reviewFlags, all)
+		}
+		return a.carryOut(ctx, f.changeFlags, node, "restarted", all)
+	}
+	several := func(ctx context.Context, s selection, nodes []*view.Node) error {
+		if nodes[0].Key().Kind != kinds.Cluster.Name {
+			return console.BadInputf("-l and --all are for clusters, which restart in waves")
+		}
+		// The API keeps whole seconds, and an earlier restart may be of this one.
+		wanted, err := a.newRollout("restart", s, f, v1alpha1.ClusterRolloutSpec{RestartedAt: &metav1.Time{Time: time.Now().Add(time.Second)}})
 		if err != nil {
 			return err
 		}
-		return a.carryOut(ctx, f, node, outcome, all)
-	})
+		return a.rollOut(ctx, wanted, nodes, f, func(node *view.Node) (edits, error) {
+			if err := checkHasMachines(node); err != nil {
+				return nil, err
+			}
+			return restart(node)
+		})
+	}
+	command := a.selectingCommand("restart cluster|controlplane|machinedeployment (NAME | -l SELECTOR | --all)", "Replace every machine, as a rollout would; several clusters in waves",
+		[]kinds.Kind{kinds.Cluster, kinds.ControlPlane, kinds.MachineDeployment}, one, several)
+	f.addWaveFlags(command.Flags())
+	return command
+}
+
+func (a *app) undoCommand() *cobra.Command {
+	var f changeFlags
+	command := a.objectCommand("undo cluster|machinedeployment NAME", "Take a pool, or each of a cluster's, back to its previous machines' settings",
+		[]kinds.Kind{kinds.Cluster, kinds.MachineDeployment}, func(ctx context.Context, node *view.Node) error {
+			if err := cmp.Or(checkAlive(node), checkHasMachines(node)); err != nil {
+				return err
+			}
+			all, err := a.undo(node)
+			if err != nil {
+				return err
+			}
+			return a.carryOut(ctx, f, node, "rolled back", all)
+		})
 	f.addChangeFlags(command.Flags())
 	return command
 }

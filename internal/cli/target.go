@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/kinds"
-	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/internal/validate"
 )
@@ -97,7 +98,7 @@ func (a *app) target(ctx context.Context, args []string, allowed ...kinds.Kind) 
 func (a *app) forest(ctx context.Context, namespaces ...string) (view.Forest, error) {
 	var objects []v1alpha1.Object
 	for _, namespace := range namespaces {
-		some, err := move.List(ctx, a.api, namespace)
+		some, err := listAll(ctx, a.api, namespace, kinds.All)
 		// Where the CRDs are being deleted, those that had no objects are gone. With no objects at all, they may never have been there.
 		if err == nil && some == nil {
 			err = a.api.List(ctx, &v1alpha1.ClusterList{}, client.InNamespace(namespace))
@@ -108,6 +109,23 @@ func (a *app) forest(ctx context.Context, namespaces ...string) (view.Forest, er
 		objects = append(objects, some...)
 	}
 	return view.NewForest(objects...), nil
+}
+
+// listAll reads some kinds side by side, and returns their objects in that order. One that is not served has none, and nor has a rollout that may not be read.
+func listAll(ctx context.Context, from client.Reader, namespace string, of []kinds.Kind) ([]v1alpha1.Object, error) {
+	lists := make([][]v1alpha1.Object, len(of))
+	var group errgroup.Group
+	for i, kind := range of {
+		group.Go(func() (err error) {
+			lists[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, client.InNamespace(namespace))
+			if _, isRollout := kind.New().(v1alpha1.Rollout); isRollout && apierrors.IsForbidden(err) {
+				return nil
+			}
+			return client.IgnoreNotFound(err)
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(lists...), err
 }
 
 // cluster is target for the commands that take only a cluster's name.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,16 +12,24 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
+	"slipway.dev/slipway/internal/controller/rollout"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/versions"
 )
 
 func (a *app) upgradeCommand() *cobra.Command {
 	var version string
-	var f changeFlags
-	command := a.clusterCommand("upgrade cluster NAME --version V", "Upgrade the control plane, kube-proxy and CoreDNS, then the pools",
-		func(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node) error {
-			return a.upgrade(ctx, cluster, node, parseVersion(version), f)
+	var f waveFlags
+	command := a.selectingCommand("upgrade cluster (NAME | -l SELECTOR | --all) --version V", "Upgrade the control plane, kube-proxy and CoreDNS, then the pools; several clusters in waves",
+		[]kinds.Kind{kinds.Cluster},
+		func(ctx context.Context, node *view.Node) error {
+			return a.upgrade(ctx, node, parseVersion(version), f)
+		},
+		func(ctx context.Context, s selection, nodes []*view.Node) error {
+			return a.upgradeAll(ctx, s, nodes, parseVersion(version), f)
 		})
+	command.Example = `  slipway upgrade cluster demo --version v1.35.0
+  slipway upgrade clusters -l team=shop --version v1.35.0 --wave-by env=dev,staging,prod --max-at-once 3 --soak 30m`
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if version == "" {
 			return fmt.Errorf("say which release to go to, such as --version %s", versions.Default())
@@ -27,45 +37,74 @@ func (a *app) upgradeCommand() *cobra.Command {
 		return checkValues(version, 1, 0)
 	}
 	command.Flags().StringVar(&version, "version", "", "Kubernetes release: a later patch, or of the next minor version")
-	f.addChangeFlags(command.Flags())
+	f.addWaveFlags(command.Flags())
 	return command
 }
 
-func (a *app) upgrade(ctx context.Context, cluster *v1alpha1.Cluster, node *view.Node, version v1alpha1.Version, f changeFlags) error {
-	if err := checkAlive(node); err != nil {
-		return err
-	}
+// tryUpgrade returns a cluster as an upgrade would leave it, or why it cannot be upgraded.
+func (a *app) tryUpgrade(ctx context.Context, node *view.Node, version v1alpha1.Version) (upgraded *v1alpha1.Cluster, all edits, err error) {
+	cluster := view.Below[*v1alpha1.Cluster](node)[0]
 	for _, pool := range cluster.Spec.Workers {
 		if pool.Version != "" && version.Minor()-pool.Version.Minor() > v1alpha1.MaxKubeletSkew {
-			return fmt.Errorf("pool %s is held at %s, which is too old for %s: raise or remove its version in spec.workers first", pool.Name, pool.Version, version)
+			return nil, nil, fmt.Errorf("pool %s is held at %s, which is too old for %s: raise or remove its version in spec.workers first", pool.Name, pool.Version, version)
 		}
 	}
 	setVersion := func(c *v1alpha1.Cluster) { c.Spec.Version = version }
-	upgraded, err := edit(ctx, a.api, cluster, setVersion, client.DryRunAll)
-	if err != nil {
-		return fmt.Errorf("%w (it runs %s)", err, cluster.Status.Version)
+	if upgraded, err = edit(ctx, a.api, cluster, setVersion, client.DryRunAll); err != nil {
+		return nil, nil, fmt.Errorf("%w (it runs %s)", err, cluster.Status.Version)
 	}
-	// The API's rules see only the Cluster, and not where an earlier upgrade has got to, or the machines outside its pools.
-	for _, machine := range view.Below[*v1alpha1.Machine](node) {
-		if machine.IsControlPlane() && machine.Status.NodeRef != nil && machine.Spec.Version.Compare(version) > 0 {
-			return fmt.Errorf("machine %s already runs %s, and Kubernetes cannot be downgraded", machine.Name, machine.Spec.Version)
-		}
-		if machine.Spec.Version != "" && version.Minor()-machine.Spec.Version.Minor() > v1alpha1.MaxKubeletSkew {
-			return fmt.Errorf("machine %s runs %s, which is too old for an API server of %s: upgrade its pool first", machine.Name, machine.Spec.Version, version)
-		}
+	if obstacle := rollout.UpgradeObstacle(view.Below[v1alpha1.Object](node), version); obstacle != "" {
+		return nil, nil, errors.New(obstacle)
 	}
-	a.warnOfVersion(upgraded)
-	a.warnOfRoom(cluster, max(1, len(cluster.Spec.Workers))) // Each pool has a machine more while it rolls.
-	var all edits
 	addEdit(&all, cluster, setVersion)
+	return upgraded, all, nil
+}
+
+func (a *app) upgradeAll(ctx context.Context, s selection, nodes []*view.Node, version v1alpha1.Version, f waveFlags) error {
+	wanted, err := a.newRollout("upgrade", s, f, v1alpha1.ClusterRolloutSpec{Version: version})
+	if err != nil {
+		return err
+	}
+	readied := map[string]bool{}
+	return a.rollOut(ctx, wanted, nodes, f, func(node *view.Node) (edits, error) {
+		cluster := view.Below[*v1alpha1.Cluster](node)[0]
+		if !rollout.NeedsUpgrade(cluster, version) {
+			return nil, nil
+		}
+		upgraded, all, err := a.tryUpgrade(ctx, node, version)
+		if on := cluster.Spec.Provider.Name(); err == nil && !readied[on] && !f.dryRun {
+			a.warnOfVersion(upgraded)
+			readied[on], err = true, a.fetchImage(ctx, upgraded, f.waitFlags)
+		}
+		return all, err
+	})
+}
+
+func (a *app) upgrade(ctx context.Context, node *view.Node, version v1alpha1.Version, f waveFlags) error {
+	if err := cmp.Or(f.checkSingle(), checkAlive(node)); err != nil {
+		return err
+	}
+	cluster := view.Below[*v1alpha1.Cluster](node)[0]
+	upgraded, all, err := a.tryUpgrade(ctx, node, version)
+	if err != nil {
+		return err
+	}
+	if a.warnOfVersion(upgraded); f.dryRun {
+		return a.previewEdits(ctx, f.reviewFlags, all)
+	}
+	a.warnOfRoom(cluster, max(1, len(cluster.Spec.Workers))) // Each pool has a machine more while it rolls.
 	if err := a.reviewEdits(ctx, f.reviewFlags, all); err != nil {
 		return err
 	}
 	if err := a.fetchImage(ctx, upgraded, f.waitFlags); err != nil {
 		return err
 	}
-	if upgraded, err = edit(ctx, a.api, cluster, setVersion); err != nil {
+	stored, err := a.store(ctx, all)
+	if err != nil {
 		return err
+	}
+	if cluster.Spec.Template != "" {
+		a.Sayf("Cluster %s now states its version, and no longer follows template %s in that. To follow it again, apply the cluster with none.", cluster.Name, cluster.Spec.Template)
 	}
 	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
 		held := deployment.Spec.Template.Spec.Version
@@ -76,5 +115,5 @@ func (a *app) upgrade(ctx context.Context, cluster *v1alpha1.Cluster, node *view
 			a.Sayf("%s stays at %s, which its own spec asks for.", view.KeyOf(deployment), held)
 		}
 	}
-	return a.finish(ctx, f.waitFlags, node, "set to "+string(version), upgraded)
+	return a.finish(ctx, f.waitFlags, node, "set to "+string(version), stored...)
 }

@@ -12,7 +12,6 @@ import (
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
-	"slipway.dev/slipway/internal/move"
 )
 
 type waitFlags struct {
@@ -33,6 +32,9 @@ type goal struct {
 	reached func(*view.Node) string
 }
 
+// heldByChoice has the waits of a rollout that may last for days, as the user has asked.
+var heldByChoice = []string{v1alpha1.AwaitingWindowReason, v1alpha1.ClustersPausedReason, v1alpha1.CalledOffReason}
+
 func ready(obj v1alpha1.Object) goal {
 	return goal{of: obj, reached: func(node *view.Node) string {
 		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == v1alpha1.PausedReason || wait.Reason == v1alpha1.RolloutPausedReason) {
@@ -40,6 +42,9 @@ func ready(obj v1alpha1.Object) goal {
 				return "is a restored copy, so no change is made until it takes the cluster over: slipway resume cluster " + cluster.Name + lifecycle.NamespaceFlag(cluster)
 			}
 			return "is paused, so the change waits for: " + wait.Fix
+		}
+		if wait := node.GetProgress().Waiting; wait != nil && slices.Contains(heldByChoice, wait.Reason) {
+			return "waits: " + wait.Message
 		}
 		if v1alpha1.IsReady(node.Object) {
 			return "is ready"
@@ -64,7 +69,10 @@ func (g goal) check(forest view.Forest) (string, error) {
 		return "", fmt.Errorf("%s was deleted meanwhile", view.KeyOf(g.of))
 	case elsewhere(node) != nil:
 		return "", elsewhere(node)
-	case node.GetProgress().ObservedGeneration >= g.of.GetGeneration():
+	case node.GetProgress().ObservedGeneration < g.of.GetGeneration():
+	case node.GetProgress().Waiting != nil && node.GetProgress().Waiting.Reason == v1alpha1.HaltedReason:
+		return "", fmt.Errorf("%s: %s\nFix: %s", node.Key(), console.OneLine(node.GetProgress().Waiting.Message), node.GetProgress().Waiting.Fix)
+	default:
 		return g.reached(node), nil
 	}
 	return "", nil
@@ -102,7 +110,7 @@ func (a *app) follow(ctx context.Context, f waitFlags, objects *mirror, goals []
 	started, display, seen, said := time.Now(), a.newDisplay(), blockers{}, notices{}
 	for {
 		began := time.Now()
-		all, err := move.List(context.WithoutCancel(ctx), objects, "")
+		all, err := listAll(context.WithoutCancel(ctx), objects, "", objects.kinds)
 		if err != nil {
 			return err
 		}

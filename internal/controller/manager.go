@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -28,6 +29,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/fairqueue"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/history"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
 )
@@ -90,6 +92,10 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 		return nil, err
 	}
 
+	if err := mgr.Add(pruneRecords(mgr)); err != nil {
+		return nil, err
+	}
+
 	// Core events, since the embedded plane serves no other group.
 	core, err := typedcorev1.NewForConfig(restConfig)
 	if err != nil {
@@ -110,6 +116,17 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 			return secret.ResourceVersion
 		},
 	})
+}
+
+func pruneRecords(mgr manager.Manager) manager.RunnableFunc {
+	return func(ctx context.Context) error {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if err := history.Prune(ctx, mgr.GetAPIReader(), mgr.GetCache(), mgr.GetClient(), time.Now()); err != nil && ctx.Err() == nil {
+				mgr.GetLogger().Error(err, "Could not prune the records")
+			}
+		}, time.Hour)
+		return nil
+	}
 }
 
 // secretMetadata is what is watched of Secrets, since most of those in a management cluster are none of Slipway's business.

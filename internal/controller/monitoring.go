@@ -29,7 +29,8 @@ func addMonitoring(mgr manager.Manager, options Options) error {
 	if err != nil || options.MetricsAddress == "" {
 		return err
 	}
-	return metrics.Registry.Register(census{mgr.GetCache(), mgr.Elected()})
+	counts := census{mgr.GetCache(), mgr.Elected()}
+	return errors.Join(metrics.Registry.Register(counts), metrics.Registry.Register(fleetCensus{counts, options.Providers}))
 }
 
 var (
@@ -52,10 +53,17 @@ func (census) Describe(to chan<- *prometheus.Desc) {
 	to <- blockedMetric
 }
 
-func (c census) Collect(to chan<- prometheus.Metric) {
+func (c census) leads() bool {
 	select {
 	case <-c.elected:
+		return true
 	default:
+		return false
+	}
+}
+
+func (c census) Collect(to chan<- prometheus.Metric) {
+	if !c.leads() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)

@@ -25,7 +25,9 @@ import (
 	"slipway.dev/slipway/internal/controller/machine"
 	"slipway.dev/slipway/internal/controller/machinedeployment"
 	"slipway.dev/slipway/internal/controller/machineset"
+	"slipway.dev/slipway/internal/controller/rollout"
 	"slipway.dev/slipway/internal/controller/vet"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -73,6 +75,10 @@ func All(env *lifecycle.Env) []Controller {
 			children(&v1alpha1.Machine{}, itsOwner("MachineSet"))),
 		of(&v1alpha1.Machine{}, vet.First(machine.New(env)),
 			clusters(itsMembers[*v1alpha1.Machine](env))),
+		of(&v1alpha1.ClusterTemplate{}, vet.First(rollout.NewForTemplates(env)),
+			Watch{&v1alpha1.Cluster{}, predicate.Funcs{UpdateFunc: mattersToRollouts}, batched(env, itsTemplate)}),
+		of(&v1alpha1.ClusterRollout{}, vet.First(rollout.New(env)),
+			Watch{&v1alpha1.Cluster{}, predicate.Funcs{UpdateFunc: mattersToRollouts}, itsRollouts(env)}),
 	}
 }
 
@@ -124,6 +130,30 @@ func mattersToMembers(e event.UpdateEvent) bool {
 		!equality.Semantic.DeepEqual(before.DeletionTimestamp, after.DeletionTimestamp)
 }
 
+func mattersToRollouts(e event.UpdateEvent) bool {
+	before, wasCluster := e.ObjectOld.(*v1alpha1.Cluster)
+	after, isCluster := e.ObjectNew.(*v1alpha1.Cluster)
+	return !wasCluster || !isCluster || moreThanStatusChanged(e) || v1alpha1.IsReady(before) != v1alpha1.IsReady(after)
+}
+
+func itsTemplate(obj client.Object) string {
+	changed, _ := obj.(*v1alpha1.Cluster) // This is for Clusters.
+	return changed.Spec.Template
+}
+
+// itsRollouts wakes those of a cluster's namespace that are not through.
+func itsRollouts(env *lifecycle.Env) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) (requests []reconcile.Request) {
+		rollouts, _ := kinds.List[v1alpha1.Object](ctx, env.Client, kinds.ClusterRollout, client.InNamespace(obj.GetNamespace()), client.UnsafeDisableDeepCopy) // They poll too.
+		for _, each := range rollouts {
+			if !v1alpha1.IsReady(each) {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(each)})
+			}
+		}
+		return requests
+	})
+}
+
 func itsCluster(obj client.Object) string {
 	member, _ := obj.(v1alpha1.Object) // Only Slipway's kinds are watched.
 	return v1alpha1.ClusterOf(member)
@@ -161,7 +191,9 @@ func batched(env *lifecycle.Env, parentOf func(client.Object) string) handler.Ev
 // Small clusters thus requeue their parent without delay, and large ones cost no more for each machine.
 func batchDelay(ctx context.Context, env *lifecycle.Env, child client.Object) time.Duration {
 	const least, forEachMachine, most, withNoCluster = 2 * time.Millisecond, 400 * time.Microsecond, 5 * time.Second, 50 * time.Millisecond
-	if _, isMachine := child.(*v1alpha1.Machine); !isMachine {
+	if _, isCluster := child.(*v1alpha1.Cluster); isCluster { // A template's reconcile looks at all its clusters.
+		return 100 * time.Millisecond
+	} else if _, isMachine := child.(*v1alpha1.Machine); !isMachine {
 		return least
 	}
 	var cluster v1alpha1.Cluster

@@ -57,7 +57,7 @@ func CRD(kind kinds.Kind) (*apiextensionsv1.CustomResourceDefinition, error) {
 // InstallCRDs creates or updates the definitions of all kinds, and waits until they are served.
 func InstallCRDs(ctx context.Context, c client.Client) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Served {
 		group.Go(func() error {
 			if err := installCRD(ctx, c, kind); err != nil {
 				return fmt.Errorf("installing the CRD of %s: %w", kind.Name, err)

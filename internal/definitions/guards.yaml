@@ -176,3 +176,46 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: slipway-finalizer}
 spec: {policyName: slipway-finalizer, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-template}
+spec:
+  failurePolicy: Ignore # The controllers check too.
+  paramKind: {apiVersion: slipway.dev/v1alpha1, kind: Cluster}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slipway.dev], apiVersions: ["*"], operations: [DELETE], resources: [clustertemplates]}
+  validations:
+    - expression: >-
+        params.spec.?template.orValue('') != oldObject.metadata.name ||
+        has(params.metadata.deletionTimestamp) || has(namespaceObject.metadata.deletionTimestamp)
+      messageExpression: "'it is the template of ' + params.metadata.name + ': delete its clusters first, or remove their spec.template'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-template}
+spec:
+  policyName: slipway-template
+  validationActions: [Deny]
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: slipway-ttl}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [slipway.dev], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [clusters]}
+  validations:
+    - expression: >-
+        !has(object.spec.ttl) || object.metadata.?annotations[?'slipway.dev/protect'].orValue('false') == 'false' ||
+        oldObject != null && has(oldObject.spec.ttl) && oldObject.metadata.?annotations[?'slipway.dev/protect'].orValue('false') != 'false'
+      message: "a cluster cannot both be protected and delete itself: remove its ttl, or its protection"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: slipway-ttl}
+spec: {policyName: slipway-ttl, validationActions: [Deny]}

@@ -14,12 +14,19 @@ metadata: {name: slipway}
 rules:
 - apiGroups: [slipway.dev]
   resources: [clusters]
+  verbs: [get, list, watch, update, patch, delete] # Only at the end of a ttl.
+- apiGroups: [slipway.dev]
+  resources: [clustertemplates, clusterrollouts]
   verbs: [get, list, watch, update, patch]
+- apiGroups: [slipway.dev]
+  resources: [records]
+  verbs: [get, list, create, update, patch, delete]
 - apiGroups: [slipway.dev]
   resources: [controlplanes, machinedeployments, machinesets, machines]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [slipway.dev]
   resources: [clusters/status, controlplanes/status, machinedeployments/status, machinesets/status, machines/status,
+    clustertemplates/status, clusterrollouts/status,
     clusters/finalizers, controlplanes/finalizers, machinedeployments/finalizers, machinesets/finalizers, machines/finalizers]
   verbs: [update, patch]
 - apiGroups: [""] # Keys, kubeconfigs, credentials and add-ons.

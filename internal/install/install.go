@@ -82,7 +82,7 @@ func Uninstall(ctx context.Context, c client.Client) error {
 		err = deleteAll(ctx, c, definitions.Guards)
 	}
 	// The CRDs go before the controllers, which an object that has slipped in would need.
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Served {
 		if err == nil {
 			err = deleteCRD(ctx, c, kind)
 		}

@@ -57,7 +57,7 @@ func (s Settings) controllers() (string, error) {
 // Manifest returns all that Install applies.
 func (s Settings) Manifest() (string, error) {
 	var documents []string
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Served {
 		crd, err := definitions.CRD(kind)
 		if err != nil {
 			return "", err

@@ -27,8 +27,9 @@ import (
 
 // Kind is one of Slipway's own kinds.
 type Kind struct {
-	Name    string
-	Short   string
+	Name  string
+	Short string
+	// New is nil for Record, which no controller takes through a life.
 	New     func() v1alpha1.Object
 	NewList func() client.ObjectList
 }
@@ -51,16 +52,27 @@ var (
 		func() v1alpha1.Object { return &v1alpha1.MachineSet{} }, func() client.ObjectList { return &v1alpha1.MachineSetList{} }}
 	Machine = Kind{"Machine", "",
 		func() v1alpha1.Object { return &v1alpha1.Machine{} }, func() client.ObjectList { return &v1alpha1.MachineList{} }}
+	ClusterTemplate = Kind{"ClusterTemplate", "template",
+		func() v1alpha1.Object { return &v1alpha1.ClusterTemplate{} }, func() client.ObjectList { return &v1alpha1.ClusterTemplateList{} }}
+	ClusterRollout = Kind{"ClusterRollout", "rollout",
+		func() v1alpha1.Object { return &v1alpha1.ClusterRollout{} }, func() client.ObjectList { return &v1alpha1.ClusterRolloutList{} }}
+	Record = Kind{Name: "Record", NewList: func() client.ObjectList { return &v1alpha1.RecordList{} }}
 
-	// All has parents before their children.
-	All = []Kind{Cluster, ControlPlane, MachineDeployment, MachineSet, Machine}
+	// Family has the kinds that a cluster is made of, parents before their children.
+	Family = []Kind{Cluster, ControlPlane, MachineDeployment, MachineSet, Machine}
+	// Rollouts has those that change clusters in waves.
+	Rollouts = []Kind{ClusterTemplate, ClusterRollout}
+	// All has those that users write.
+	All = slices.Concat(Family, Rollouts)
+	// Served has those that have a CRD.
+	Served = slices.Concat(All, []Kind{Record})
 )
 
 // Find returns the kind that a word names, in any case, in the singular or the plural.
 func Find(word string) (Kind, bool) {
 	word = strings.TrimSuffix(strings.ToLower(word), "."+v1alpha1.GroupVersion.Group)
 	for _, kind := range All {
-		if word != "" && slices.Contains([]string{kind.Singular(), kind.Plural(), kind.Short}, word) {
+		if word != "" && slices.Contains([]string{kind.Singular(), kind.Plural(), kind.Short, kind.Short + "s"}, word) && word != "s" {
 			return kind, true
 		}
 	}
@@ -103,6 +115,7 @@ func init() {
 		Mapper.Add(v1alpha1.GroupVersion.WithKind(kind.Name), meta.RESTScopeNamespace)
 		Mapper.Add(v1alpha1.GroupVersion.WithKind(kind.Name+"List"), meta.RESTScopeNamespace) // A cache of some namespaces asks for these.
 	}
+	Mapper.Add(v1alpha1.GroupVersion.WithKind(Record.Name), meta.RESTScopeRoot)
 	for _, kind := range []string{"Secret", "ConfigMap", "Event", "Pod", "Service", "ServiceAccount", "ResourceQuota"} {
 		Mapper.Add(corev1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}

@@ -84,6 +84,33 @@ func ReadUnchecked(paths []string, stdin io.Reader, filter Filter) (documents []
 	return documents, errors.Join(problems...)
 }
 
+// WithSubfolders returns some paths, each followed by the folders below it that are not hidden.
+func WithSubfolders(paths []string) (all []string, _ error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+			all = append(all, path)
+			continue
+		}
+		err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || !entry.IsDir():
+			case name != "." && hidden(entry):
+				return fs.SkipDir
+			default:
+				all = append(all, filepath.Join(path, name))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return all, nil
+}
+
+// SkipsFolders reports whether there are manifests below some paths that Read would not read.
+func SkipsFolders(paths []string) bool { return skippedFolders(paths) != nil }
+
 func filesAt(path string) (files []string, _ error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // Opening it will tell.
@@ -125,7 +152,7 @@ func skippedFolders(paths []string) (notes []string) {
 			return nil //nolint:nilerr // See above.
 		})
 		if skipped != nil {
-			notes = append(notes, visible(fmt.Sprintf("-f %s does not read subfolders, so it skips the manifests in %s. To read those too, give each its own -f.", path, lifecycle.Listing(skipped))))
+			notes = append(notes, visible(fmt.Sprintf("-f %s does not read subfolders, so it skips the manifests in %s. To read those too, add -R.", path, lifecycle.Listing(skipped))))
 		}
 	}
 	return notes

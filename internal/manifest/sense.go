@@ -23,7 +23,7 @@ func (d *Document) Check(providers provider.Catalog) error {
 
 func (d *Document) checkSense(providers provider.Catalog) error {
 	obj, err := d.WithDefaults()
-	if obj == nil {
+	if cluster, ok := obj.(*v1alpha1.Cluster); obj == nil || ok && cluster.Spec.Template != "" { // That makes sense only with its template.
 		return err
 	}
 	_, err = d.judge(senseOf(obj, providers))

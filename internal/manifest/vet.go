@@ -40,7 +40,7 @@ func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog,
 			return Verdict{Problems: err}, nil //nolint:nilerr // The fault is the document's, not the plane's.
 		}
 		// One that names no cluster may be an edit of one that does.
-		if objects[i] != nil && v1alpha1.ClusterOf(objects[i]) != "" {
+		if _, isTemplate := objects[i].(*v1alpha1.ClusterTemplate); isTemplate || objects[i] != nil && v1alpha1.ClusterOf(objects[i]) != "" {
 			after.add(objects[i])
 		} else if d.GetKind() == "Secret" {
 			var secret corev1.Secret
@@ -51,6 +51,15 @@ func Vet(ctx context.Context, plane validate.Getter, providers provider.Catalog,
 	var problems []error
 	for i, d := range documents {
 		var findings []validate.Finding
+		if cluster, ok := objects[i].(*v1alpha1.Cluster); ok && cluster.Spec.Template != "" {
+			problem, err := d.fillIn(ctx, after, cluster)
+			if err != nil {
+				return verdict, err
+			} else if problem != nil {
+				problems = append(problems, problem)
+				continue
+			}
+		}
 		if objects[i] != nil {
 			findings = senseOf(objects[i], providers)
 		}

@@ -22,8 +22,12 @@ func Backup(ctx context.Context, p Plane, namespace, name string) (bundles []*Bu
 	if err != nil {
 		return nil, err
 	}
+	templates, err := listTemplates(ctx, p.api, namespace)
+	if err != nil {
+		return nil, err
+	}
 	var namespaces []string
-	for _, obj := range objects {
+	for _, obj := range append(objects, as[v1alpha1.Object](templates)...) {
 		namespaces = append(namespaces, obj.GetNamespace())
 	}
 	slices.Sort(namespaces)
@@ -42,6 +46,7 @@ func Backup(ctx context.Context, p Plane, namespace, name string) (bundles []*Bu
 			}
 		}
 		if loose := c.bundle(func(of string) bool { return !slices.Contains(clusters, of) }); name == "" {
+			loose.Templates = c.unusedTemplates()
 			bundles = append(bundles, loose)
 		}
 	}
@@ -50,7 +55,7 @@ func Backup(ctx context.Context, p Plane, namespace, name string) (bundles []*Bu
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(bundles, func(b *Bundle) bool { return len(b.Objects()) == 0 }), nil
+	return slices.DeleteFunc(bundles, func(b *Bundle) bool { return b.Namespace() == "" }), nil
 }
 
 // backupHolder holds a cluster until its restore is through.
@@ -115,10 +120,10 @@ func Restore(ctx context.Context, p Plane, b *Bundle, pauser client.FieldOwner) 
 
 // restoreLoose is for objects that no Cluster holds back. Children come first, so that a pool adopts them and makes no more.
 func (c *copier) restoreLoose(ctx context.Context, b *Bundle) error {
-	if err := c.ensureNamespace(ctx, b.Objects()[0].GetNamespace()); err != nil {
+	if err := c.ensureNamespace(ctx, b.Namespace()); err != nil {
 		return err
 	}
-	if err := c.putAttachments(ctx, b); err != nil {
+	if err := errors.Join(c.putTemplates(ctx, b), c.putAttachments(ctx, b)); err != nil {
 		return err
 	}
 	for _, original := range slices.Backward(b.Objects()) {

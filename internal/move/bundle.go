@@ -27,6 +27,8 @@ type Bundle struct {
 	Machines           []*v1alpha1.Machine           `json:"machines,omitempty"`
 	Secrets            []*corev1.Secret              `json:"secrets,omitempty"`
 	ConfigMaps         []*corev1.ConfigMap           `json:"configMaps,omitempty"`
+	// Templates has the cluster's, or with no cluster those that none names.
+	Templates []*v1alpha1.ClusterTemplate `json:"templates,omitempty"`
 }
 
 // Objects returns those of Slipway's kinds, parents first.
@@ -35,6 +37,19 @@ func (b *Bundle) Objects() (objects []v1alpha1.Object) {
 		objects = append(objects, b.Cluster)
 	}
 	return append(objects, b.members()...)
+}
+
+// WithTemplates returns its objects, and then the templates, which others may share.
+func (b *Bundle) WithTemplates() []v1alpha1.Object {
+	return append(b.Objects(), as[v1alpha1.Object](b.Templates)...)
+}
+
+// Namespace returns that of the bundle's objects, or "" if it has none.
+func (b *Bundle) Namespace() string {
+	for _, obj := range b.WithTemplates() {
+		return obj.GetNamespace()
+	}
+	return ""
 }
 
 func (b *Bundle) members() []v1alpha1.Object {
@@ -71,12 +86,16 @@ func (b *Bundle) ids() map[string]bool {
 // contents is all that a namespace has of the kinds that can be in a bundle.
 type contents struct {
 	objects    []v1alpha1.Object
+	templates  []*v1alpha1.ClusterTemplate
 	secrets    corev1.SecretList
 	configMaps corev1.ConfigMapList
 }
 
 func readContents(ctx context.Context, api client.Reader, namespace string) (c contents, err error) {
 	if c.objects, err = List(ctx, api, namespace); err != nil {
+		return c, err
+	}
+	if c.templates, err = listTemplates(ctx, api, namespace); err != nil {
 		return c, err
 	}
 	if err := api.List(ctx, &c.secrets, client.InNamespace(namespace)); err != nil {
@@ -100,6 +119,7 @@ func (c contents) bundle(chosen func(cluster string) bool) *Bundle {
 	}
 	if clusters := as[*v1alpha1.Cluster](objects); clusters != nil {
 		b.Cluster = clusters[0]
+		b.Templates = slices.DeleteFunc(slices.Clone(c.templates), func(t *v1alpha1.ClusterTemplate) bool { return t.Name != b.Cluster.Spec.Template })
 	}
 	ids, named := b.ids(), b.secretNames()
 	for _, obj := range c.objects {

@@ -96,13 +96,13 @@ func (m Move) check(ctx context.Context, source *v1alpha1.Cluster) error {
 	if err := m.To.Suits(ctx, source, false); err != nil {
 		return err
 	}
-	return m.To.checkRoom(ctx, b)
+	return errors.Join(m.To.checkRoom(ctx, b), m.To.checkTemplates(ctx, b))
 }
 
 // checkRoom refuses a bundle that would overwrite, or change, what is not its own.
 func (p Plane) checkRoom(ctx context.Context, b *Bundle) error {
 	var namespace corev1.Namespace
-	if err := p.api.Get(ctx, client.ObjectKey{Name: b.Objects()[0].GetNamespace()}, &namespace); err != nil {
+	if err := p.api.Get(ctx, client.ObjectKey{Name: b.Namespace()}, &namespace); err != nil {
 		return client.IgnoreNotFound(err)
 	} else if namespace.DeletionTimestamp != nil {
 		return fmt.Errorf("namespace %s is being deleted in %s", namespace.Name, p.Name)

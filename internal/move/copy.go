@@ -64,6 +64,9 @@ func (c *copier) copyInert(ctx context.Context, b *Bundle, holder, next v1alpha1
 			return err
 		}
 	}
+	if err := c.putTemplates(ctx, b); err != nil {
+		return err
+	}
 	return c.putAttachments(ctx, b)
 }
 

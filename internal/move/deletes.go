@@ -49,7 +49,7 @@ func unfinished[T client.Object](objects []T) []T {
 func (p Plane) doomedSince(ctx context.Context, cluster *v1alpha1.Cluster) (*metav1.Time, error) {
 	since := cluster.DeletionTimestamp
 	around := map[string]client.Object{cluster.Namespace: &corev1.Namespace{}}
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Family {
 		definition := &metav1.PartialObjectMetadata{}
 		definition.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 		around[kind.Plural()+"."+v1alpha1.GroupVersion.Group] = definition
@@ -98,7 +98,7 @@ func unguard(obj v1alpha1.Object) error {
 
 // passOnDeletes asks the plane that now holds a cluster for the deletes of a bundle, parents first. Its guards have their say.
 func (p Plane) passOnDeletes(ctx context.Context, b *Bundle) error {
-	present, err := List(ctx, p.api, b.Objects()[0].GetNamespace())
+	present, err := List(ctx, p.api, b.Namespace())
 	if err != nil {
 		return err
 	}

@@ -100,12 +100,12 @@ func decrypt(sealed []byte, ask func() (string, error)) ([]byte, error) {
 }
 
 func (b *Bundle) validate() error {
-	if b == nil || len(b.Objects()) == 0 || slices.Contains(b.ControlPlanes, nil) || slices.Contains(b.MachineDeployments, nil) ||
+	if b == nil || len(b.WithTemplates()) == 0 || slices.Contains(b.Templates, nil) || slices.Contains(b.ControlPlanes, nil) || slices.Contains(b.MachineDeployments, nil) ||
 		slices.Contains(b.MachineSets, nil) || slices.Contains(b.Machines, nil) || slices.Contains(b.Secrets, nil) || slices.Contains(b.ConfigMaps, nil) {
 		return errors.New("it is empty, or has a null for an object")
 	}
-	namespace := b.Objects()[0].GetNamespace()
-	for _, obj := range slices.Concat(as[client.Object](b.Objects()), b.attachments()) {
+	namespace := b.Namespace()
+	for _, obj := range slices.Concat(as[client.Object](b.WithTemplates()), b.attachments()) {
 		if obj.GetName() == "" || namespace == "" || obj.GetNamespace() != namespace {
 			return fmt.Errorf("%s lacks a name, or the namespace of the others", describe(obj))
 		}

@@ -47,7 +47,7 @@ func Open(ctx context.Context, name string, api client.Client, providers provide
 
 // List returns the objects of a namespace, or with "" of all, parents first. A kind whose CRD was deleted has none.
 func List(ctx context.Context, api client.Reader, namespace string) (objects []v1alpha1.Object, _ error) {
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Family {
 		some, err := kinds.List[v1alpha1.Object](ctx, api, kind, client.InNamespace(namespace))
 		if client.IgnoreNotFound(err) != nil {
 			return nil, err

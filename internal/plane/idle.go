@@ -57,7 +57,7 @@ func (u *usage) closeIfIdle(after time.Duration, empty func() bool) bool {
 }
 
 func isEmpty(ctx context.Context, api client.Reader) bool {
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Family {
 		if list := kind.NewList(); api.List(ctx, list, client.Limit(1)) != nil || meta.LenList(list) > 0 {
 			return false
 		}

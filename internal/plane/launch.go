@@ -38,6 +38,8 @@ func (p Plane) Connect(ctx context.Context) (*rest.Config, error) {
 		return nil, fmt.Errorf("%s is damaged or missing (%w). The next start writes it again: slipway plane stop", p.KubeconfigPath(), err)
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return explainingTransport{p, next} })
+	caller := apiserver.Caller()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return callerTransport{caller, next} })
 	config.Dial = func(ctx context.Context, network, _ string) (conn net.Conn, err error) {
 		// A plane that is on its way out holds its lock for a moment after it has stopped listening.
 		pollErr := wait.PollUntilContextTimeout(ctx, 5*pollInterval, stopTimeout, true, func(context.Context) (bool, error) {
@@ -51,6 +53,18 @@ func (p Plane) Connect(ctx context.Context) (*rest.Config, error) {
 		return conn, errors.Join(pollErr, err)
 	}
 	return config, nil
+}
+
+// callerTransport tells the plane who asks, for the history.
+type callerTransport struct {
+	caller string
+	next   http.RoundTripper
+}
+
+func (t callerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set(apiserver.CallerHeader, t.caller)
+	return t.next.RoundTrip(request)
 }
 
 // Revive starts the plane again if it has died, and fails if that is of no use.

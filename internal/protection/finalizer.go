@@ -32,3 +32,13 @@ func ReplacedWhileDeleting(before, after metav1.Object) bool {
 	return before.GetDeletionTimestamp() != nil && finalized(before) && !finalized(after) &&
 		before.GetAnnotations()[v1alpha1.IDAnnotation] != "" && after.GetAnnotations()[v1alpha1.IDAnnotation] == ""
 }
+
+// UsersOf names those of a namespace's clusters that keep a template from being deleted.
+func UsersOf(template string, clusters []*v1alpha1.Cluster) (names []string) {
+	for _, cluster := range clusters {
+		if cluster.Spec.Template == template && cluster.DeletionTimestamp == nil {
+			names = append(names, cluster.Name)
+		}
+	}
+	return names
+}

@@ -22,6 +22,9 @@ func checkCluster(cluster *v1alpha1.Cluster, rules Rules) (findings []Finding) {
 	if network := cluster.Spec.ClusterNetwork; network.KubeProxy == v1alpha1.NoKubeProxy && network.CNI != v1alpha1.NoCNI {
 		findings = append(findings, Mistakef("spec.clusterNetwork.kubeProxy", "the default pod network needs kube-proxy: set cni to none too, and bring one that replaces it"))
 	}
+	if cluster.Spec.TTL != nil && v1alpha1.Protected(cluster) {
+		findings = append(findings, Mistakef("spec.ttl", "a cluster cannot both be protected and delete itself: remove its ttl, or its protection"))
+	}
 	checkMachines := func(settings *v1alpha1.MachineSettings, path string) {
 		findings = append(findings, Settings(settings, cluster.Spec.Provider.Name(), path)...)
 		if rules.Machines != nil {

@@ -37,6 +37,10 @@ func Object(obj v1alpha1.Object, rules Rules) []Finding {
 	switch obj := obj.(type) {
 	case *v1alpha1.Cluster:
 		return checkCluster(obj, rules)
+	case *v1alpha1.ClusterTemplate:
+		return checkClusterTemplate(obj)
+	case *v1alpha1.ClusterRollout:
+		return checkClusterRollout(obj)
 	case *v1alpha1.ControlPlane:
 		return Settings(&obj.Spec.MachineSettings, "", "spec")
 	case *v1alpha1.MachineDeployment:

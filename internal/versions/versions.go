@@ -2,6 +2,7 @@
 package versions
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"sync"
@@ -85,6 +86,14 @@ func OldestContainerd() string { return table().OldestContainerd }
 func SupportedContainerd(reported string) bool {
 	parsed, err := version.ParseGeneric(reported)
 	return err == nil && parsed.AtLeast(version.MustParseGeneric(OldestContainerd()))
+}
+
+// EndOfSupport returns the day on which a release's support on a provider ends, or the zero time if that is not known.
+func EndOfSupport(release v1alpha1.Version, provider string) (end time.Time) {
+	if row := Of(release); row.Minor == release.Minor() {
+		end, _ = time.Parse(time.DateOnly, string(cmp.Or(row.StandardSupport[provider], row.SupportedUntil))) // A test reads the table.
+	}
+	return end
 }
 
 // Warning says what is wrong with running a release on a provider today, or is empty.

@@ -24,7 +24,7 @@ func TestKstatusCallsCurrentOnlyWhatIsAsItsSpecAsks(t *testing.T) {
 	_, config := user.SaveKubeconfig("plane kubeconfig")
 	api := dynamic.NewForConfigOrDie(config)
 	watches := map[string]watch.Interface{}
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.Family {
 		resource := api.Resource(v1alpha1.GroupVersion.WithResource(kind.Plural()))
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()

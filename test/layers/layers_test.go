@@ -29,7 +29,7 @@ var layers = [][]string{
 		"internal/bootstrap", "internal/console", "internal/definitions", "internal/engine", "internal/host", "internal/image",
 		"internal/kinds", "internal/limits", "internal/protection", "internal/validate", "internal/workload",
 	},
-	{"internal/check", "internal/provider", "internal/sweep"},
+	{"internal/check", "internal/history", "internal/provider", "internal/sweep", "internal/template"},
 	{"internal/controller/lifecycle", "internal/controller/secrets", "internal/controller/fairqueue", "internal/controller/family"},
 	{"internal/controller", "internal/adopt", "internal/forecast"},
 	{"internal/install", "internal/manifest", "internal/move", "internal/plane"},

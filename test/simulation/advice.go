@@ -45,10 +45,21 @@ func (w *World) mend(obj v1alpha1.Object) {
 		w.Annotate(cluster.DeepCopy(), v1alpha1.AbandonAnnotation, "true")
 	}
 	wait := obj.GetProgress().Waiting
+	if wait != nil && wait.Reason == v1alpha1.TemplateInUseReason {
+		for _, cluster := range List(w, func(c *v1alpha1.Cluster) bool { return c.Spec.Template == obj.GetName() }) {
+			w.Edit(cluster, func() { cluster.Spec.Template = "" })
+		}
+	}
 	if wait == nil || w.ending(obj) {
 		return
 	}
-	switch {
+	switch rollout, isRollout := obj.(v1alpha1.Rollout); {
+	case isRollout && strings.Contains(wait.Message, "cannot be downgraded"), wait.Reason == v1alpha1.TemplateNotFoundReason:
+		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
+		w.Delete(obj)
+	case wait.Reason == v1alpha1.HaltedReason || wait.Reason == v1alpha1.CalledOffReason:
+		w.tracef("ADVICE resume %s", memapi.KeyOf(obj))
+		w.Resume(lifecycle.Copy(rollout))
 	case wait.Reason == "ClusterNotFound" && w.audit.clusterOf(obj) == nil, wait.Reason == "ClusterReplaced", beyondRepair(obj),
 		wait.Reason == "BootstrapFailed" && w.audit.clusterOf(obj) != nil && !w.audit.clusterOf(obj).Initialized():
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))

@@ -23,6 +23,7 @@ type audit struct {
 // evidence is the audit's record, which all planes share.
 type evidence struct {
 	ownership
+	fleet
 	histories map[tags]*history
 	// bystanders are the resources that Slipway did not make, and userSecrets the Secrets.
 	bystanders  []sim.Resource
@@ -51,7 +52,7 @@ type history struct {
 }
 
 func newEvidence() *evidence {
-	return &evidence{ownership: newOwnership(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}, disturbed: map[types.UID]string{}}
+	return &evidence{ownership: newOwnership(), fleet: newFleet(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}, disturbed: map[types.UID]string{}}
 }
 
 func (a *audit) history(of tags) *history {
@@ -91,6 +92,7 @@ func (a *audit) changed(change memapi.Change) {
 		before, _ := change.Before.(v1alpha1.Object)
 		a.noteOwnership(change)
 		a.checkNoSurprise(change)
+		a.noteFleet(change)
 		switch {
 		case before == nil:
 			a.checkMachineIsWanted(obj)
@@ -98,6 +100,7 @@ func (a *audit) changed(change memapi.Change) {
 		case change.After == nil:
 			a.checkNothingIsLeftOf(obj)
 			a.checkChildrenWentFirst(obj)
+			a.checkReceipt(obj)
 		default:
 			a.noteLedger(before, obj)
 			a.checkFinalizerGuardsResources(before, obj)
@@ -165,6 +168,7 @@ func (a *audit) send(call sim.Call, send func() error) error {
 		a.checkDeleteIsOfItsOwn(call, resources)
 		a.checkDependentsWentFirst(call, resources)
 		a.checkHostHoldsNoVote(call)
+		a.noteDestroyed(call, resources)
 	case "remove-member":
 		return a.checkQuorumSurvives(call, send)
 	}

@@ -25,17 +25,18 @@ type Guarantee string
 
 // Slipway's guarantees, and what else a run can fail for.
 const (
-	Finishes     Guarantee = "G1 finishes"
-	LeaksNothing Guarantee = "G2 leaks nothing"
-	OnlyItsOwn   Guarantee = "G3 only its own"
-	NeedsNoMore  Guarantee = "G4 needs no more"
-	KeepsGoing   Guarantee = "G5 keeps going"
-	InOrder      Guarantee = "G6 in order"
-	CrashOnly    Guarantee = "G7 crash-only"
-	NeverStrands Guarantee = "G8 never strands"
-	Explains     Guarantee = "G9 explains"
-	OneOwner     Guarantee = "G10 one owner"
-	NoSurprise   Guarantee = "G11 no surprise"
+	Finishes      Guarantee = "G1 finishes"
+	LeaksNothing  Guarantee = "G2 leaks nothing"
+	OnlyItsOwn    Guarantee = "G3 only its own"
+	NeedsNoMore   Guarantee = "G4 needs no more"
+	KeepsGoing    Guarantee = "G5 keeps going"
+	InOrder       Guarantee = "G6 in order"
+	CrashOnly     Guarantee = "G7 crash-only"
+	NeverStrands  Guarantee = "G8 never strands"
+	Explains      Guarantee = "G9 explains"
+	OneOwner      Guarantee = "G10 one owner"
+	NoSurprise    Guarantee = "G11 no surprise"
+	AccountsForIt Guarantee = "G12 accounts for it"
 
 	// Unfenced is no fault of Slipway's: two planes hold a cluster that has lost what would carry its mark. G10 does not reach that far.
 	Unfenced Guarantee = "unfenced"
@@ -123,6 +124,10 @@ func (a *audit) checkWriteStaysInFamily(written v1alpha1.Object) {
 		return
 	}
 	writer := a.moving.pass
+	if rollout, ok := writer.seen.(v1alpha1.Rollout); ok {
+		a.checkTurnHasCome(rollout, written)
+		return
+	}
 	if a.live(writer) == nil && writer.seen.GetDeletionTimestamp() != nil && !a.dropped[writer.seen.GetUID()] {
 		a.violate(OnlyItsOwn, "%s is gone, and yet it changes %s", writer.key, memapi.KeyOf(written))
 	}

@@ -13,6 +13,7 @@ import (
 
 // mishaps lie in wait for the controllers' next calls.
 type mishaps struct {
+	recordsRefused bool
 	// points counts the points that were reached. There is one before and one after each write and each call.
 	points  int
 	atPoint map[int]func(*worker)
@@ -127,7 +128,9 @@ func (w *World) callAPI(request memapi.Request, send func() error) (err error) {
 	}
 	w.reachPoint()
 	w.Writes++
-	if w.mishaps.failedWrites > 0 {
+	if w.mishaps.recordsRefused && request.Key.Kind == "Record" {
+		err = apierrors.NewServiceUnavailable("the API takes no records")
+	} else if w.mishaps.failedWrites > 0 {
 		w.mishaps.failedWrites--
 		err = apierrors.NewServiceUnavailable("the API is overloaded")
 	} else if err = send(); w.mishaps.lostReplies > 0 {
@@ -136,6 +139,7 @@ func (w *World) callAPI(request memapi.Request, send func() error) (err error) {
 	}
 	if err != nil {
 		caller.pass.disturbed = true
+		w.audit.noteFailedWrite(request, err)
 		w.tracef("cannot %s: %v", request, err)
 	}
 	w.reachPoint()

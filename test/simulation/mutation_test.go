@@ -57,6 +57,10 @@ var mutations = []mutation{
 		"internal/controller/lifecycle/mark.go", `return mark.Holder.Plane != "" && mark.Holder.Plane != e.markName()`, "return false"},
 	{"a removed pool does not wait for its replacement", NoSurprise,
 		"internal/controller/cluster/retire.go", "if !listedPoolsReady(cluster, deployments) {", "if false {"},
+	{"a rollout changes all of a wave at once", NoSurprise,
+		"internal/controller/rollout/run.go", "turn.Wave == wave && len(updating)+i < int(r.waves.MaxAtOnce)", "i >= 0"},
+	{"a receipt lacks the machines", AccountsForIt,
+		"internal/controller/lifecycle/history.go", "return whole || entry.State.Stays()", "return whole && s.hasOwnHistory() || entry.State.Stays()"},
 	{"a wait forgets when it began", Explains,
 		"internal/controller/lifecycle/status.go", "progress.Waiting.Since = last.Since", ""},
 }

@@ -83,6 +83,9 @@ func (w *World) planeSettled() bool {
 func (w *World) discrepancy() string {
 	resources, machines := w.Resources(), memapi.All[*v1alpha1.Machine](w.API.Objects)
 	for _, obj := range memapi.All[v1alpha1.Object](w.API.Objects) {
+		if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.Spec.TTL != nil && !v1alpha1.Protected(cluster) {
+			return memapi.KeyOf(obj).String() + " outlives its ttl"
+		}
 		if !v1alpha1.IsReady(obj) || w.ending(obj) || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 			return memapi.KeyOf(obj).String() + " is not ready"
 		}

@@ -82,7 +82,7 @@ func startProcess(w *World) *process {
 // inform sends a change on its way to the cache.
 func (p *process) inform(change memapi.Change) {
 	kind := memapi.KindOf(change.Object())
-	if kind == "Namespace" {
+	if kind == "Namespace" || kind == "Record" {
 		return
 	}
 	p.holdCache(kind, time.Millisecond+p.world.jitter())

@@ -35,14 +35,17 @@ func NewSchedule(seed uint64) Schedule {
 	for range d.IntN(3) {
 		schedule.Steps = append(schedule.Steps, Step{action: d.choose(troubles)})
 	}
-	first := createCluster
-	if seed%5 == 4 {
+	first, tables := createCluster, [][]weighted{wishes, wishes, troubles, troubles, mistakes}
+	switch seed % 5 {
+	case 3:
+		first, tables = createFleet, append(tables, fleetWishes, fleetWishes, fleetWishes, fleetWishes)
+	case 4:
 		first = adoptCluster
 	}
 	schedule.Steps = append(schedule.Steps, Step{action: first(d)})
 	for range 2 + d.IntN(9) {
 		gap := d.duration(oneOf(d, 20*time.Millisecond, 300*time.Millisecond, 2*time.Second, 6*time.Second))
-		schedule.Steps = append(schedule.Steps, Step{gap, onEitherPlane(d, d.choose(oneOf(d, wishes, wishes, troubles, troubles, mistakes)))})
+		schedule.Steps = append(schedule.Steps, Step{gap, onEitherPlane(d, d.choose(oneOf(d, tables...)))})
 	}
 	return schedule
 }

@@ -63,7 +63,7 @@ func restoreBackup(dice) action {
 }
 
 func staleCache(d dice) action {
-	kind, duration := oneOf(d, kinds.All...).Name, d.duration(oneOf(d, time.Second, 6*time.Second))
+	kind, duration := oneOf(d, kinds.Family...).Name, d.duration(oneOf(d, time.Second, 6*time.Second))
 	return action{fmt.Sprintf("freeze the cache of %ss for %s", kind, duration), func(w *World) { w.HoldCache(kind, duration) }}
 }
 

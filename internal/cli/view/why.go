@@ -173,6 +173,10 @@ func Why(n *Node, now time.Time) string {
 
 func (n *Node) headline(now time.Time) string {
 	state, since, _ := n.state()
+	if rollout, ok := n.Object.(v1alpha1.Rollout); ok && !deleting(rollout) {
+		_, status := rollout.GetWaves()
+		return rolloutHeadline(status)
+	}
 	existing, ready, all := n.CountResources()
 	switch elapsed := Elapsed(now, since); {
 	case n.Root().standsBy():

@@ -27,6 +27,12 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 	offered := newCatalog()
 	return &lifecycle.Reconciler[*v1alpha1.Cluster]{
 		Env: env,
+		Prepare: func(ctx context.Context, s *scope) error {
+			if err := expire(ctx, s); err != nil {
+				return err
+			}
+			return inherit(ctx, s)
+		},
 		Build: func(ctx context.Context, s *scope) error {
 			err := build(ctx, s, offered)
 			keepRecord(ctx, s)

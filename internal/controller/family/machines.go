@@ -199,3 +199,10 @@ func AwaitMachines(machines []*v1alpha1.Machine, wanted int) error {
 	}
 	return nil
 }
+
+// Failed reports whether a machine that is not on its way out is unhealthy, or has had its bootstrap fail.
+func Failed(machine *v1alpha1.Machine) bool {
+	conditions := machine.Status.Conditions
+	return machine.DeletionTimestamp == nil &&
+		(meta.IsStatusConditionFalse(conditions, v1alpha1.HealthyCondition) || meta.IsStatusConditionFalse(conditions, v1alpha1.BootstrappedCondition))
+}

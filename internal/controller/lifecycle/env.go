@@ -21,6 +21,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/history"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -57,6 +58,7 @@ type Env struct {
 	machines    syncMap[client.ObjectKey, trackedMachine]
 	markReads   singleflight.Group
 	reconciles  inFlight
+	records     history.Writer
 }
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to. Those with none are under "".

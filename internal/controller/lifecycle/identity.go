@@ -153,7 +153,8 @@ var trusted = []string{
 func (s *Scope[T]) startAnew(ctx context.Context) error {
 	obj := s.Object
 	if cluster, ok := v1alpha1.Object(obj).(*v1alpha1.Cluster); ok {
-		cluster.Status = v1alpha1.ClusterStatus{Protection: cluster.Status.Protection} // That is the user's, and may come before the first reconcile.
+		// These are the user's, and may come before the first reconcile.
+		cluster.Status = v1alpha1.ClusterStatus{Protection: cluster.Status.Protection, Lifetime: cluster.Status.Lifetime}
 	} else {
 		reflect.ValueOf(obj).Elem().FieldByName("Status").SetZero()
 	}

@@ -14,7 +14,9 @@ import (
 // memory is what one reconcile of an object leaves for the next. They never overlap, so only what members share has a lock.
 // Losing it costs some calls and writes, and nothing else.
 type memory struct {
-	lastObserved engine.LastObserved
+	// recordedGeneration is the last that its history was told of.
+	recordedGeneration int64
+	lastObserved       engine.LastObserved
 	// recorded is the generation whose spec the cluster itself has.
 	recorded      int64
 	recordTriedAt time.Time

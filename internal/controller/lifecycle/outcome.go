@@ -1,10 +1,12 @@
 package lifecycle
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,6 +62,19 @@ func Listing(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Refusal returns the fields and reasons of an error of validation, without the API server's framing.
+func Refusal(err error) string {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || refusal.ErrStatus.Details == nil || refusal.ErrStatus.Details.Causes == nil {
+		return err.Error()
+	}
+	var reasons []string
+	for _, cause := range refusal.ErrStatus.Details.Causes {
+		reasons = append(reasons, cause.Field+": "+strings.TrimSpace(cause.Message[strings.LastIndex(cause.Message, ": ")+1:]))
+	}
+	return strings.Join(reasons, "; ")
 }
 
 // Now returns the time as the API stores it.

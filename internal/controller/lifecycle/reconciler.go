@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,6 +21,8 @@ type Reconciler[T v1alpha1.Object] struct {
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
 	Build, Teardown func(context.Context, *Scope[T]) error
+	// Prepare, if set, comes before the object is claimed, so nothing holds the delete of one that has never passed it.
+	Prepare func(context.Context, *Scope[T]) error
 	// Prime, if set, adds to the edit that gives a new object its finalizer and ID, and so saves a write.
 	Prime  func(T)
 	Status StatusWriter[T]
@@ -67,6 +70,15 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 	if err := checkSize(s.Object); err != nil {
 		return err
 	}
+	s.recordRequest(ctx)
+	var unprepared error
+	if r.Prepare != nil && s.Object.GetDeletionTimestamp() == nil {
+		unprepared = r.Prepare(ctx, s)
+	}
+	// One that has been taken up goes on as far as its members need to be healed.
+	if _, waiting := errors.AsType[*Wait](unprepared); unprepared != nil && (!waiting || v1alpha1.ClaimedID(s.Object) == "") {
+		return unprepared
+	}
 	if err := r.claim(ctx, s); err != nil {
 		return err
 	}
@@ -79,12 +91,16 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 	if err := s.guardSelf(ctx, s.cluster); err != nil {
 		return err
 	}
+	if unprepared != nil {
+		return unprepared
+	}
 	if s.Object.GetDeletionTimestamp() == nil {
 		return r.Build(ctx, s)
 	}
 	if err := r.Teardown(ctx, s); err != nil {
 		return err
 	}
+	s.recordEnd(ctx)
 	r.Role.Untrack(r.Env, client.ObjectKeyFromObject(s.Object), false)
 	return client.IgnoreNotFound(s.Edit(ctx, func() { controllerutil.RemoveFinalizer(s.Object, v1alpha1.Finalizer) }))
 }

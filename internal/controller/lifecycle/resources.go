@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/history"
 )
 
 func (s *Scope[T]) engine(ctx context.Context) (*engine.Engine, error) {
@@ -67,6 +68,7 @@ func (s *Scope[T]) Teardown(ctx context.Context, options engine.TeardownOptions)
 	}
 	before := ledger.DeepCopy()
 	result := remover.Teardown(ctx, options)
+	s.recordBatch(ctx, before, ledger)
 	if err := s.announceWhatStays(ctx, before); err != nil {
 		return err
 	}
@@ -86,6 +88,7 @@ func (s *Scope[T]) TeardownLeftovers(ctx context.Context, leftovers []*v1alpha1.
 		if err != nil {
 			return err
 		}
+		s.Record(ctx, s.subject(), history.Strays(ledger)) // Once they are gone, nothing tells of them.
 		remover.Ledger, remover.LastObserved = ledger, nil
 		result := remover.Teardown(ctx, engine.TeardownOptions{WithCluster: true})
 		wait := explain(ledger, result, func(entry *v1alpha1.LedgerEntry) bool { return entry.State.MayExist() })

@@ -18,6 +18,8 @@ type Scope[T v1alpha1.Object] struct {
 	cluster *v1alpha1.Cluster
 	// isNew is true in the reconcile that gives the object its ID.
 	isNew bool
+	// withCluster is true in a teardown that is part of its cluster's.
+	withCluster bool
 	// versions are those that its writes have started from.
 	versions []string
 }
@@ -50,6 +52,16 @@ func sameStatus(a, b v1alpha1.Object) bool {
 		return reflect.ValueOf(obj).Elem().FieldByName("Status").Addr().Interface()
 	}
 	return Same(statusOf(a), statusOf(b))
+}
+
+// Replace takes the metadata and spec of a later version of the object, which this reconcile has stored.
+func (s *Scope[T]) Replace(stored T) {
+	s.versions = append(s.versions, s.Object.GetResourceVersion())
+	for _, part := range []string{"ObjectMeta", "Spec"} {
+		reflect.ValueOf(s.Object).Elem().FieldByName(part).Set(reflect.ValueOf(stored).Elem().FieldByName(part))
+	}
+	s.Object.SetManagedFields(nil)
+	s.memoryOf(s.Object).recordedGeneration = stored.GetGeneration() // Nobody has asked for that one.
 }
 
 func (s *Scope[T]) paused() bool { return s.cluster != nil && s.cluster.Spec.Paused }

@@ -69,6 +69,7 @@ func teardown(ctx context.Context, s *scope) (err error) {
 		d.cluster, d.ending = nil, true
 	}
 	if d.ending && d.cluster != nil {
+		d.GoesWithCluster()
 		if err := family.Guard(d.cluster); err != nil {
 			return err
 		}

@@ -41,6 +41,7 @@ func (d *departure) reportTimeout(ctx context.Context) error {
 		}
 		message = earlier.Message + " " + news
 	}
+	d.RecordMember(ctx, v1alpha1.OverrideAction, news)
 	d.SetCondition(d.machine, v1alpha1.TimedOutCondition, metav1.ConditionTrue, reason, message)
 	if err := d.Save(ctx); err != nil {
 		return err

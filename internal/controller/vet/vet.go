@@ -53,8 +53,8 @@ func mistakesOf(ctx context.Context, env *lifecycle.Env, obj v1alpha1.Object) ([
 		clashes, err := validate.PoolNames(ctx, env.Client, cluster)
 		return append(mistakes, clashes...), err
 	}
-	if len(mistakes) == 0 {
-		return nil, nil
+	if _, isRollout := obj.(v1alpha1.Rollout); isRollout || len(mistakes) == 0 {
+		return mistakes, nil
 	}
 	// An earlier release may have made machines with these very settings, and they must still be healed and scaled.
 	inUse, err := settingsInUse(ctx, env, obj)

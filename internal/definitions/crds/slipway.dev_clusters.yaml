@@ -1,4 +1,3 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -20,7 +19,7 @@ spec:
     - jsonPath: .status.ledger.provider
       name: Provider
       type: string
-    - jsonPath: .spec.version
+    - jsonPath: .status.version
       name: Version
       type: string
     - jsonPath: .status.phase
@@ -171,16 +170,6 @@ spec:
                         >= 12 && cidr(c).prefixLength() <= 28))
                 type: object
                 x-kubernetes-validations:
-                - message: cannot change; create a new cluster
-                  rule: 'self.pods == oldSelf.pods && self.services == oldSelf.services
-                    && self.serviceDomain == oldSelf.serviceDomain && self.cni ==
-                    oldSelf.cni && (has(self.kubeProxy) ? self.kubeProxy : ''iptables'')
-                    == (has(oldSelf.kubeProxy) ? oldSelf.kubeProxy : ''iptables'')'
-                - fieldPath: .networkPolicy
-                  message: cannot be turned off; to let traffic through, delete the
-                    NetworkPolicies
-                  rule: has(self.networkPolicy) && self.networkPolicy || !has(oldSelf.networkPolicy)
-                    || !oldSelf.networkPolicy
                 - fieldPath: .pods.cidrBlocks
                   message: the pods' range overlaps the Services', which is 10.96.0.0/12
                     unless you set it; choose ranges that are apart
@@ -805,8 +794,6 @@ spec:
                                 x-kubernetes-validations:
                                 - message: must be an AWS region, such as eu-west-1
                                   rule: self.matches('^[a-z]+(-[a-z]+)+-[0-9]+$')
-                                - message: cannot change; create a new one
-                                  rule: self == oldSelf
                               subnet:
                                 description: subnet is where it runs.
                                 maxLength: 40
@@ -1040,11 +1027,6 @@ spec:
                             - credentials
                             - subnet
                             type: object
-                            x-kubernetes-validations:
-                            - fieldPath: .region
-                              message: cannot change; create a new one
-                              rule: has(self.region) == has(oldSelf.region) && (!has(self.region)
-                                || self.region == oldSelf.region)
                         required:
                         - flavor
                         - image
@@ -1133,7 +1115,8 @@ spec:
                   deletes included.
                 type: boolean
               provider:
-                description: provider chooses where the cluster runs.
+                description: provider chooses where the cluster runs. It is needed
+                  unless a template gives it.
                 properties:
                   aws:
                     description: aws runs each machine as an EC2 instance.
@@ -1249,9 +1232,6 @@ spec:
                             pattern: ^[-a-zA-Z0-9+=,.@_]+$
                             type: string
                         type: object
-                        x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                       loadBalancer:
                         default:
                           scheme: Public
@@ -1281,9 +1261,6 @@ spec:
                             - Public
                             - Internal
                             type: string
-                            x-kubernetes-validations:
-                            - message: cannot change; create a new cluster
-                              rule: self == oldSelf
                         type: object
                       network:
                         default:
@@ -1382,8 +1359,6 @@ spec:
                             x-kubernetes-list-type: set
                         type: object
                         x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                         - message: to use your own network, set both vpc and privateSubnets
                           rule: has(self.vpc) == has(self.privateSubnets) && (has(self.vpc)
                             || !has(self.publicSubnets))
@@ -1397,8 +1372,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be an AWS region, such as eu-west-1
                           rule: self.matches('^[a-z]+(-[a-z]+)+-[0-9]+$')
-                        - message: cannot change; create a new one
-                          rule: self == oldSelf
                       securityGroups:
                         default: {}
                         description: securityGroups names groups of your own to use
@@ -1430,9 +1403,6 @@ spec:
                                 or subnet-0123456789abcdef0
                               rule: self.matches('^[a-z]+-[0-9a-f]+$')
                         type: object
-                        x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                       tags:
                         additionalProperties:
                           description: AWSTagValue is a value that every AWS service
@@ -1706,12 +1676,6 @@ spec:
                             type: array
                             x-kubernetes-list-type: set
                         type: object
-                        x-kubernetes-validations:
-                        - fieldPath: .keep
-                          message: cannot change, since it decides who makes the log
-                            group; export what you need before the cluster's delete
-                          rule: (has(self.keep) && self.keep) == (has(oldSelf.keep)
-                            && oldSelf.keep)
                       network:
                         default:
                           cidr: 10.0.0.0/16
@@ -1809,8 +1773,6 @@ spec:
                             x-kubernetes-list-type: set
                         type: object
                         x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                         - message: to use your own network, set both vpc and privateSubnets
                           rule: has(self.vpc) == has(self.privateSubnets) && (has(self.vpc)
                             || !has(self.publicSubnets))
@@ -1828,8 +1790,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be an AWS region, such as eu-west-1
                           rule: self.matches('^[a-z]+(-[a-z]+)+-[0-9]+$')
-                        - message: cannot change; create a new one
-                          rule: self == oldSelf
                       roles:
                         default: {}
                         description: roles names IAM roles of your own to use in place
@@ -1846,9 +1806,6 @@ spec:
                             pattern: ^[-a-zA-Z0-9+=,.@_]+$
                             type: string
                         type: object
-                        x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                       serviceAccounts:
                         description: serviceAccounts each get an IAM role of their
                           own.
@@ -1914,10 +1871,6 @@ spec:
                       rule: (!has(self.network.zones) || size(self.network.zones)
                         > 1) && (!has(self.network.privateSubnets) || size(self.network.privateSubnets)
                         > 1)
-                    - fieldPath: .kmsKey
-                      message: EKS never changes or drops a cluster's key; keep it
-                      rule: '!has(oldSelf.kmsKey) || has(self.kmsKey) && self.kmsKey
-                        == oldSelf.kmsKey'
                   local:
                     description: local runs each machine as an isolated host on the
                       Linux machine that runs the controllers.
@@ -1928,9 +1881,6 @@ spec:
                           but each other and this machine.
                         type: boolean
                     type: object
-                    x-kubernetes-validations:
-                    - message: cannot change; create a new cluster
-                      rule: self == oldSelf
                   openstack:
                     description: openstack runs each machine as a Nova server.
                     properties:
@@ -2040,11 +1990,6 @@ spec:
                             to None
                           rule: '!has(self.internal) || !self.internal || (!has(self.floatingIP)
                             && self.loadBalancer != ''None'')'
-                        - message: only allowedCIDRs can change; create a new cluster
-                          rule: self.loadBalancer == oldSelf.loadBalancer && (has(self.internal)
-                            && self.internal) == (has(oldSelf.internal) && oldSelf.internal)
-                            && has(self.floatingIP) == has(oldSelf.floatingIP) &&
-                            (!has(self.floatingIP) || self.floatingIP == oldSelf.floatingIP)
                       externalNetwork:
                         description: externalNetwork gives the router its way out,
                           and has the floating IPs. By default it is the only one
@@ -2099,11 +2044,6 @@ spec:
                             type: string
                         type: object
                         x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self.cidr == oldSelf.cidr && has(self.router) == has(oldSelf.router)
-                            && (!has(self.router) || self.router == oldSelf.router)
-                            && has(self.subnet) == has(oldSelf.subnet) && (!has(self.subnet)
-                            || self.subnet == oldSelf.subnet)
                         - message: router and dnsServers are for a subnet that Slipway
                             makes; remove them, or subnet
                           rule: '!has(self.subnet) || !(has(self.router) || has(self.dnsServers))'
@@ -2123,11 +2063,6 @@ spec:
                     required:
                     - credentials
                     type: object
-                    x-kubernetes-validations:
-                    - fieldPath: .region
-                      message: cannot change; create a new one
-                      rule: has(self.region) == has(oldSelf.region) && (!has(self.region)
-                        || self.region == oldSelf.region)
                   sim:
                     description: 'sim runs nothing: the cloud and the nodes are simulated.'
                     properties:
@@ -2155,14 +2090,6 @@ spec:
                         maxLength: 63
                         type: string
                     type: object
-                    x-kubernetes-validations:
-                    - message: cannot change; create a new cluster
-                      rule: has(self.network) == has(oldSelf.network) && (!has(self.network)
-                        || self.network == oldSelf.network) && (has(self.cloudDrivers)
-                        && self.cloudDrivers) == (has(oldSelf.cloudDrivers) && oldSelf.cloudDrivers)
-                    - fieldPath: .credentials
-                      message: can change, but cannot be removed
-                      rule: has(self.credentials) || !has(oldSelf.credentials)
                   ssh:
                     description: ssh runs each machine on one of a pool of Linux hosts
                       that already exist.
@@ -2197,8 +2124,6 @@ spec:
                               rule: isIP(self) && ip(self).family() == 4
                         type: object
                         x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                         - message: set either virtualIP, a free address of the hosts'
                             subnet, or host, a load balancer of your own
                           rule: has(self.virtualIP) != has(self.host)
@@ -2304,9 +2229,6 @@ spec:
                         description: sharedKernel is for hosts that are system containers.
                           The kernel's global settings are then left alone.
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: cannot change; create a new cluster
-                          rule: self == oldSelf
                       user:
                         description: user logs in to each host that names none, and
                           is root by default. Any other needs sudo with no password.
@@ -2323,14 +2245,28 @@ spec:
                 - message: 'set exactly one provider, such as local: {} or sim: {}'
                   rule: '[has(self.aws), has(self.eks), has(self.openstack), has(self.ssh),
                     has(self.local), has(self.sim)].exists_one(set, set)'
-                - message: a cluster cannot change its provider; create a new cluster
-                  rule: has(self.aws) == has(oldSelf.aws) && has(self.eks) == has(oldSelf.eks)
-                    && has(self.openstack) == has(oldSelf.openstack) && has(self.ssh)
-                    == has(oldSelf.ssh) && has(self.local) == has(oldSelf.local) &&
-                    has(self.sim) == has(oldSelf.sim)
+              template:
+                description: template names a ClusterTemplate of the same namespace.
+                  The controllers fill in from it what is not stated here.
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: must be the name of a ClusterTemplate
+                  rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+              ttl:
+                description: ttl deletes the cluster this long after the field is
+                  first set, such as 4h.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be whole hours, minutes and seconds, such as 4h, 90m
+                    or 168h
+                  rule: self.matches('^([0-9]{1,5}h)?([0-9]{1,5}m)?([0-9]{1,7}s)?$')
+                    && self.matches('[1-9]')
               version:
                 description: version is the Kubernetes release. A change upgrades
-                  the control plane, then the pools.
+                  the control plane, then the pools. It is needed unless a template
+                  gives it.
                 maxLength: 10
                 type: string
                 x-kubernetes-validations:
@@ -3225,21 +3161,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
-            required:
-            - provider
-            - version
             type: object
             x-kubernetes-validations:
             - fieldPath: .workers
               message: a pool's version may not be newer than the cluster's, nor more
                 than three minor versions older
-              rule: '!has(self.workers) || !self.version.matches(''^v1([.][0-9]+){2}$'')
+              rule: '!has(self.workers) || !has(self.version) || !self.version.matches(''^v1([.][0-9]+){2}$'')
                 || self.workers.all(w, !has(w.version) || !w.version.matches(''^v1([.][0-9]+){2}$'')
                 || (int(self.version.split(''.'')[1]) - int(w.version.split(''.'')[1]))
                 in [0, 1, 2, 3])'
             - fieldPath: .controlPlane
               message: EKS runs the control plane; remove this field
-              rule: '!has(self.provider.eks) || !has(self.controlPlane)'
+              rule: '!has(self.provider) || !has(self.provider.eks) || !has(self.controlPlane)'
+            - fieldPath: .version
+              message: or name a template
+              reason: FieldValueRequired
+              rule: has(self.version) || has(self.template)
+            - fieldPath: .provider
+              message: or name a template
+              reason: FieldValueRequired
+              rule: has(self.provider) || has(self.template)
           status:
             default: {}
             description: status is what was last seen of it.
@@ -3718,6 +3659,22 @@ spec:
                       for.
                     type: boolean
                 type: object
+              lifetime:
+                description: lifetime is the clock of spec.ttl.
+                properties:
+                  extendedSeconds:
+                    description: extendedSeconds is what slipway extend has added.
+                    format: int64
+                    maximum: 3153600000
+                    minimum: 0
+                    type: integer
+                  since:
+                    description: since is when the controllers first saw the ttl.
+                    format: date-time
+                    type: string
+                required:
+                - since
+                type: object
               machines:
                 description: machines counts the cluster's machines.
                 format: int32
@@ -3838,17 +3795,18 @@ spec:
         - fieldPath: .spec.version
           message: Kubernetes cannot be downgraded; keep the running version or choose
             a newer one
-          rule: self.spec.version == oldSelf.spec.version || !has(oldSelf.status)
-            || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$')
-            || int(self.spec.version.split('.')[1]) * 1000 + int(self.spec.version.split('.')[2])
-            >= int(oldSelf.status.version.split('.')[1]) * 1000 + int(oldSelf.status.version.split('.')[2])
+          rule: '!has(self.spec.version) || has(oldSelf.spec.version) && self.spec.version
+            == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version)
+            || !self.spec.version.matches(''^v1([.][0-9]+){2}$'') || int(self.spec.version.split(''.'')[1])
+            * 1000 + int(self.spec.version.split(''.'')[2]) >= int(oldSelf.status.version.split(''.'')[1])
+            * 1000 + int(oldSelf.status.version.split(''.'')[2])'
         - fieldPath: .spec.version
           message: an upgrade cannot skip a minor version; go to the one after the
             running version first
-          rule: self.spec.version == oldSelf.spec.version || !has(oldSelf.status)
-            || !has(oldSelf.status.version) || !self.spec.version.matches('^v1([.][0-9]+){2}$')
-            || int(self.spec.version.split('.')[1]) <= int(oldSelf.status.version.split('.')[1])
-            + 1
+          rule: '!has(self.spec.version) || has(oldSelf.spec.version) && self.spec.version
+            == oldSelf.spec.version || !has(oldSelf.status) || !has(oldSelf.status.version)
+            || !self.spec.version.matches(''^v1([.][0-9]+){2}$'') || int(self.spec.version.split(''.'')[1])
+            <= int(oldSelf.status.version.split(''.'')[1]) + 1'
         - fieldPath: .spec.workers
           message: a pool that is protected cannot be removed or emptied; keep it,
             or first run slipway unprotect cluster NAME --pool POOL
@@ -3862,9 +3820,210 @@ spec:
             as they are; remove allowedCIDRs or the bastion, and change them in the
             cloud
           rule: '!has(oldSelf.status) || !has(oldSelf.status.ledger) || !has(oldSelf.status.ledger.adoption)
-            || !(has(self.spec.provider.aws) && has(self.spec.provider.aws.loadBalancer.allowedCIDRs)
+            || !has(self.spec.provider) || !(has(self.spec.provider.aws) && has(self.spec.provider.aws.loadBalancer.allowedCIDRs)
             || has(self.spec.provider.openstack) && (has(self.spec.provider.openstack.bastion)
             || has(self.spec.provider.openstack.endpoint.allowedCIDRs)))'
+        - fieldPath: .spec.provider
+          message: cannot be removed; to leave it to a template, first apply the cluster
+            with both, and then without this field
+          rule: has(self.spec.provider) || !has(oldSelf.status) || !has(oldSelf.status.ledger)
+            || !has(oldSelf.status.ledger.provider)
+        - fieldPath: .spec.ttl
+          message: a cluster cannot both be protected and delete itself; remove its
+            ttl, or its protection
+          rule: '!has(self.spec.ttl) || !has(self.status) || !has(self.status.protection)
+            || !(has(self.status.protection.cluster) && self.status.protection.cluster
+            || has(self.status.protection.pools) && size(self.status.protection.pools)
+            > 0)'
+        - fieldPath: .spec.clusterNetwork
+          message: cannot change; create a new cluster
+          rule: 'has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.clusterNetwork)
+            && has(oldSelf.spec.clusterNetwork)) || (self.spec.clusterNetwork.pods
+            == oldSelf.spec.clusterNetwork.pods && self.spec.clusterNetwork.services
+            == oldSelf.spec.clusterNetwork.services && self.spec.clusterNetwork.serviceDomain
+            == oldSelf.spec.clusterNetwork.serviceDomain && self.spec.clusterNetwork.cni
+            == oldSelf.spec.clusterNetwork.cni && (has(self.spec.clusterNetwork.kubeProxy)
+            ? self.spec.clusterNetwork.kubeProxy : ''iptables'') == (has(oldSelf.spec.clusterNetwork.kubeProxy)
+            ? oldSelf.spec.clusterNetwork.kubeProxy : ''iptables''))'
+        - fieldPath: .spec.clusterNetwork.networkPolicy
+          message: cannot be turned off; to let traffic through, delete the NetworkPolicies
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.clusterNetwork)
+            && has(oldSelf.spec.clusterNetwork)) || (has(self.spec.clusterNetwork.networkPolicy)
+            && self.spec.clusterNetwork.networkPolicy || !has(oldSelf.spec.clusterNetwork.networkPolicy)
+            || !oldSelf.spec.clusterNetwork.networkPolicy)
+        - fieldPath: .spec.controlPlane.provider.aws.standalone.region
+          message: cannot change; create a new one
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.controlPlane)
+            && has(oldSelf.spec.controlPlane) && has(self.spec.controlPlane.provider)
+            && has(oldSelf.spec.controlPlane.provider) && has(self.spec.controlPlane.provider.aws)
+            && has(oldSelf.spec.controlPlane.provider.aws) && has(self.spec.controlPlane.provider.aws.standalone)
+            && has(oldSelf.spec.controlPlane.provider.aws.standalone) && has(self.spec.controlPlane.provider.aws.standalone.region)
+            && has(oldSelf.spec.controlPlane.provider.aws.standalone.region)) || (self.spec.controlPlane.provider.aws.standalone.region
+            == oldSelf.spec.controlPlane.provider.aws.standalone.region)
+        - fieldPath: .spec.controlPlane.provider.openstack.standalone.region
+          message: cannot change; create a new one
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.controlPlane)
+            && has(oldSelf.spec.controlPlane) && has(self.spec.controlPlane.provider)
+            && has(oldSelf.spec.controlPlane.provider) && has(self.spec.controlPlane.provider.openstack)
+            && has(oldSelf.spec.controlPlane.provider.openstack) && has(self.spec.controlPlane.provider.openstack.standalone)
+            && has(oldSelf.spec.controlPlane.provider.openstack.standalone)) || (has(self.spec.controlPlane.provider.openstack.standalone.region)
+            == has(oldSelf.spec.controlPlane.provider.openstack.standalone.region)
+            && (!has(self.spec.controlPlane.provider.openstack.standalone.region)
+            || self.spec.controlPlane.provider.openstack.standalone.region == oldSelf.spec.controlPlane.provider.openstack.standalone.region))
+        - fieldPath: .spec.provider
+          message: a cluster cannot change its provider; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider)) || (has(self.spec.provider.aws) == has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.eks) == has(oldSelf.spec.provider.eks) && has(self.spec.provider.openstack)
+            == has(oldSelf.spec.provider.openstack) && has(self.spec.provider.ssh)
+            == has(oldSelf.spec.provider.ssh) && has(self.spec.provider.local) ==
+            has(oldSelf.spec.provider.local) && has(self.spec.provider.sim) == has(oldSelf.spec.provider.sim))
+        - fieldPath: .spec.provider.aws.instanceProfiles
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.aws) && has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.aws.instanceProfiles) && has(oldSelf.spec.provider.aws.instanceProfiles))
+            || (self.spec.provider.aws.instanceProfiles == oldSelf.spec.provider.aws.instanceProfiles)
+        - fieldPath: .spec.provider.aws.loadBalancer.scheme
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.aws) && has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.aws.loadBalancer) && has(oldSelf.spec.provider.aws.loadBalancer)
+            && has(self.spec.provider.aws.loadBalancer.scheme) && has(oldSelf.spec.provider.aws.loadBalancer.scheme))
+            || (self.spec.provider.aws.loadBalancer.scheme == oldSelf.spec.provider.aws.loadBalancer.scheme)
+        - fieldPath: .spec.provider.aws.network
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.aws) && has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.aws.network) && has(oldSelf.spec.provider.aws.network))
+            || (self.spec.provider.aws.network == oldSelf.spec.provider.aws.network)
+        - fieldPath: .spec.provider.aws.region
+          message: cannot change; create a new one
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.aws) && has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.aws.region) && has(oldSelf.spec.provider.aws.region))
+            || (self.spec.provider.aws.region == oldSelf.spec.provider.aws.region)
+        - fieldPath: .spec.provider.aws.securityGroups
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.aws) && has(oldSelf.spec.provider.aws)
+            && has(self.spec.provider.aws.securityGroups) && has(oldSelf.spec.provider.aws.securityGroups))
+            || (self.spec.provider.aws.securityGroups == oldSelf.spec.provider.aws.securityGroups)
+        - fieldPath: .spec.provider.eks.kmsKey
+          message: EKS never changes or drops a cluster's key; keep it
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.eks) && has(oldSelf.spec.provider.eks))
+            || (!has(oldSelf.spec.provider.eks.kmsKey) || has(self.spec.provider.eks.kmsKey)
+            && self.spec.provider.eks.kmsKey == oldSelf.spec.provider.eks.kmsKey)
+        - fieldPath: .spec.provider.eks.logs.keep
+          message: cannot change, since it decides who makes the log group; export
+            what you need before the cluster's delete
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.eks) && has(oldSelf.spec.provider.eks)
+            && has(self.spec.provider.eks.logs) && has(oldSelf.spec.provider.eks.logs))
+            || ((has(self.spec.provider.eks.logs.keep) && self.spec.provider.eks.logs.keep)
+            == (has(oldSelf.spec.provider.eks.logs.keep) && oldSelf.spec.provider.eks.logs.keep))
+        - fieldPath: .spec.provider.eks.network
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.eks) && has(oldSelf.spec.provider.eks)
+            && has(self.spec.provider.eks.network) && has(oldSelf.spec.provider.eks.network))
+            || (self.spec.provider.eks.network == oldSelf.spec.provider.eks.network)
+        - fieldPath: .spec.provider.eks.region
+          message: cannot change; create a new one
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.eks) && has(oldSelf.spec.provider.eks)
+            && has(self.spec.provider.eks.region) && has(oldSelf.spec.provider.eks.region))
+            || (self.spec.provider.eks.region == oldSelf.spec.provider.eks.region)
+        - fieldPath: .spec.provider.eks.roles
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.eks) && has(oldSelf.spec.provider.eks)
+            && has(self.spec.provider.eks.roles) && has(oldSelf.spec.provider.eks.roles))
+            || (self.spec.provider.eks.roles == oldSelf.spec.provider.eks.roles)
+        - fieldPath: .spec.provider.local
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.local) && has(oldSelf.spec.provider.local))
+            || (self.spec.provider.local == oldSelf.spec.provider.local)
+        - fieldPath: .spec.provider.openstack.region
+          message: cannot change; create a new one
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.openstack) && has(oldSelf.spec.provider.openstack))
+            || (has(self.spec.provider.openstack.region) == has(oldSelf.spec.provider.openstack.region)
+            && (!has(self.spec.provider.openstack.region) || self.spec.provider.openstack.region
+            == oldSelf.spec.provider.openstack.region))
+        - fieldPath: .spec.provider.openstack.endpoint
+          message: only allowedCIDRs can change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.openstack) && has(oldSelf.spec.provider.openstack)
+            && has(self.spec.provider.openstack.endpoint) && has(oldSelf.spec.provider.openstack.endpoint))
+            || (self.spec.provider.openstack.endpoint.loadBalancer == oldSelf.spec.provider.openstack.endpoint.loadBalancer
+            && (has(self.spec.provider.openstack.endpoint.internal) && self.spec.provider.openstack.endpoint.internal)
+            == (has(oldSelf.spec.provider.openstack.endpoint.internal) && oldSelf.spec.provider.openstack.endpoint.internal)
+            && has(self.spec.provider.openstack.endpoint.floatingIP) == has(oldSelf.spec.provider.openstack.endpoint.floatingIP)
+            && (!has(self.spec.provider.openstack.endpoint.floatingIP) || self.spec.provider.openstack.endpoint.floatingIP
+            == oldSelf.spec.provider.openstack.endpoint.floatingIP))
+        - fieldPath: .spec.provider.openstack.network
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.openstack) && has(oldSelf.spec.provider.openstack)
+            && has(self.spec.provider.openstack.network) && has(oldSelf.spec.provider.openstack.network))
+            || (self.spec.provider.openstack.network.cidr == oldSelf.spec.provider.openstack.network.cidr
+            && has(self.spec.provider.openstack.network.router) == has(oldSelf.spec.provider.openstack.network.router)
+            && (!has(self.spec.provider.openstack.network.router) || self.spec.provider.openstack.network.router
+            == oldSelf.spec.provider.openstack.network.router) && has(self.spec.provider.openstack.network.subnet)
+            == has(oldSelf.spec.provider.openstack.network.subnet) && (!has(self.spec.provider.openstack.network.subnet)
+            || self.spec.provider.openstack.network.subnet == oldSelf.spec.provider.openstack.network.subnet))
+        - fieldPath: .spec.provider.sim
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.sim) && has(oldSelf.spec.provider.sim))
+            || (has(self.spec.provider.sim.network) == has(oldSelf.spec.provider.sim.network)
+            && (!has(self.spec.provider.sim.network) || self.spec.provider.sim.network
+            == oldSelf.spec.provider.sim.network) && (has(self.spec.provider.sim.cloudDrivers)
+            && self.spec.provider.sim.cloudDrivers) == (has(oldSelf.spec.provider.sim.cloudDrivers)
+            && oldSelf.spec.provider.sim.cloudDrivers))
+        - fieldPath: .spec.provider.sim.credentials
+          message: can change, but cannot be removed
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.sim) && has(oldSelf.spec.provider.sim))
+            || (has(self.spec.provider.sim.credentials) || !has(oldSelf.spec.provider.sim.credentials))
+        - fieldPath: .spec.provider.ssh.endpoint
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.ssh) && has(oldSelf.spec.provider.ssh)
+            && has(self.spec.provider.ssh.endpoint) && has(oldSelf.spec.provider.ssh.endpoint))
+            || (self.spec.provider.ssh.endpoint == oldSelf.spec.provider.ssh.endpoint)
+        - fieldPath: .spec.provider.ssh.sharedKernel
+          message: cannot change; create a new cluster
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
+            has(oldSelf.spec.provider) && has(self.spec.provider.ssh) && has(oldSelf.spec.provider.ssh)
+            && has(self.spec.provider.ssh.sharedKernel) && has(oldSelf.spec.provider.ssh.sharedKernel))
+            || (self.spec.provider.ssh.sharedKernel == oldSelf.spec.provider.ssh.sharedKernel)
     served: true
     storage: true
     subresources:

@@ -37,6 +37,8 @@ func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ ad
 	}
 	resource := request.GetResource().Resource
 	switch {
+	case resource == "clusters" && protectedWithTTL(request.GetObject()) && !protectedWithTTL(request.GetOldObject()):
+		return admission.NewForbidden(request, errors.New("a cluster cannot both be protected and delete itself: remove its ttl, or its protection"))
 	case resource == "customresourcedefinitions" && request.GetUserInfo().GetName() != user.APIServerUser:
 		return admission.NewForbidden(request, errors.New("the embedded plane serves Slipway's kinds only, and keeps their definitions itself"))
 	case request.GetOperation() == admission.Create && resource != "namespaces" && request.GetNamespace() != "":
@@ -64,6 +66,8 @@ func (r *rules) Validate(ctx context.Context, request admission.Attributes, _ ad
 		}
 	case "controlplanes":
 		refusal, err = r.guardControlPlane(ctx, old)
+	case "clustertemplates":
+		refusal, err = r.guardTemplate(ctx, old)
 	case "namespaces":
 		refusal, err = r.guardNamespace(ctx, old.GetName())
 	}

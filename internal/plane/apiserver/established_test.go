@@ -16,7 +16,7 @@ func TestANewKindIsTooOldForItsCreatesToBeHeldBack(t *testing.T) {
 	check(t, definitions.InstallCRDs(ctx, api))
 	installed := time.Now()
 	var crds apiextensionsv1.CustomResourceDefinitionList
-	if check(t, api.List(ctx, &crds)); len(crds.Items) != len(kinds.All) {
+	if check(t, api.List(ctx, &crds)); len(crds.Items) != len(kinds.Served) {
 		t.Fatalf("there are %d CRDs", len(crds.Items))
 	}
 	for _, crd := range crds.Items {

@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/protection"
 )
 
@@ -88,4 +90,24 @@ func (r *rules) guardPool(ctx context.Context, kind string, obj metav1.Object) (
 		}
 	}
 	return "", nil
+}
+
+func protectedWithTTL(obj runtime.Object) bool {
+	cluster, isCustom := obj.(*unstructured.Unstructured)
+	if !isCustom {
+		return false
+	}
+	_, expires, _ := unstructured.NestedFieldNoCopy(cluster.Object, "spec", "ttl")
+	return expires && protection.Annotated(cluster)
+}
+
+func (r *rules) guardTemplate(ctx context.Context, template metav1.Object) (refusal string, _ error) {
+	if terminating, err := r.terminating(ctx, template.GetNamespace()); err != nil || terminating {
+		return "", err
+	}
+	clusters, err := kinds.List[*v1alpha1.Cluster](ctx, r.reader, kinds.Cluster, client.InNamespace(template.GetNamespace()))
+	if users := protection.UsersOf(template.GetName(), clusters); users != nil {
+		return "it is the template of " + lifecycle.Listing(users) + ": delete its clusters first, or remove their spec.template", nil
+	}
+	return "", err
 }

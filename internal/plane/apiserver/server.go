@@ -55,14 +55,14 @@ func Run(ctx context.Context, opts Options, started func(*rest.Config)) error {
 	defer etcd.Close()
 	defer keepDefragmented(ctx, etcd.Server, opts.Upkeep)()
 
-	guards := &rules{}
-	config, storage, err := newConfig(opts, guards)
+	guards, sees := &rules{}, &witness{}
+	config, storage, err := newConfig(opts, guards, sees)
 	if err != nil {
 		return fmt.Errorf("configuring the API server: %w", err)
 	}
 	used := func() int64 { return etcd.Server.Backend().SizeInUse() }
 	// Room comes first, so that a dry run in a namespace that does not exist yet is told of it.
-	config.GenericConfig.AdmissionControl = admission.NewChainHandler(&room{capacity: opts.Capacity, used: used}, guards)
+	config.GenericConfig.AdmissionControl = admission.NewChainHandler(&room{capacity: opts.Capacity, used: used}, guards, sees)
 	completed := config.Complete()
 	completed.GenericConfig.EnableDiscovery = true // No aggregator stands in front to answer for it.
 	crds, err := completed.New(server.NewEmptyDelegate())
@@ -88,7 +88,7 @@ func Run(ctx context.Context, opts Options, started func(*rest.Config)) error {
 }
 
 // newConfig is built by hand, since the stock options expect a kube-apiserver to delegate to.
-func newConfig(opts Options, guards *rules) (*apiextensions.Config, *options.EtcdOptions, error) {
+func newConfig(opts Options, guards *rules, sees *witness) (*apiextensions.Config, *options.EtcdOptions, error) {
 	config := server.NewRecommendedConfig(apiextensions.Codecs)
 	run := options.NewServerRunOptions()
 	run.AdvertiseAddress, run.ShutdownWatchTerminationGracePeriod = net.IPv4(127, 0, 0, 1), 200*time.Millisecond
@@ -114,9 +114,9 @@ func newConfig(opts Options, guards *rules) (*apiextensions.Config, *options.Etc
 	if err != nil {
 		return nil, nil, err
 	}
-	guards.reader = reader
+	guards.reader, sees.api = reader, reader
 	config.BuildHandlerChainFunc = func(api http.Handler, c *server.Config) http.Handler {
-		return server.DefaultBuildHandlerChain(opts.Wrap(api), c)
+		return server.DefaultBuildHandlerChain(opts.Wrap(sees.wrap(api)), c)
 	}
 	namer := openapi.NewDefinitionNamer(apiextensions.Scheme, kinds.Scheme)
 	config.OpenAPIConfig = server.DefaultOpenAPIConfig(openAPIDefinitions, namer)

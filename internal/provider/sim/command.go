@@ -89,7 +89,7 @@ func (c commands) faultCommand() *cobra.Command {
 		"A fault can also strike %s (a balancer's members), %s (each cluster's API), %s (new machines' bootstrap)\n"+
 		"and %s (that of new control-plane machines, which then vote in etcd and never become Nodes).",
 		strings.Trim(fmt.Sprint(FaultKinds), "[]"), strings.Join(Types, " "), Target, API, Kubeadm, APIServer)
-	command.Example = "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault clear"
+	command.Example = "  slipway sim fault deny loadbalancer\n  slipway sim fault lose-reply instance:create\n  slipway sim fault fail kubeadm:v1.35.0\n  slipway sim fault clear"
 	return command
 }
 

@@ -44,7 +44,7 @@ func (d driver) create(ctx context.Context, ref engine.Ref, resource Resource) (
 	resource.Tags = tags
 	err = d.cloud.send(ctx, Call{Operation: Create, Type: d.resourceType, Ref: ref}, func(s *state, now time.Time, delay time.Duration) error {
 		if resource.Guest != nil {
-			resource.Guest.Fails = s.Settings.fault(Kubeadm, "", ref.Cluster) != ""
+			resource.Guest.Fails = s.Settings.failsKubeadm(ref.Cluster, resource.Guest.Version)
 		}
 		created, err := s.create(resource, now, delay)
 		found = created.found(now)

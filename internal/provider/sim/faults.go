@@ -77,10 +77,12 @@ type Fault struct {
 	Operation string `json:"operation,omitempty"`
 	// Cluster, if set, is the ID of the only cluster that is struck.
 	Cluster string `json:"cluster,omitempty"`
+	// Version, if set, is the only release whose kubeadm is struck.
+	Version v1alpha1.Version `json:"version,omitempty"`
 }
 
 func (f Fault) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s %s:%s", f.Kind, f.Type, f.Operation), ":")
+	return strings.TrimSuffix(fmt.Sprintf("%s %s:%s", f.Kind, f.Type, f.Operation+string(f.Version)), ":")
 }
 
 // ParseFault reads a kind and a TYPE[:OPERATION].
@@ -92,6 +94,8 @@ func ParseFault(kind, target string) (Fault, error) {
 		return Fault{}, fmt.Errorf("there is no fault %q: choose from %s", kind, strings.Trim(fmt.Sprint(FaultKinds), "[]"))
 	case !slices.Contains(types, resourceType):
 		return Fault{}, fmt.Errorf("there is no simulated type %q: choose from %s", resourceType, strings.Join(types, " "))
+	case resourceType == Kubeadm && strings.HasPrefix(operation, "v1."):
+		return Fault{Kind: FaultKind(kind), Type: Kubeadm, Version: v1alpha1.Version(operation)}, nil
 	case narrowed && (resourceType == API || resourceType == Kubeadm || resourceType == APIServer):
 		return Fault{}, fmt.Errorf("%s has no operations: leave out :%s", resourceType, operation)
 	case narrowed && !slices.Contains(Operations, operation):
@@ -134,6 +138,13 @@ func (s *Settings) fault(resourceType, operation, cluster string) FaultKind {
 		}
 	}
 	return ""
+}
+
+// failsKubeadm reports whether a new instance's bootstrap is struck.
+func (s *Settings) failsKubeadm(cluster string, version v1alpha1.Version) bool {
+	return slices.ContainsFunc(s.Faults, func(fault Fault) bool {
+		return fault.Type == Kubeadm && (fault.Cluster == "" || fault.Cluster == cluster) && (fault.Version == "" || fault.Version == version)
+	})
 }
 
 // Call is one request to the cloud.

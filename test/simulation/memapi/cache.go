@@ -15,8 +15,8 @@ type Cache struct {
 // NewCache returns an empty cache.
 func NewCache() *Cache { return &Cache{Objects: Objects{}, indexes: map[index]client.IndexerFunc{}} }
 
-// Cached reports whether a kind is read from the cache. Secrets and Namespaces never are.
-func Cached(kind string) bool { return kind != "Secret" && kind != "Namespace" }
+// Cached reports whether a kind is read from the cache. Secrets, Namespaces and Records never are.
+func Cached(kind string) bool { return kind != "Secret" && kind != "Namespace" && kind != "Record" }
 
 // IndexField implements client.FieldIndexer.
 func (c *Cache) IndexField(_ context.Context, obj client.Object, field string, valuesOf client.IndexerFunc) error {

@@ -53,7 +53,7 @@ func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second))
 
 func (s *Server) create(obj client.Object) error {
 	key := KeyOf(obj)
-	if key.Kind != "Namespace" {
+	if key.Namespace != "" {
 		home := Key{"Namespace", client.ObjectKey{Name: key.Namespace}}
 		if namespace := s.Objects.Find(home); namespace == nil {
 			return apierrors.NewNotFound(home.resource(), home.Name)
