@@ -15,7 +15,7 @@ import (
 )
 
 // runControllers readies a real cluster, and runs the controllers against it. Of several copies, one acts.
-func (a *app) runControllers(ctx context.Context, shareIdentity []string) error {
+func (a *app) runControllers(ctx context.Context, shareIdentity []string, metricsAddress string) error {
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (a *app) runControllers(ctx context.Context, shareIdentity []string) error 
 	if shareIdentity != nil { // Whoever runs them by hand lends them to all, unless told otherwise.
 		providers.Confine(shareIdentity)
 	}
-	return runManager(ctx, a.config, controller.Options{Providers: providers})
+	return runManager(ctx, a.config, controller.Options{Providers: providers, MetricsAddress: metricsAddress})
 }
 
 func (a *app) runInPod(ctx context.Context, shareIdentity []string) error {

@@ -35,14 +35,17 @@ func (a *app) planeCommand() *cobra.Command {
 		})
 	})
 	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing what is added")
+	var metricsAddress string
 	run := console.Plain("run", "Run it in the foreground, or with --kubeconfig run the controllers against that cluster",
 		func(ctx context.Context) error {
 			setLogger(logr.FromSlogHandler(withoutChatter{slog.NewTextHandler(a.Stderr, nil)}))
 			switch {
+			case metricsAddress != "" && (inCluster || a.embedded()):
+				return console.BadInputf("--metrics-address goes with --kubeconfig")
 			case inCluster:
 				return a.runInPod(ctx, shareIdentity)
 			case !a.embedded() && !background:
-				return a.runControllers(ctx, shareIdentity)
+				return a.runControllers(ctx, shareIdentity, metricsAddress)
 			default:
 				return a.runPlane(ctx, background)
 			}
@@ -50,6 +53,7 @@ func (a *app) planeCommand() *cobra.Command {
 	run.Annotations = map[string]string{logsItself: "true"}
 	run.Flags().BoolVar(&inCluster, "in-cluster", false, "run the controllers in a pod, as install does")
 	run.Flags().StringSliceVar(&shareIdentity, "share-identity", nil, "in a cluster, the "+shareIdentityUsage)
+	run.Flags().StringVar(&metricsAddress, "metrics-address", "", "with --kubeconfig, serve /metrics there, such as 127.0.0.1:8080")
 	run.Flags().BoolVar(&background, "background", false, "stop when there is nothing to manage")
 	run.Flags().Lookup("background").Hidden = true
 	return console.Group("plane", "Look after the embedded management plane", status, logs, run,

@@ -59,7 +59,7 @@ func (w *World) mend(obj v1alpha1.Object) {
 		w.Delete(obj)
 	case wait.Reason == v1alpha1.HaltedReason || wait.Reason == v1alpha1.CalledOffReason:
 		w.tracef("ADVICE resume %s", memapi.KeyOf(obj))
-		w.Resume(lifecycle.Copy(rollout))
+		w.ResumeRollout(lifecycle.Copy(rollout))
 	case wait.Reason == "ClusterNotFound" && w.audit.clusterOf(obj) == nil, wait.Reason == "ClusterReplaced", beyondRepair(obj),
 		wait.Reason == "BootstrapFailed" && w.audit.clusterOf(obj) != nil && !w.audit.clusterOf(obj).Initialized():
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))

@@ -121,7 +121,7 @@ func steerRollout(d dice) action {
 	return action{map[bool]string{true: "call off", false: "resume"}[callOff] + " all rollouts", func(w *World) {
 		for _, rollout := range memapi.All[v1alpha1.Rollout](w.API.Objects) {
 			if rollout = lifecycle.Copy(rollout); !callOff {
-				w.Resume(rollout)
+				w.ResumeRollout(rollout)
 				continue
 			}
 			w.Edit(rollout, func() {
@@ -132,8 +132,8 @@ func steerRollout(d dice) action {
 	}}
 }
 
-// Resume does what slipway rollout resume does.
-func (w *World) Resume(rollout v1alpha1.Rollout) {
+// ResumeRollout does what slipway rollout resume does.
+func (w *World) ResumeRollout(rollout v1alpha1.Rollout) {
 	w.Edit(rollout, func() {
 		waves, _ := rollout.GetWaves()
 		waves.ResumedAt, waves.CalledOff = new(metav1.NowMicro()), ""

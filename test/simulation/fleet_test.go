@@ -75,7 +75,7 @@ func TestAClusterThatTurnsUnhealthyInTheSoakHaltsTheRollout(t *testing.T) {
 		equal(t, "the clusters that were touched", upgraded(), "a")
 		equal(t, "it was healed", v1alpha1.IsReady(w.cluster("a")), true)
 
-		w.Resume(template)
+		w.ResumeRollout(template)
 		w.Pass(110 * time.Second)
 		equal(t, "the clusters that were touched in the second soak", upgraded(), "a")
 		w.Pass(time.Minute)

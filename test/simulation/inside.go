@@ -86,6 +86,6 @@ func (a *audit) checkInsideMayGo(resource sim.Resource) {
 // isForInside reports whether a call is one of those that only a cluster with cloud drivers needs.
 func (a *audit) isForInside(call sim.Call) bool {
 	cluster, _ := a.moving.pass.seen.(*v1alpha1.Cluster)
-	return cluster != nil && cluster.Spec.Provider.Sim.CloudDrivers &&
+	return cluster != nil && cluster.Spec.Provider.Sim != nil && cluster.Spec.Provider.Sim.CloudDrivers &&
 		(call.Operation == sim.ListInventory || call.Ref.Key == provider.SearchKey || call.Ref.Inside && call.Ref.ID != "")
 }
