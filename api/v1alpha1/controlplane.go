@@ -70,6 +70,10 @@ type ControlPlaneStatus struct {
 	// +optional
 	AddonsVersion Version `json:"addonsVersion,omitempty"`
 
+	// healing tells of the last machine that was replaced for ill health.
+	// +optional
+	Healing *Healing `json:"healing,omitempty"`
+
 	// restoring names the etcd snapshot that it is being rebuilt from, once every condition for that has been checked.
 	// +optional
 	Restoring string `json:"restoring,omitempty"`

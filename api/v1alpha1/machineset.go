@@ -102,6 +102,10 @@ type TemplateMetadata struct {
 type PoolStatus struct {
 	Progress      `json:",inline"`
 	ReplicaCounts `json:",inline"`
+
+	// healing tells of the last machine that was replaced for ill health. Only a MachineSet has it.
+	// +optional
+	Healing *Healing `json:"healing,omitempty"`
 }
 
 // GetProgress implements Object.

@@ -186,6 +186,7 @@ func part(obj client.Object, name string) reflect.Value {
 
 // setStatus keeps a status as current, or as far behind its spec, as it was.
 func setStatus(copied, original v1alpha1.Object) {
+	waited := copied.GetProgress().Waiting
 	part(copied, "Status").Set(part(lifecycle.Copy(original), "Status"))
 	renumber := func(observed *int64) {
 		if *observed == original.GetGeneration() {
@@ -195,6 +196,9 @@ func setStatus(copied, original v1alpha1.Object) {
 		}
 	}
 	progress := copied.GetProgress()
+	if wait := progress.Waiting; wait != nil && waited != nil && wait.Reason == waited.Reason {
+		wait.Since = waited.Since // A copy that is made again has waited all along.
+	}
 	renumber(&progress.ObservedGeneration)
 	for i := range progress.Conditions {
 		renumber(&progress.Conditions[i].ObservedGeneration)

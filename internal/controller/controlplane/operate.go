@@ -38,6 +38,11 @@ func (w *work) operate(ctx context.Context) (err error) {
 		if err := family.Guard(next.remove); err != nil {
 			return err
 		}
+		if family.Unhealthy(next.remove) {
+			if err := family.RecordHealing(ctx, w.scope, &w.Object.Status.Healing, next.remove); err != nil {
+				return err
+			}
+		}
 		family.NoteFailedDomain(w.Env, w.Object, next.remove)
 		w.Note(w.Object, "RemovingMachine", "Removing machine %s: %s.", next.remove.Name, next.because)
 		if err := w.Delete(ctx, next.remove); err != nil {

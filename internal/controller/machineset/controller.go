@@ -4,7 +4,6 @@ package machineset
 import (
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -92,10 +91,12 @@ func carryOut(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, machines
 	if len(next.unhealthy) > 0 && !reachable(ctx, s, cluster) {
 		next.unhealthy = nil
 	}
+	if err := family.RecordHealing(ctx, s, &set.Status.Healing, next.unhealthy...); err != nil {
+		return nil, err
+	}
 	for _, machine := range next.unhealthy {
-		why := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.HealthyCondition).Message
 		family.NoteFailedDomain(s.Env, set, machine)
-		s.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, why)
+		s.Warn(set, "Healing", "Replacing machine %s: %s", machine.Name, family.Illness(machine))
 	}
 	err := lifecycle.Each(s.Env, append(next.surplus, next.unhealthy...), func(machine *v1alpha1.Machine) error {
 		defer func() { machine.DeletionTimestamp = new(s.Now()) }()

@@ -23,8 +23,11 @@ type subject struct {
 // settled reports whether the cluster is as it is asked to be. Its own status may be from before a member's change.
 func (s subject) settled() bool {
 	return v1alpha1.IsReady(s.Cluster) && !slices.ContainsFunc(s.members, func(member v1alpha1.Object) bool {
-		_, isMachine := member.(*v1alpha1.Machine)
-		return !isMachine && !v1alpha1.IsReady(member)
+		switch member.(type) {
+		case *v1alpha1.Machine, *v1alpha1.MachineSet:
+			return false
+		}
+		return !v1alpha1.IsReady(member)
 	})
 }
 
@@ -42,6 +45,9 @@ func (s subject) failure(since time.Time) string {
 				return tell(obj, condition.Message)
 			}
 		}
+		if healing := healingOf(obj); healing != nil && healing.Time.After(since) {
+			return tell(obj, "it has replaced machine "+healing.Machine+": "+healing.Message)
+		}
 		if ledger := lifecycle.LedgerOf(obj); ledger != nil {
 			for _, entry := range ledger.Entries {
 				if problem := entry.Problem; problem != nil && problem.Class == v1alpha1.Invalid && problem.Since.After(since) {
@@ -51,6 +57,17 @@ func (s subject) failure(since time.Time) string {
 		}
 	}
 	return ""
+}
+
+// healingOf is all that tells of a machine that was replaced before the rollout saw it fail.
+func healingOf(obj v1alpha1.Object) *v1alpha1.Healing {
+	switch obj := obj.(type) {
+	case *v1alpha1.ControlPlane:
+		return obj.Status.Healing
+	case *v1alpha1.MachineSet:
+		return obj.Status.Healing
+	}
+	return nil
 }
 
 // outage says that a cluster is down, or is empty. While its control plane rolls, its API may miss a probe.

@@ -126,11 +126,15 @@ func (r *run) membersOf(ctx context.Context, cluster *v1alpha1.Cluster) (members
 	for _, pool := range pools {
 		members = append(members, pool)
 	}
+	sets, setsErr := family.Members[*v1alpha1.MachineSet](ctx, r.Env, family.Cached, cluster, client.UnsafeDisableDeepCopy)
+	for _, set := range sets {
+		members = append(members, set)
+	}
 	machines, err := family.Members[*v1alpha1.Machine](ctx, r.Env, family.Cached, cluster, client.UnsafeDisableDeepCopy)
 	for _, machine := range machines {
 		members = append(members, machine)
 	}
-	return members, errors.Join(client.IgnoreNotFound(controlPlaneErr), poolsErr, err)
+	return members, errors.Join(client.IgnoreNotFound(controlPlaneErr), poolsErr, setsErr, err)
 }
 
 // resume gives the clusters that have failed another turn, when the user says so.
