@@ -1074,6 +1074,29 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              healing:
+                description: healing tells of the last machine that was replaced for
+                  ill health.
+                properties:
+                  failedStarts:
+                    description: failedStarts counts the machines that were replaced
+                      without ever having come up, since all were last ready.
+                    format: int32
+                    type: integer
+                  machine:
+                    description: machine is its name.
+                    type: string
+                  message:
+                    description: message says what was wrong with it.
+                    type: string
+                  time:
+                    description: time is when that was.
+                    format: date-time
+                    type: string
+                required:
+                - machine
+                - time
+                type: object
               membership:
                 description: |-
                   membership is recorded before anything is made for a Machine, MachineSet
