@@ -21,7 +21,7 @@ before=$(generated)
 go generate ./...
 [[ $(generated) == "${before}" ]] || fail "Generated files were stale. They are current now: commit them."
 
-shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh internal/bootstrap/steps.sh internal/provider/*/boot.sh
+shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh internal/bootstrap/*.sh internal/provider/*/boot.sh
 cat internal/provider/ssh/scripts/*.sh | shellcheck -
 go mod tidy -diff
 go vet ./...

@@ -10,7 +10,8 @@ if [[ $(uname) == Linux ]]; then
   node=$(node_tools)
   moto=$(moto_server_folder)
   promtool=$(promtool_folder)
-  export PATH=${kubernetes}:${node}:${moto}:${promtool}:${PATH}:/usr/sbin
+  seaweedfs=$(seaweedfs_folder)
+  export PATH=${kubernetes}:${node}:${moto}:${promtool}:${PATH}:/usr/sbin:${seaweedfs}
   if ((EUID == 0)); then
     image_tools
     debian_packages nft:nftables ip:iproute2 nsenter:util-linux

@@ -93,6 +93,16 @@ moto_server_folder() {
   echo "${prefix}/alone"
 }
 
+# seaweedfs_folder prints a folder that has weed, an S3 server. With no micromamba, it has to be on the PATH.
+seaweedfs_folder() {
+  local prefix=${tools}/seaweedfs
+  if [[ ! -x ${prefix}/bin/weed ]] && has micromamba; then
+    rm -rf "${prefix}"
+    micromamba create -qy -p "${prefix}" -c conda-forge seaweedfs=4.18 >&2 || fail "SeaweedFS could not be installed."
+  fi
+  echo "${prefix}/bin"
+}
+
 # promtool_folder prints a folder that has Prometheus's own checker of rules. Its package is only unpacked, since that would start a server.
 promtool_folder() {
   local folder=${tools}/promtool

@@ -46,6 +46,8 @@ type Cluster struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.controlPlane)",message="EKS runs the control plane; remove this field",fieldPath=".controlPlane"
 // +kubebuilder:validation:XValidation:rule="has(self.version) || has(self.template)",reason=FieldValueRequired,message="or name a template",fieldPath=".version"
 // +kubebuilder:validation:XValidation:rule="has(self.provider) || has(self.template)",reason=FieldValueRequired,message="or name a template",fieldPath=".provider"
+// +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.security) && !has(self.rotation)",message="EKS has the keys and runs the control plane; remove security and rotation, and see the settings under provider.eks"
+// +kubebuilder:validation:XValidation:rule="has(self.security) && has(self.security.encryptSecrets) && self.security.encryptSecrets || !has(oldSelf.security) || !has(oldSelf.security.encryptSecrets) || !oldSelf.security.encryptSecrets",message="cannot be turned off; keep it, or create a new cluster",fieldPath=".security.encryptSecrets"
 type ClusterSpec struct {
 	// template names a ClusterTemplate of the same namespace. The controllers fill in from it what is not stated here.
 	// +optional
@@ -77,6 +79,18 @@ type ClusterSpec struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=32
 	Workers []WorkerPool `json:"workers,omitempty"`
+
+	// backup saves the cluster to a store, on a schedule and before each upgrade and rotation.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// security has the safe settings that kubeadm leaves off.
+	// +optional
+	Security Security `json:"security,omitzero"`
+
+	// rotation replaces the cluster's keys.
+	// +optional
+	Rotation Rotation `json:"rotation,omitzero"`
 
 	// paused stops all work on the cluster and its machines, deletes included.
 	// +optional
@@ -239,6 +253,14 @@ type ClusterStatus struct {
 	// lifetime is the clock of spec.ttl.
 	// +optional
 	Lifetime *Lifetime `json:"lifetime,omitempty"`
+
+	// backup is what its store had after the last good snapshot.
+	// +optional
+	Backup BackupStatus `json:"backup,omitzero"`
+
+	// keys says how far a change of its keys has come, and when they end.
+	// +optional
+	Keys KeysStatus `json:"keys,omitzero"`
 
 	// ledger records the cluster's own cloud resources. Each Machine has another.
 	// +optional

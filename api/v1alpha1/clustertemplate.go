@@ -40,6 +40,7 @@ type ClusterTemplateSpec struct {
 
 // SharedSettings are the fields of a Cluster's spec that a template can give.
 // +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.controlPlane)",message="EKS runs the control plane; remove this field",fieldPath=".controlPlane"
+// +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.security) && !has(self.rotation)",message="EKS has the keys and runs the control plane; remove security and rotation, and see the settings under provider.eks"
 type SharedSettings struct {
 	// version is the Kubernetes release.
 	Version Version `json:"version"`
@@ -62,6 +63,18 @@ type SharedSettings struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=32
 	Workers []WorkerPool `json:"workers,omitempty"`
+
+	// backup saves each cluster to a store, on a schedule and before each upgrade and rotation.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// security has the safe settings that kubeadm leaves off.
+	// +optional
+	Security Security `json:"security,omitzero"`
+
+	// rotation replaces each cluster's keys.
+	// +optional
+	Rotation Rotation `json:"rotation,omitzero"`
 }
 
 // GetProgress implements Object.

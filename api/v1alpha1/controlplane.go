@@ -38,6 +38,10 @@ type ControlPlaneSpec struct {
 	// +optional
 	RestartedAt *metav1.MicroTime `json:"restartedAt,omitempty"`
 
+	// access is copied from the Cluster's spec.security.
+	// +optional
+	Access APIAccess `json:"access,omitzero"`
+
 	ControlPlaneSettings `json:",inline"`
 }
 
@@ -77,6 +81,11 @@ type ControlPlaneStatus struct {
 	// restoring names the etcd snapshot that it is being rebuilt from, once every condition for that has been checked.
 	// +optional
 	Restoring string `json:"restoring,omitempty"`
+
+	// restored names the latest 20 snapshots that it was rebuilt from, so that no request is carried out twice.
+	// +optional
+	// +listType=atomic
+	Restored []string `json:"restored,omitempty"`
 
 	// refusedRestore is the latest request for a restore, if that was turned down.
 	// +optional

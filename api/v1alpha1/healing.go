@@ -7,6 +7,10 @@ type Healing struct {
 	// time is when that was.
 	Time metav1.Time `json:"time"`
 
+	// since is when its trouble began: when it turned unhealthy, or was made if it never came up.
+	// +optional
+	Since metav1.Time `json:"since,omitzero"`
+
 	// machine is its name.
 	Machine string `json:"machine"`
 

@@ -37,6 +37,8 @@ const (
 	ClusterSelectorAnnotation = "slipway.dev/cluster-selector"
 	// DeleteMachineAnnotation makes a Machine the first to go at the next scale-down.
 	DeleteMachineAnnotation = "slipway.dev/delete-machine"
+	// SkipDrainAnnotation, set to "true", lets a deleted Machine go without waiting for its pods or their volumes.
+	SkipDrainAnnotation = "slipway.dev/skip-drain"
 	// PreDrainHookPrefix starts the annotations that hold a deleted Machine before its drain.
 	PreDrainHookPrefix = "pre-drain.delete.hook.machine."
 	// PreTerminateHookPrefix starts the annotations that hold a deleted Machine before its host goes.
@@ -70,6 +72,8 @@ const (
 	InitializedAnnotation = "slipway.dev/initialized"
 	// InitAnnotation marks the one Machine that runs kubeadm init.
 	InitAnnotation = "slipway.dev/init"
+	// KeysAnnotation holds the revision of its cluster's keys that a Machine or a kubeconfig was made with.
+	KeysAnnotation = "slipway.dev/keys-revision"
 	// LeaveAnnotation is a ControlPlane's consent that a deleted Machine goes: LeaveInOrder or LeaveAtOnce.
 	LeaveAnnotation = "slipway.dev/leave"
 	// RestoreAnnotation, on a ControlPlane, names the etcd snapshot to rebuild

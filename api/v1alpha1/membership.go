@@ -24,9 +24,13 @@ func LabelledCluster(labels map[string]string) (string, error) {
 // ClusterOf returns the name of the Cluster that obj belongs to, or "" for
 // none. Once something was made for obj, its labels no longer count.
 func ClusterOf(obj Object) string {
-	switch obj.(type) {
+	switch obj := obj.(type) {
 	case *Cluster, *ControlPlane:
 		return obj.GetName()
+	case *EtcdSnapshot:
+		return obj.Spec.Cluster
+	case *EtcdRestore:
+		return obj.Spec.Cluster
 	case Rollout:
 		return ""
 	}

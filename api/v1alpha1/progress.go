@@ -35,6 +35,12 @@ const (
 	ResourcesLeftOutCondition = "ResourcesLeftOut"
 	// InventoryStaleCondition is true on a Cluster that refuses to list its Services and volumes for Slipway. Its delete would keep the newer volumes.
 	InventoryStaleCondition = "InventoryStale"
+	// BackedUpCondition is on a Cluster that has spec.backup. It is false while a snapshot fails.
+	BackedUpCondition = "BackedUp"
+	// AuthorityExpiringCondition is true on a Cluster one of whose certificate authorities has less than a year left.
+	AuthorityExpiringCondition = "AuthorityExpiring"
+	// SnapshotDeliveredCondition is true on a Machine that restores etcd, once its host has the whole snapshot.
+	SnapshotDeliveredCondition = "SnapshotDelivered"
 	// TimedOutCondition is true on a Machine whose delete has given up a wait, and says what for.
 	TimedOutCondition = "TimedOut"
 )

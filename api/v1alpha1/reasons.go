@@ -126,6 +126,8 @@ const (
 const (
 	// RestoringReason means that the control plane is being rebuilt from a snapshot.
 	RestoringReason = "Restoring"
+	// CheckingSnapshotReason means that a snapshot is being read to its end, before anything is destroyed for it.
+	CheckingSnapshotReason = "CheckingSnapshot"
 	// MatchingNodesReason means that the snapshot's Nodes are being brought in line with the machines.
 	MatchingNodesReason = "MatchingNodes"
 	// RestoredReason means that the restore has just ended.
@@ -146,8 +148,28 @@ const (
 	SnapshotDamagedReason = "SnapshotDamaged"
 	// SnapshotOfAnotherClusterReason means that the snapshot has another certificate authority.
 	SnapshotOfAnotherClusterReason = "SnapshotOfAnotherCluster"
-	// SnapshotTooLargeReason means that the snapshot does not fit into what a new machine can be given.
+	// SnapshotTooLargeReason is no longer given: a snapshot may have any size.
 	SnapshotTooLargeReason = "SnapshotTooLarge"
+	// SendingSnapshotReason means that its host does not have the snapshot yet.
+	SendingSnapshotReason = "SendingSnapshot"
+)
+
+// Backups and keys.
+const (
+	// NoStoreReason means that its cluster has no spec.backup.store.
+	NoStoreReason = "NoStore"
+	// StoreFailedReason means that the store, or its Secret, cannot be used.
+	StoreFailedReason = "StoreFailed"
+	// SnapshotFailedReason means that the cluster's etcd gave no whole snapshot.
+	SnapshotFailedReason = "SnapshotFailed"
+	// TakingSnapshotReason means that a snapshot is being taken, or waits its turn.
+	TakingSnapshotReason = "TakingSnapshot"
+	// AwaitingSnapshotReason means that an upgrade, or a phase of a rotation, begins once a snapshot is stored.
+	AwaitingSnapshotReason = "AwaitingSnapshot"
+	// ChangingKeysReason means that machines are being replaced, so that all have the cluster's present keys.
+	ChangingKeysReason = "ChangingKeys"
+	// RotationRefusedReason means that its keys cannot be rotated as things are.
+	RotationRefusedReason = "RotationRefused"
 )
 
 // Pools.
@@ -160,6 +182,8 @@ const (
 	RolloutPausedReason = "RolloutPaused"
 	// MachinesNotReadyReason means that some of its machines are not ready.
 	MachinesNotReadyReason = "MachinesNotReady"
+	// KeepsFailingReason means that its new machines fail one after another, so they are replaced less and less often.
+	KeepsFailingReason = "KeepsFailing"
 	// MachinesProtectedReason means that it should shrink, but its machines are protected.
 	MachinesProtectedReason = "MachinesProtected"
 	// InvalidSelectorReason means that its selector does not match its template.

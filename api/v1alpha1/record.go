@@ -136,6 +136,11 @@ const (
 	OverrideAction HistoryAction = "Override"
 	// AbandonAction is a resource that a delete has left behind, as the user asked.
 	AbandonAction HistoryAction = "Abandon"
+	// AccessAction is a credential that was made for a person.
+	AccessAction HistoryAction = "Access"
+	// RestoreAction is a control plane's being rebuilt from a snapshot, and RotateAction a phase in a change of keys.
+	RestoreAction HistoryAction = "Restore"
+	RotateAction  HistoryAction = "Rotate"
 	// ReleaseAction is a cluster's leaving this plane, with nothing destroyed.
 	ReleaseAction HistoryAction = "Release"
 )

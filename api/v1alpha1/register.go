@@ -21,6 +21,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Machine{}, &MachineList{},
 		&ClusterTemplate{}, &ClusterTemplateList{},
 		&ClusterRollout{}, &ClusterRolloutList{},
+		&EtcdSnapshot{}, &EtcdSnapshotList{},
+		&EtcdRestore{}, &EtcdRestoreList{},
 		&Record{}, &RecordList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

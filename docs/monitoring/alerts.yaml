@@ -57,3 +57,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The ttl of cluster {{ $labels.namespace }}/{{ $labels.name }} has run out, and it is not being deleted."
+      - alert: SlipwayAuthorityEnding
+        expr: slipway_cluster_end_timestamp_seconds{of="authorities"} - time() < 365 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "A certificate authority of cluster {{ $labels.namespace }}/{{ $labels.name }} ends within a year. Rotate its credentials."
+      - alert: SlipwayBackupFailing
+        expr: slipway_cluster_backup_failing == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Snapshots of cluster {{ $labels.namespace }}/{{ $labels.name }} have been failing for half an hour."

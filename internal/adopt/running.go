@@ -12,7 +12,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/machinedeployment"
-	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -168,7 +167,7 @@ func (a *adoption) dropEtcdRestore(ctx context.Context, controlPlane *v1alpha1.C
 			}
 		}
 	}
-	if err := secrets.DropSnapshots(ctx, a.Live, a.Client, a.cluster); err != nil {
+	if err := a.Snapshots().DropAll(ctx, a.cluster); err != nil {
 		return err
 	}
 	controlPlane.Status.Restoring, controlPlane.Status.RefusedRestore = "", &v1alpha1.RefusedRestore{

@@ -139,6 +139,7 @@ func (c Cluster) KubeadmConfiguration() ([]byte, error) {
 		config.ControllerManager.ExtraArgs = slices.Concat(
 			[]v1alpha1.Arg{{Name: "cloud-provider", Value: "external"}}, config.ControllerManager.ExtraArgs)
 	}
+	c.secure(&config)
 	return json.Marshal(config)
 }
 

@@ -1,6 +1,27 @@
 package bootstrap
 
-import "strings"
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed logs.sh
+var logSteps string
+
+// The components whose logs LogScript prints.
+var (
+	NodeComponents = []string{"kubelet", "containerd"}
+	StaticPods     = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+)
+
+// AuditLog counts as a component of a control-plane machine.
+const AuditLog = "audit"
+
+// LogScript returns what has bash print the end of a component's log, on its host.
+func LogScript(component string, lines int) string {
+	return fmt.Sprintf("%s\ncomponent_log %s %d\n", logSteps, Quote(component), lines)
+}
 
 // marker starts each line that the script prints of its own progress.
 const marker = "slipway-bootstrap: "

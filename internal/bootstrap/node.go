@@ -37,6 +37,8 @@ type Platform struct {
 	SuppliedRuntime bool
 	// CredentialProvider, if set, lets the kubelet pull from the cloud's own registry.
 	CredentialProvider *CredentialProvider
+	// Reachable is true if the controllers reach a host at its own address, and the endpoint leads only to one whose API is ready.
+	Reachable bool
 	// ImageArchives is a folder of the host in which it has been sent container images.
 	ImageArchives string
 	// SharedKernel is true for a host that is not a machine of its own, and
@@ -57,6 +59,8 @@ type Cluster struct {
 	Endpoint      v1alpha1.APIEndpoint
 	Network       v1alpha1.ClusterNetwork
 	Configuration v1alpha1.ClusterConfiguration
+	Access        v1alpha1.APIAccess
+	Keyring       Keyring
 	Platform      Platform
 }
 
@@ -87,17 +91,4 @@ type File struct {
 	Path    string
 	Mode    fs.FileMode
 	Content []byte
-}
-
-// SnapshotPath is where a host that restores etcd finds the gzipped snapshot.
-const SnapshotPath = "/var/lib/slipway/snapshot.db.gz"
-
-// PrivateFiles returns what a control-plane host needs besides its script. Each
-// gets the keys this way, so that user data never holds a key that unlocks them.
-func PrivateFiles(pki PKI, snapshot []byte) []File {
-	files := pki.files()
-	if snapshot != nil {
-		files = append(files, File{Path: SnapshotPath, Mode: 0o600, Content: snapshot})
-	}
-	return files
 }

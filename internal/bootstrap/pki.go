@@ -3,6 +3,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -15,6 +16,7 @@ import (
 	"fmt"
 	"time"
 
+	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 )
 
@@ -100,8 +102,12 @@ func (p PKI) files() (files []File) {
 // Generate makes a key pair. Keys are ECDSA: they take microseconds to make,
 // so hundreds of new clusters do not queue for them.
 func (p Purpose) Generate(now time.Time) (KeyPair, error) {
+	return p.generate("slipway-"+string(p), now)
+}
+
+func (p Purpose) generate(name string, now time.Time) (KeyPair, error) {
 	if p != ServiceAccount {
-		return NewAuthority("slipway-"+string(p), now)
+		return NewAuthority(name, now)
 	}
 	key, keyPEM, err := newKey()
 	if err != nil {
@@ -137,21 +143,62 @@ func NewAuthority(name string, now time.Time) (KeyPair, error) {
 
 // IssueClient makes a client certificate, with p as its authority.
 func (p KeyPair) IssueClient(user, group string, now time.Time) (KeyPair, error) {
+	return p.IssueClientUntil(user, []string{group}, now, now.Add(CertificateLifetime))
+}
+
+// IssueClientUntil is IssueClient for any groups, and another end.
+func (p KeyPair) IssueClientUntil(user string, groups []string, now, end time.Time) (KeyPair, error) {
 	return p.Issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: user, Organization: []string{group}},
+		Subject: pkix.Name{CommonName: user, Organization: groups}, NotAfter: end,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, now)
 }
 
-// Issue makes a certificate with the template's names and uses, with p as its authority.
+// Issue makes a certificate with the template's names and uses, with p as its authority. By default it lasts CertificateLifetime.
 func (p KeyPair) Issue(template *x509.Certificate, now time.Time) (KeyPair, error) {
-	authority, err := tls.X509KeyPair(p.Cert, p.Key)
+	authority, err := p.parse()
 	if err != nil {
-		return KeyPair{}, fmt.Errorf("reading the certificate authority: %w", err)
+		return KeyPair{}, err
 	}
-	template.NotBefore, template.NotAfter = now.Add(-clockSkew), now.Add(CertificateLifetime)
+	template.NotBefore, template.NotAfter = now.Add(-clockSkew), cmp.Or(template.NotAfter, now.Add(CertificateLifetime))
 	template.KeyUsage = x509.KeyUsageDigitalSignature
 	return sign(template, &authority)
+}
+
+// SignServing makes a serving certificate for a request, with all the names that it asks for.
+func (p KeyPair) SignServing(request *x509.CertificateRequest, now time.Time) ([]byte, error) {
+	authority, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		Subject: request.Subject, DNSNames: request.DNSNames, IPAddresses: request.IPAddresses, NotBefore: now.Add(-clockSkew), NotAfter: now.Add(CertificateLifetime),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, authority.Leaf, request.PublicKey, authority.PrivateKey)
+	return encodeCertificate(der), err
+}
+
+func (p KeyPair) parse() (tls.Certificate, error) {
+	authority, err := tls.X509KeyPair(p.Cert, p.Key)
+	if err != nil {
+		return authority, fmt.Errorf("reading the certificate authority: %w", err)
+	}
+	return authority, nil
+}
+
+// Expiry returns when the first of the authorities ends, or the zero time.
+func (p PKI) Expiry() (first time.Time) {
+	for _, pair := range p {
+		// The service account's is no certificate.
+		if chain, err := certutil.ParseCertsPEM(pair.Cert); err == nil && (first.IsZero() || chain[0].NotAfter.Before(first)) {
+			first = chain[0].NotAfter
+		}
+	}
+	return first
+}
+
+func encodeCertificate(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 }
 
 // sign gives the template a new key, and signs it by the authority, or by itself if that is nil.
@@ -165,7 +212,7 @@ func sign(template *x509.Certificate, authority *tls.Certificate) (KeyPair, erro
 		parent, signer = authority.Leaf, authority.PrivateKey
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
-	return KeyPair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), Key: keyPEM}, err
+	return KeyPair{Cert: encodeCertificate(der), Key: keyPEM}, err
 }
 
 func newKey() (*ecdsa.PrivateKey, []byte, error) {

@@ -18,8 +18,15 @@ import (
 //go:embed steps.sh
 var commentedSteps string
 
-// steps has no comments, since user data is short of room.
-var steps = regexp.MustCompile(`(?m)^ *# .*\n`).ReplaceAllString(commentedSteps, "")
+//go:embed restore.sh
+var commentedRestore string
+
+// The steps have no comments, since user data is short of room.
+var (
+	comment      = regexp.MustCompile(`(?m)^ *# .*\n`)
+	steps        = comment.ReplaceAllString(commentedSteps+logSteps, "")
+	restoreSteps = comment.ReplaceAllString(commentedRestore, "")
+)
 
 // DefaultReleaseURL is where the Kubernetes project publishes its binaries.
 const DefaultReleaseURL = "https://dl.k8s.io/release"
@@ -41,6 +48,9 @@ func Script(node Node) ([]byte, error) {
 	}
 	var script strings.Builder
 	script.WriteString(steps)
+	if node.Role == Restore {
+		script.WriteString(restoreSteps)
+	}
 	call := func(function string, args ...string) {
 		script.WriteString("\n" + function)
 		for _, arg := range args {
@@ -50,7 +60,7 @@ func Script(node Node) ([]byte, error) {
 
 	call("begin")
 	settings := node.Settings.Bootstrap
-	for _, file := range slices.Concat(files, providerFiles, node.proxyFiles(), node.mirrorFiles(), node.userFiles()) {
+	for _, file := range slices.Concat(files, providerFiles, node.securityFiles(), node.proxyFiles(), node.mirrorFiles(), node.userFiles()) {
 		mode := strconv.FormatUint(uint64(file.Mode), 8)
 		if slices.Contains(file.Content, 0) { // No shell word can hold a NUL.
 			call("write_encoded_file", file.Path, mode, base64.StdEncoding.EncodeToString(file.Content))
@@ -83,9 +93,17 @@ func Script(node Node) ([]byte, error) {
 		call("import_images", node.Platform.ImageArchives)
 	}
 	if node.Role == Restore {
-		call("restore_etcd", string(node.Version), node.NodeName, SnapshotPath)
+		call("restore_etcd", string(node.Version), node.NodeName)
 	}
 	call("choose_resolver")
+	if node.Role != JoinWorker && node.Access.AuditLog {
+		call("add_folder", auditFolder)
+	}
+	if node.Role == JoinControlPlane && node.Keyring.Trusted != nil {
+		call("bridge_authorities", "join", "phase", "control-plane-prepare", "certs")
+	} else if node.Role == Restore && node.Keyring.Trusted != nil {
+		call("bridge_authorities", "init", "phase", "certs", "apiserver")
+	}
 	if node.Role.Joins() {
 		call("run_kubeadm", "join")
 	} else {

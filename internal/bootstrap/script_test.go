@@ -108,7 +108,7 @@ func TestRestoreFindsAToolInEveryEtcdImage(t *testing.T) {
 in_container() { [[ "$1 $2" =~ (3.6.5-0\ etcdutl|etcdctl)$ ]] && echo "$*"; }
 `
 	for tag, wanted := range map[string]string{"3.5.21-0": "etcd:3.5.21-0 etcdctl", "3.6.4-0": "etcd:3.6.5-0 etcdutl", "3.6.5-0": "etcd:3.6.5-0 etcdutl"} {
-		if output, err := runSteps(t, images+"etcd_tool etcd:"+tag+" snapshot restore"); err != nil || !strings.HasSuffix(output, wanted+" snapshot restore\n") {
+		if output, err := runSteps(t, restoreSteps+images+"etcd_tool etcd:"+tag+" snapshot restore"); err != nil || !strings.HasSuffix(output, wanted+" snapshot restore\n") {
 			t.Errorf("with %s, it ran %q: %v", tag, output, err)
 		}
 	}

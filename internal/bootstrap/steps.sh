@@ -15,10 +15,17 @@ say() {
   echo "slipway-bootstrap: ${step}"
 }
 
+report_failure() { # status
+  local failing
+  if [[ ${step} == *containerd ]]; then failing=containerd; elif [[ ${step} == kubeadm* ]]; then failing=$(stopped_component); fi
+  if [[ -n ${failing:-} ]]; then component_log "${failing}" 5 2>&1 | cut -c -280 | sed "s/^/${failing}: /" || true; fi
+  echo "slipway-bootstrap: failed with status $1 at: ${step}"
+}
+
 begin() {
   if [[ -e ${state}/done ]]; then exit 0; fi
   mkdir -p "${state}/patches"
-  trap 'echo "slipway-bootstrap: failed with status $? at: ${step}"' EXIT
+  trap 'report_failure $?' EXIT
   say "write files"
 }
 
@@ -265,40 +272,18 @@ import_images() { # folder
   ctr -n k8s.io images list -q 'name~=^slipway.local/' | xargs -r -I{} ctr -n k8s.io images label {} io.cri-containerd.pinned=pinned >/dev/null
 }
 
-in_container() { # image command...
-  ctr -n k8s.io run --rm --cgroup '' --mount "type=bind,src=${state},dst=/restore,options=rbind:rw" "$1" restore "${@:2}" </dev/null
-}
+add_folder() { will_change "$1" && install -d -m 700 "$1"; }
 
-# Not every etcd image of Kubernetes has etcdutl. In 3.5 etcdctl does the same, and for 3.6 a later image has it.
-etcd_tool() { # image arguments...
-  if in_container "$1" etcdutl version; then
-    in_container "$1" etcdutl "${@:2}"
-  elif [[ $1 == *:3.5.* ]]; then
-    in_container "$1" etcdctl "${@:2}"
-  else
-    ctr -n k8s.io images pull --hosts-dir /etc/containerd/certs.d "${1%:*}:3.6.5-0" >/dev/null
-    in_container "${1%:*}:3.6.5-0" etcdutl "${@:2}"
-  fi
-}
-
-restore_etcd() { # version node snapshot
-  if [[ -e /var/lib/etcd/member ]]; then return; fi
-  say "restore etcd"
-  local address
-  address=$(own_address)
-  gunzip <"$3" >"${state}/snapshot.db"
-  rm -rf "${state}/etcd"
-  if ! ctr -n k8s.io images list -q | grep -xF "$(image "$1" etcd)" >/dev/null; then kubeadm config images pull --config "${state}/kubeadm.yaml"; fi
-  # The revision jumps ahead and is compacted, so that every watcher lists again.
-  etcd_tool "$(image "$1" etcd)" snapshot restore /restore/snapshot.db --data-dir /restore/etcd --name "$2" \
-    --initial-cluster "$2=https://${address}:2380" --initial-advertise-peer-urls "https://${address}:2380" \
-    --bump-revision 1000000000 --mark-compacted
-  # The folder may be a disk of its own, to which a move is not done in one step.
-  install -d -m 700 /var/lib/etcd
-  rm -rf /var/lib/etcd/member.part
-  mv "${state}/etcd/member" /var/lib/etcd/member.part
-  mv /var/lib/etcd/member.part /var/lib/etcd/member
-  rm "$3" "${state}/snapshot.db"
+# In a rotation, the API server also sends the word of the other CA, so that those who know only that one accept it.
+bridge_authorities() { # arguments by which kubeadm makes its certificate
+  if [[ ! -e ${state}/cross-signed.crt ]]; then return; fi
+  say "make the API server's certificate"
+  local kubelet=/var/lib/kubelet/pki
+  install -D -m 600 "${state}/kubelet-client.pem" "${kubelet}/kubelet-client-first.pem"
+  ln -sf "${kubelet}"/kubelet-client-{first,current}.pem
+  kubeadm "$@" --config "${state}/kubeadm.yaml"
+  cat "${state}/cross-signed.crt" >>/etc/kubernetes/pki/apiserver.crt
+  rm "${state}"/{cross-signed.crt,kubelet-client.pem}
 }
 
 run_kubeadm() { # init|join flags...

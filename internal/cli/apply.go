@@ -52,7 +52,7 @@ func (a *app) applyCommand() *cobra.Command {
 }
 
 // applyOrder has what is needed before what needs it. A ControlPlane comes before its Cluster, which would make a default one.
-var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ClusterTemplate", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine", "ClusterRollout"}
+var applyOrder = []string{"Namespace", "Secret", "ConfigMap", "ClusterTemplate", "ControlPlane", "Cluster", "MachineDeployment", "MachineSet", "Machine", "ClusterRollout", "EtcdSnapshot", "EtcdRestore"}
 
 // readManifests connects once the files are known to be sound, and returns their documents, each with its namespace.
 func (a *app) readManifests(ctx context.Context, files []string, recursive bool) (_ []*manifest.Document, err error) {

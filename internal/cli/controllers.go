@@ -11,7 +11,9 @@ import (
 	"slipway.dev/slipway/internal/controller"
 	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/install"
+	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/store"
 )
 
 // runControllers readies a real cluster, and runs the controllers against it. Of several copies, one acts.
@@ -29,7 +31,7 @@ func (a *app) runControllers(ctx context.Context, shareIdentity []string, metric
 	if shareIdentity != nil { // Whoever runs them by hand lends them to all, unless told otherwise.
 		providers.Confine(shareIdentity)
 	}
-	return runManager(ctx, a.config, controller.Options{Providers: providers, MetricsAddress: metricsAddress})
+	return runManager(ctx, a.config, controller.Options{Providers: providers, Buckets: store.OpenBucket, MetricsAddress: metricsAddress})
 }
 
 func (a *app) runInPod(ctx context.Context, shareIdentity []string) error {
@@ -40,12 +42,12 @@ func (a *app) runInPod(ctx context.Context, shareIdentity []string) error {
 	providers := all.Providers.Remote().Registry(a.Folders)
 	providers.Confine(shareIdentity)
 	return runManager(ctx, config, controller.Options{
-		Providers: providers, NodeName: os.Getenv("NODE_NAME"), MetricsAddress: install.MetricsAddress, ProbeAddress: install.ProbeAddress,
+		Providers: providers, Buckets: store.OpenRemoteBucket, NodeName: os.Getenv("NODE_NAME"), MetricsAddress: install.MetricsAddress, ProbeAddress: install.ProbeAddress,
 	})
 }
 
 func runManager(ctx context.Context, config *rest.Config, options controller.Options) error {
-	options.LeaseNamespace = controller.LeaseNamespace
+	options.LeaseNamespace, options.Export = controller.LeaseNamespace, move.Export
 	mgr, err := controller.NewManager(ctx, config, options)
 	if err != nil {
 		return err

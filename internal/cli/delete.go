@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,9 +18,9 @@ import (
 )
 
 type deleteFlags struct {
-	files                                      []string
-	cascade                                    string
-	dryRun, abandon, ignoreNotFound, recursive bool
+	files                                                 []string
+	cascade                                               string
+	dryRun, abandon, ignoreNotFound, recursive, skipDrain bool
 	selection
 	reviewFlags
 	waitFlags
@@ -44,6 +45,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list what would be deleted, kept and skipped, in order")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask; needed where there is no terminal")
 	flags.BoolVar(&f.abandon, "abandon", false, "leave behind the resources that cannot be deleted, and print them")
+	flags.BoolVar(&f.skipDrain, "skip-drain", false, "for a machine: do not wait for its pods, their budgets or their volumes")
 	flags.BoolVar(&f.ignoreNotFound, "ignore-not-found", false, "count an object that does not exist as deleted")
 	flags.StringVar(&f.cascade, "cascade", "background", "background, foreground, or orphan, which keeps a pool's children")
 	f.addMaxDeletes(flags)
@@ -58,6 +60,9 @@ func (a *app) delete(ctx context.Context, args []string, f deleteFlags) error {
 	keys, others, err := a.keysToDelete(ctx, args, f)
 	if err != nil {
 		return err
+	}
+	if f.skipDrain && slices.ContainsFunc(keys, func(key view.Key) bool { return key.Kind != kinds.Machine.Name }) {
+		return console.BadInputf("--skip-drain is for machines. For a whole pool, set deletion.nodeDrainTimeoutSeconds")
 	}
 	d, err := a.findDeletion(ctx, keys, others, f)
 	if err != nil {
@@ -151,6 +156,11 @@ func (a *app) deleteRoots(ctx context.Context, d deletion, f deleteFlags) error 
 	for _, root := range roots {
 		if f.abandon {
 			if err := a.markAbandoned(ctx, root); err != nil {
+				return err
+			}
+		}
+		if f.skipDrain {
+			if _, err := edit(ctx, a.api, root.Object, func(obj v1alpha1.Object) { lifecycle.SetAnnotation(obj, v1alpha1.SkipDrainAnnotation, "true") }); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}

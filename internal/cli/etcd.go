@@ -18,20 +18,22 @@ import (
 )
 
 func (a *app) etcdCommand() *cobra.Command {
-	var yes, overwrite bool
+	return console.Group("etcd", "Save and restore a cluster's etcd", a.scheduleCommand(), a.snapshotCommand(), a.listSnapshotsCommand(), a.etcdRestoreCommand())
+}
+
+func (a *app) snapshotCommand() *cobra.Command {
+	var overwrite bool
 	var f waitFlags
-	snapshot := console.Command("snapshot NAME FILE", "Save a cluster's etcd to a file", 2, 2, func(ctx context.Context, args []string) error {
+	command := console.Command("snapshot NAME [FILE]", "Save a cluster's etcd to a file, or else to its store", 1, 2, func(ctx context.Context, args []string) error {
+		if len(args) == 1 {
+			return a.snapshotToStore(ctx, args[0], f)
+		}
 		return a.snapshot(ctx, args[0], args[1], overwrite)
 	})
-	snapshot.ValidArgsFunction = a.completeNames(kinds.Cluster)
-	restore := console.Command("restore NAME FILE", "Replace a cluster's control plane with one that runs from a snapshot", 2, 2, func(ctx context.Context, args []string) error {
-		return a.restore(ctx, args[0], args[1], yes, f)
-	})
-	restore.ValidArgsFunction = a.completeNames(kinds.Cluster)
-	snapshot.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
-	restore.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless the quorum is lost")
-	f.addWaitFlags(restore.Flags())
-	return console.Group("etcd", "Save and restore a cluster's etcd", snapshot, restore)
+	command.ValidArgsFunction = a.completeNames(kinds.Cluster)
+	command.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
+	f.addWaitFlags(command.Flags())
+	return command
 }
 
 func (a *app) snapshot(ctx context.Context, name, path string, overwrite bool) error {

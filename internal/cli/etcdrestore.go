@@ -1,64 +1,167 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/controlplane"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
+	"slipway.dev/slipway/internal/controller/snapshots"
+	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/store"
 	"slipway.dev/slipway/internal/workload"
 )
 
-// answerPatience is how long a request waits for a controller that says nothing.
-const answerPatience = time.Minute
-
 var errRestoreReplaced = errors.New("this restore was stuck, and another has taken its place")
 
-func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFlags) error {
-	snapshot, err := os.ReadFile(path)
-	if err != nil {
-		return console.BadInput(err)
-	}
-	if err := workload.CheckSnapshot(bytes.NewReader(snapshot)); err != nil {
-		return console.BadInputf("%s: %w", path, err)
-	}
+type etcdRestoreFlags struct {
+	waitFlags
+	yes       bool
+	fromStore string
+}
+
+func (a *app) etcdRestoreCommand() *cobra.Command {
+	var f etcdRestoreFlags
+	command := console.Command("restore NAME (FILE | --from-store SNAPSHOT)", "Replace a cluster's control plane with one that runs from a snapshot", 1, 2, func(ctx context.Context, args []string) error {
+		if (len(args) == 2) == (f.fromStore != "") {
+			return console.BadInputf("name either a file, or a snapshot with --from-store")
+		} else if len(args) == 1 {
+			return a.restoreFromStore(ctx, args[0], f)
+		}
+		return a.restoreFromFile(ctx, args[0], args[1], f)
+	})
+	command.ValidArgsFunction = a.completeNames(kinds.Cluster)
+	command.Flags().StringVar(&f.fromStore, "from-store", "", "a snapshot in the cluster's store, or latest")
+	command.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask; needed where there is no terminal, unless the quorum is lost")
+	f.addWaitFlags(command.Flags())
+	return command
+}
+
+// restoreSource is a snapshot as a command has it.
+type restoreSource struct {
+	// title is for messages.
+	title string
+	// open returns it gzipped.
+	open func() (io.ReadCloser, error)
+	// offer puts it where the controllers find it, and returns its name there, even with an error.
+	offer func(request string) (string, error)
+}
+
+func (a *app) restoreFromStore(ctx context.Context, name string, f etcdRestoreFlags) error {
 	target, err := a.restoreTarget(ctx, name)
 	if err != nil {
 		return err
 	}
+	all, err := a.storedSnapshots(ctx, target.Cluster)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(all, func(snapshot store.Snapshot) bool { return snapshot.Name == f.fromStore || f.fromStore == "latest" })
+	if i < 0 {
+		return console.BadInputf("%s has no snapshot %s. To list them: slipway etcd list %s%s", store.Location(target.Cluster), f.fromStore, name, lifecycle.NamespaceFlag(target.Cluster))
+	}
+	chosen := all[i].Name
+	a.Sayf("Snapshot %s is %s old.", chosen, view.Elapsed(time.Now(), all[i].TakenAt.Time))
+	return a.restore(ctx, target, f, restoreSource{
+		title: "snapshot " + chosen,
+		open: func() (io.ReadCloser, error) {
+			return a.snapshots().Open(ctx, target.Cluster, snapshots.InStore("", chosen))
+		},
+		offer: func(request string) (string, error) { return snapshots.InStore(request, chosen), nil },
+	})
+}
+
+func (a *app) restoreFromFile(ctx context.Context, name, path string, f etcdRestoreFlags) error {
+	// It is read more than once, which a pipe cannot be.
+	gzipped, err := os.CreateTemp("", "slipway-snapshot-")
+	if err != nil {
+		return err
+	}
+	defer gzipped.Close()
+	if err := cmp.Or(os.Remove(gzipped.Name()), compressSnapshot(gzipped, path)); err != nil {
+		return err
+	}
+	content := func() io.Reader { return io.NewSectionReader(gzipped, 0, math.MaxInt64) }
+	target, err := a.restoreTarget(ctx, name)
+	if err != nil {
+		return err
+	}
+	return a.restore(ctx, target, f, restoreSource{
+		title: path, open: func() (io.ReadCloser, error) { return io.NopCloser(content()), nil },
+		offer: func(request string) (string, error) {
+			if !a.embedded() && target.Cluster.Store() != nil {
+				stored, err := a.upload(ctx, target.Cluster, request, content())
+				if err == nil {
+					return snapshots.InStore(request, stored), nil
+				}
+				a.Sayf("Warning: the cluster's store does not take the snapshot, so it goes by way of the plane's Secrets: %v", err)
+			}
+			return a.snapshots().Put(ctx, target.Cluster, request, content())
+		},
+	})
+}
+
+func compressSnapshot(to io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return console.BadInput(err)
+	}
+	defer file.Close()
+	compressed := gzip.NewWriter(to)
+	if err := workload.CheckSnapshot(io.TeeReader(file, compressed)); err != nil {
+		return console.BadInputf("%s: %w", path, err)
+	}
+	return compressed.Close()
+}
+
+func (a *app) upload(ctx context.Context, cluster *v1alpha1.Cluster, request string, gzipped io.Reader) (string, error) {
+	opened, err := a.snapshots().Store(ctx, cluster)
+	if err != nil {
+		return "", err
+	}
+	snapshot := store.Snapshot{Name: store.NameFor(time.Now(), v1alpha1.ManualTrigger, request), Cluster: store.SubjectOf(cluster), Trigger: v1alpha1.ManualTrigger, TakenAt: metav1.Now()}
+	_, err = opened.Save(ctx, snapshot, store.Content{Etcd: func(to io.Writer) error {
+		return store.Unzip(io.NopCloser(gzipped), func(content io.Reader) error {
+			_, err := io.Copy(to, content)
+			return err
+		})
+	}})
+	return snapshot.Name, err
+}
+
+func (a *app) restore(ctx context.Context, target controlplane.RestoreTarget, f etcdRestoreFlags, source restoreSource) error {
+	name, path := target.Cluster.Name, source.title
 	// The controller decides. To ask its questions here too spares the user a question and an upload.
 	if refusal := target.Check(); refusal != nil {
 		return restoreRefused(path, refusal.Wait)
 	}
-	gzipped := bootstrap.Compress(snapshot)
-	if refusal := target.CheckSnapshot(gzipped); refusal != nil {
+	if refusal := target.CheckSnapshot(source.open); refusal != nil {
 		return restoreRefused(path, refusal.Wait)
 	}
 	// With the quorum lost, there is nothing left to lose.
 	waiting := target.ControlPlane.Status.Waiting
 	question := fmt.Sprintf("Replace the control plane of cluster %s, and lose all that was written since the snapshot?", name)
-	if err := a.confirm(ctx, yes || waiting != nil && waiting.Reason == v1alpha1.QuorumLostReason, question); err != nil {
+	if err := a.confirm(ctx, f.yes || waiting != nil && waiting.Reason == v1alpha1.QuorumLostReason, question); err != nil {
 		return err
 	}
 
-	request := restoreRequest{api: a.api, RestoreTarget: target, path: path}
-	if err := request.send(ctx, gzipped, f.timeout); err != nil {
+	request := restoreRequest{api: a.api, sources: a.snapshots(), RestoreTarget: target, path: path}
+	if err := request.send(ctx, source.offer, f.timeout); err != nil {
 		return err
 	}
 	a.noteSimulated(target.Cluster)
@@ -67,7 +170,7 @@ func (a *app) restore(ctx context.Context, name, path string, yes bool, f waitFl
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err = a.await(ctx, f, restored(target.ControlPlane, request.snapshot, func() { stop(errRestoreReplaced) }), ready(target.Cluster))
+	err := a.await(ctx, f.waitFlags, restored(target.ControlPlane, request.snapshot, func() { stop(errRestoreReplaced) }), ready(target.Cluster))
 	if cause := context.Cause(ctx); errors.Is(cause, errRestoreReplaced) {
 		return cause
 	}
@@ -83,16 +186,12 @@ func (a *app) restoreTarget(ctx context.Context, name string) (target controlpla
 		return target, err
 	}
 	controlPlanes := view.Below[*v1alpha1.ControlPlane](node)
-	pki, err := secrets.LoadPKI(ctx, a.api, cluster)
+	keys, err := secrets.LoadKeys(ctx, a.api, cluster)
 	if err != nil || controlPlanes == nil {
 		return target, cmp.Or(err, fmt.Errorf("cluster %s has no control plane yet", name))
 	}
-	chosen, err := a.providers().Get(cluster.Spec.Provider.Name())
-	if err != nil {
-		return target, err
-	}
 	return controlplane.RestoreTarget{
-		Cluster: cluster, ControlPlane: controlPlanes[0], CACert: pki[bootstrap.ClusterCA].Cert, MaxSnapshot: chosen.ClusterInfo(cluster).MaxSnapshot,
+		Cluster: cluster, ControlPlane: controlPlanes[0], Authorities: keys.Authorities(),
 		Machines: slices.DeleteFunc(view.Below[*v1alpha1.Machine](node), func(m *v1alpha1.Machine) bool { return !m.IsControlPlane() }),
 	}, nil
 }
@@ -103,101 +202,6 @@ func restoreRefused(path string, refusal v1alpha1.Wait) error {
 		return console.BadInput(err)
 	}
 	return err
-}
-
-// restoreRequest asks a control plane's controller for a restore.
-type restoreRequest struct {
-	controlplane.RestoreTarget
-	api  client.Client
-	path string
-	// snapshot is the name that it is stored under.
-	snapshot string
-}
-
-// send returns nil once the controller has accepted the request. Otherwise it leaves neither the request nor the snapshot behind.
-func (r *restoreRequest) send(ctx context.Context, gzipped []byte, timeout time.Duration) error {
-	_, err := edit(ctx, r.api, r.ControlPlane, func(c *v1alpha1.ControlPlane) {
-		lifecycle.SetAnnotation(c, v1alpha1.SnapshotUploadAnnotation, time.Now().UTC().Format(time.RFC3339))
-	})
-	if err != nil {
-		return err
-	}
-	r.snapshot, err = secrets.StoreSnapshot(ctx, r.api, r.Cluster, strings.ToLower(rand.Text()[:8]), gzipped)
-	if err != nil {
-		err = fmt.Errorf("storing %s in the management plane: %w", r.path, err)
-	} else if err = r.place(ctx); err == nil {
-		err = r.awaitAnswer(ctx, timeout)
-	}
-
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerPatience)
-	defer cancel()
-	controlPlane, withdrawErr := edit(ctx, r.api, r.ControlPlane, func(c *v1alpha1.ControlPlane) {
-		if r.unanswered(c) {
-			lifecycle.SetAnnotation(c, v1alpha1.RestoreAnnotation, c.Status.Restoring)
-		}
-	})
-	if withdrawErr != nil {
-		return errors.Join(err, fmt.Errorf("the restore may yet begin: %w", withdrawErr))
-	}
-	if accepted, listErr := r.accepted(ctx, controlPlane); accepted || listErr != nil {
-		return listErr
-	}
-	if refused := controlPlane.Status.RefusedRestore; refused != nil && refused.Snapshot == r.snapshot {
-		err = restoreRefused(r.path, v1alpha1.Wait{Reason: refused.Reason, Message: refused.Message, Fix: refused.Fix})
-	}
-	err = cmp.Or(err, fmt.Errorf("%s is not restored: someone withdrew or replaced the request", r.path))
-	return errors.Join(err, secrets.DropSnapshot(ctx, r.api, r.api, r.Cluster, r.snapshot))
-}
-
-// place makes the request, unless another waits for its answer.
-func (r *restoreRequest) place(ctx context.Context) error {
-	placed, err := edit(ctx, r.api, r.ControlPlane, func(c *v1alpha1.ControlPlane) {
-		if other := c.Annotations[v1alpha1.RestoreAnnotation]; other == "" || other == c.Status.Restoring {
-			lifecycle.SetAnnotation(c, v1alpha1.RestoreAnnotation, r.snapshot)
-		}
-	})
-	if err == nil && placed.Annotations[v1alpha1.RestoreAnnotation] != r.snapshot {
-		return restoreRefused(r.path, controlplane.RestoreUnderWay(r.Cluster).Wait)
-	}
-	return err
-}
-
-func (r *restoreRequest) unanswered(controlPlane *v1alpha1.ControlPlane) bool {
-	return controlPlane.Annotations[v1alpha1.RestoreAnnotation] == r.snapshot && controlPlane.Status.Restoring != r.snapshot
-}
-
-// awaitAnswer waits beyond answerPatience only for a controller that is getting ready, as by building a node image.
-func (r *restoreRequest) awaitAnswer(ctx context.Context, timeout time.Duration) error {
-	began := time.Now()
-	err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		var controlPlane v1alpha1.ControlPlane
-		if err := r.api.Get(ctx, client.ObjectKeyFromObject(r.ControlPlane), &controlPlane); err != nil || !r.unanswered(&controlPlane) {
-			return true, err
-		}
-		switch waiting, waited := controlPlane.Status.Waiting, time.Since(began); {
-		case waited < answerPatience:
-			return false, nil
-		case waiting == nil || waiting.Since.Time.Before(began.Add(-time.Second)):
-			return false, errors.New("no controller took the request up: see slipway plane status")
-		case waiting.Fix != "" || timeout > 0 && waited > timeout:
-			return false, errors.New(waiting.Message)
-		}
-		return false, nil
-	})
-	if err != nil {
-		return fmt.Errorf("%s is not restored, and nothing was changed: %w", r.path, err)
-	}
-	return nil
-}
-
-// accepted reports whether the restore is under way, or already through.
-func (r *restoreRequest) accepted(ctx context.Context, controlPlane *v1alpha1.ControlPlane) (bool, error) {
-	if controlPlane.Status.Restoring == r.snapshot {
-		return true, nil
-	}
-	var machines v1alpha1.MachineList
-	err := r.api.List(ctx, &machines, client.InNamespace(controlPlane.Namespace), client.HasLabels{v1alpha1.ControlPlaneLabel})
-	return slices.ContainsFunc(machines.Items, func(m v1alpha1.Machine) bool { return m.Annotations[v1alpha1.RestoreAnnotation] == r.snapshot }), err
 }
 
 // restored is reached when a machine runs from the snapshot. An annotation changes no generation, so Ready alone could be the old one.

@@ -29,7 +29,7 @@ type getFlags struct {
 
 func (a *app) getCommand() *cobra.Command {
 	var f getFlags
-	command := console.Command("get clusters|controlplanes|machinedeployments|machinesets|machines|templates|rollouts [NAME...]", "List objects", 1, -1,
+	command := console.Command("get clusters|controlplanes|machinedeployments|machinesets|machines|templates|rollouts|snapshots|restores [NAME...]", "List objects", 1, -1,
 		func(ctx context.Context, args []string) error { return a.get(ctx, args, f) })
 	command.ValidArgsFunction = a.completeTargets(kinds.All...)
 	flags := command.Flags()

@@ -33,7 +33,7 @@ func (a *app) watch(ctx context.Context, goals []goal) (*mirror, error) {
 	watched := kinds.Family // An older plane serves no others.
 	for _, g := range goals {
 		namespaces = append(namespaces, g.of.GetNamespace())
-		if _, isRollout := g.of.(v1alpha1.Rollout); isRollout {
+		if _, isRollout := g.of.(v1alpha1.Rollout); isRollout || kinds.IsTask(g.of) {
 			watched = kinds.All
 		}
 	}

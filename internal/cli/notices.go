@@ -18,9 +18,9 @@ type notices map[string]bool
 // fresh returns those that are about the clusters' present specs, and have not been returned yet.
 func (said notices) fresh(roots []*view.Node) (warnings []string) {
 	for _, root := range roots {
-		for _, conditionType := range []string{v1alpha1.NameInUseCondition, v1alpha1.SpecAdjustedCondition, v1alpha1.PreflightWarningCondition, v1alpha1.ResourcesLeftOutCondition, v1alpha1.InventoryStaleCondition} {
+		for _, conditionType := range []string{v1alpha1.NameInUseCondition, v1alpha1.SpecAdjustedCondition, v1alpha1.PreflightWarningCondition, v1alpha1.ResourcesLeftOutCondition, v1alpha1.InventoryStaleCondition, v1alpha1.AuthorityExpiringCondition, v1alpha1.BackedUpCondition} {
 			condition := meta.FindStatusCondition(root.GetProgress().Conditions, conditionType)
-			if condition == nil || condition.ObservedGeneration != root.GetGeneration() {
+			if condition == nil || condition.ObservedGeneration != root.GetGeneration() || conditionType == v1alpha1.BackedUpCondition && condition.Status != metav1.ConditionFalse {
 				continue
 			}
 			for line := range strings.Lines(condition.Message) {

@@ -1,38 +1,91 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/cli/view"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/store"
 )
 
 func (a *app) restoreCommand() *cobra.Command {
 	var cluster string
-	command := console.Command("restore FILE", "Put the clusters of a backup in the plane, paused", 1, 1, func(ctx context.Context, args []string) error {
-		return a.restoreBackup(ctx, args[0], cluster)
+	var from storeFlags
+	command := console.Command("restore (FILE | --store URL --key-file FILE)", "Put the clusters of a backup or a store in the plane, paused", 0, 1, func(ctx context.Context, args []string) (err error) {
+		var bundles []*move.Bundle
+		switch {
+		case (len(args) == 1) == (from.URL != ""):
+			return console.BadInputf("name either a backup's file, or a store with --store and --key-file")
+		case len(args) == 1:
+			bundles, err = a.readBackup(ctx, args[0])
+		default:
+			bundles, err = a.readStore(ctx, &from, cluster)
+		}
+		if err != nil {
+			return err
+		}
+		return a.restoreBackup(ctx, cmp.Or(from.URL, strings.Join(args, "")), bundles, cluster)
 	})
 	command.Flags().StringVar(&cluster, "cluster", "", "only this cluster; -n chooses a namespace of the backup")
+	from.addStoreFlags(command.Flags(), "file with the store's age identity")
 	return command
 }
 
-func (a *app) restoreBackup(ctx context.Context, path, cluster string) error {
+func (a *app) readBackup(ctx context.Context, path string) ([]*move.Bundle, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return console.BadInput(err)
+		return nil, console.BadInput(err)
 	}
 	bundles, err := move.Decode(text, func() (string, error) { return a.passphrase(ctx, false) })
 	if err != nil {
-		return console.BadInputf("%s: %w", path, err)
+		return nil, console.BadInputf("%s: %w", path, err)
 	}
+	return bundles, nil
+}
+
+func (a *app) readStore(ctx context.Context, from *storeFlags, cluster string) (bundles []*move.Bundle, _ error) {
+	opened, _, err := from.open(nil)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := opened.Latest(ctx, func(of store.Subject) bool {
+		return cmp.Or(a.namespaceFlag, of.Namespace) == of.Namespace && cmp.Or(cluster, of.Name) == of.Name
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", from.URL, err)
+	} else if latest == nil {
+		return nil, console.BadInputf("%s has no such cluster, or only deleted ones. Give the URL that the clusters have in spec.backup.store", from.URL)
+	}
+	for _, snapshot := range latest {
+		var some []*move.Bundle
+		text, err := opened.Backup(ctx, snapshot)
+		if err == nil {
+			some, err = move.Decode(text, func() (string, error) { return "", errors.New("it is damaged") })
+		}
+		if err != nil {
+			return nil, console.BadInputf("%s of cluster %s/%s: %w\nNothing was restored. To leave that cluster out, name the others with --cluster",
+				snapshot.Name, snapshot.Cluster.Namespace, snapshot.Cluster.Name, err)
+		}
+		a.Sayf("The backup of cluster %s is %s old.", snapshot.Cluster.Name, view.Elapsed(time.Now(), snapshot.TakenAt.Time))
+		bundles = append(bundles, some...)
+	}
+	return bundles, nil
+}
+
+func (a *app) restoreBackup(ctx context.Context, path string, bundles []*move.Bundle, cluster string) error {
 	bundles = slices.DeleteFunc(bundles, func(b *move.Bundle) bool {
 		return a.namespaceFlag != "" && b.Namespace() != a.namespaceFlag || cluster != "" && (b.Cluster == nil || b.Cluster.Name != cluster)
 	})

@@ -84,8 +84,8 @@ func (a *app) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Make and delete", []*cobra.Command{a.createCommand(), a.applyCommand(), a.importCommand(), a.adoptCommand(), a.deleteCommand(), a.sweepCommand()}},
-		{"Look", []*cobra.Command{a.statusCommand(), a.getCommand(), a.describeCommand(), a.whyCommand(), a.logsCommand(), a.historyCommand(), a.receiptCommand(), a.checkCommand(), a.kubeconfigCommand()}},
-		{"Operate", []*cobra.Command{a.scaleCommand(), a.upgradeCommand(), a.rolloutCommand(), a.pauseCommand(true), a.pauseCommand(false), a.protectCommand(), a.unprotectCommand(), a.extendCommand(), a.etcdCommand()}},
+		{"Look", []*cobra.Command{a.statusCommand(), a.getCommand(), a.describeCommand(), a.whyCommand(), a.logsCommand(), a.historyCommand(), a.receiptCommand(), a.checkCommand(), a.supportCommand(), a.kubeconfigCommand()}},
+		{"Operate", []*cobra.Command{a.scaleCommand(), a.upgradeCommand(), a.rolloutCommand(), a.pauseCommand(true), a.pauseCommand(false), a.protectCommand(), a.unprotectCommand(), a.extendCommand(), a.etcdCommand(), a.rotateCommand()}},
 		{"Manage from elsewhere", []*cobra.Command{a.installCommand(), a.uninstallCommand(), a.moveCommand(), a.backupCommand(), a.restoreCommand(), a.releaseCommand()}},
 		{"This machine", append(here, a.doctorCommand(), a.versionCommand())},
 	} {

@@ -49,8 +49,9 @@ func (a *app) status(ctx context.Context, f statusFlags) error {
 		return err
 	}
 	var last view.Fleet
-	return a.repeat(ctx, f.watch, namespace, kinds.All, func(from client.Reader, first bool) error {
-		objects, err := listAll(ctx, from, namespace, kinds.All)
+	shown := slices.Concat(kinds.Family, kinds.Rollouts)
+	return a.repeat(ctx, f.watch, namespace, shown, func(from client.Reader, first bool) error {
+		objects, err := listAll(ctx, from, namespace, shown)
 		if err != nil {
 			return a.explainAPI(err)
 		}

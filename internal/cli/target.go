@@ -111,14 +111,14 @@ func (a *app) forest(ctx context.Context, namespaces ...string) (view.Forest, er
 	return view.NewForest(objects...), nil
 }
 
-// listAll reads some kinds side by side, and returns their objects in that order. One that is not served has none, and nor has a rollout that may not be read.
+// listAll reads some kinds side by side, and returns their objects in that order. One that is not served has none, and nor has a rollout or a task that may not be read.
 func listAll(ctx context.Context, from client.Reader, namespace string, of []kinds.Kind) ([]v1alpha1.Object, error) {
 	lists := make([][]v1alpha1.Object, len(of))
 	var group errgroup.Group
 	for i, kind := range of {
 		group.Go(func() (err error) {
 			lists[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, client.InNamespace(namespace))
-			if _, isRollout := kind.New().(v1alpha1.Rollout); isRollout && apierrors.IsForbidden(err) {
+			if _, isRollout := kind.New().(v1alpha1.Rollout); (isRollout || kinds.IsTask(kind.New())) && apierrors.IsForbidden(err) {
 				return nil
 			}
 			return client.IgnoreNotFound(err)

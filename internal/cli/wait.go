@@ -37,11 +37,8 @@ var heldByChoice = []string{v1alpha1.AwaitingWindowReason, v1alpha1.ClustersPaus
 
 func ready(obj v1alpha1.Object) goal {
 	return goal{of: obj, reached: func(node *view.Node) string {
-		if wait := node.GetProgress().Waiting; wait != nil && (wait.Reason == v1alpha1.PausedReason || wait.Reason == v1alpha1.RolloutPausedReason) {
-			if cluster, ok := node.Root().Object.(*v1alpha1.Cluster); ok && lifecycle.RestoredCopy(cluster) {
-				return "is a restored copy, so no change is made until it takes the cluster over: slipway resume cluster " + cluster.Name + lifecycle.NamespaceFlag(cluster)
-			}
-			return "is paused, so the change waits for: " + wait.Fix
+		if paused := pausedOutcome(node); paused != "" {
+			return paused
 		}
 		if wait := node.GetProgress().Waiting; wait != nil && slices.Contains(heldByChoice, wait.Reason) {
 			return "waits: " + wait.Message
@@ -51,6 +48,18 @@ func ready(obj v1alpha1.Object) goal {
 		}
 		return ""
 	}}
+}
+
+// pausedOutcome ends a wait for an object that is paused. It is empty for any other.
+func pausedOutcome(node *view.Node) string {
+	wait := node.GetProgress().Waiting
+	if wait == nil || wait.Reason != v1alpha1.PausedReason && wait.Reason != v1alpha1.RolloutPausedReason {
+		return ""
+	}
+	if cluster, ok := node.Root().Object.(*v1alpha1.Cluster); ok && lifecycle.RestoredCopy(cluster) {
+		return "is a restored copy, so no change is made until it takes the cluster over: slipway resume cluster " + cluster.Name + lifecycle.NamespaceFlag(cluster)
+	}
+	return "is paused, so the change waits for: " + wait.Fix
 }
 
 // check returns what to say once the goal is reached, and fails if it never can be.
@@ -70,12 +79,19 @@ func (g goal) check(forest view.Forest) (string, error) {
 	case elsewhere(node) != nil:
 		return "", elsewhere(node)
 	case node.GetProgress().ObservedGeneration < g.of.GetGeneration():
-	case node.GetProgress().Waiting != nil && node.GetProgress().Waiting.Reason == v1alpha1.HaltedReason:
+	case givenUp(node.Object):
 		return "", fmt.Errorf("%s: %s\nFix: %s", node.Key(), console.OneLine(node.GetProgress().Waiting.Message), node.GetProgress().Waiting.Fix)
 	default:
 		return g.reached(node), nil
 	}
 	return "", nil
+}
+
+// givenUp is true of an object that will do nothing more by itself.
+func givenUp(obj v1alpha1.Object) bool {
+	restore, isRestore := obj.(*v1alpha1.EtcdRestore)
+	wait := obj.GetProgress().Waiting
+	return wait != nil && (wait.Reason == v1alpha1.HaltedReason || isRestore && restore.Status.Refusal != nil)
 }
 
 func stoodDown(node *view.Node) bool {

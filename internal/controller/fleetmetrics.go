@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -19,9 +21,12 @@ var (
 	clusterMetric = prometheus.NewDesc("slipway_cluster_info", "Is 1 for each cluster. The version is the one that it runs.",
 		[]string{"namespace", "name", "provider", "version", "template", "phase"}, nil)
 	machinesMetric = prometheus.NewDesc("slipway_cluster_machines", "A cluster's machines: all, ready or failed.", []string{"namespace", "name", "state"}, nil)
-	endMetric      = prometheus.NewDesc("slipway_cluster_end_timestamp_seconds", "When a cluster's lifetime, certificates or versionSupport end.",
+	endMetric      = prometheus.NewDesc("slipway_cluster_end_timestamp_seconds", "When a cluster's lifetime, certificates, authorities or versionSupport end.",
 		[]string{"namespace", "name", "of"}, nil)
-	rolloutMetric = prometheus.NewDesc("slipway_rollout_clusters", "The clusters of a template or a rollout, by the state of their turn.",
+	backupMetric = prometheus.NewDesc("slipway_cluster_backup_age_seconds", "The age of a cluster's last good snapshot, or of the cluster if it has a store and none yet.",
+		[]string{"namespace", "name"}, nil)
+	backupFailingMetric = prometheus.NewDesc("slipway_cluster_backup_failing", "Is 1 while a snapshot of a cluster that has a store fails.", []string{"namespace", "name"}, nil)
+	rolloutMetric       = prometheus.NewDesc("slipway_rollout_clusters", "The clusters of a template or a rollout, by the state of their turn.",
 		[]string{"kind", "namespace", "name", "phase", "state"}, nil)
 )
 
@@ -32,7 +37,7 @@ type fleetCensus struct {
 }
 
 func (fleetCensus) Describe(to chan<- *prometheus.Desc) {
-	for _, metric := range []*prometheus.Desc{clusterMetric, machinesMetric, endMetric, rolloutMetric} {
+	for _, metric := range []*prometheus.Desc{clusterMetric, machinesMetric, endMetric, backupMetric, backupFailingMetric, rolloutMetric} {
 		to <- metric
 	}
 }
@@ -56,6 +61,14 @@ func (c fleetCensus) Collect(to chan<- prometheus.Metric) {
 		gauge(machinesMetric, float64(status.Machines), each.Namespace, each.Name, "all")
 		gauge(machinesMetric, float64(status.ReadyMachines), each.Namespace, each.Name, "ready")
 		gauge(machinesMetric, float64(len(family.Names(machines, family.Failed))), each.Namespace, each.Name, "failed")
+		if each.Store() != nil {
+			failing := 0.0
+			if meta.IsStatusConditionFalse(status.Conditions, v1alpha1.BackedUpCondition) {
+				failing = 1
+			}
+			gauge(backupMetric, time.Since(ptr.Deref(status.Backup.LastGoodAt, each.CreationTimestamp).Time).Seconds(), each.Namespace, each.Name)
+			gauge(backupFailingMetric, failing, each.Namespace, each.Name)
+		}
 		var on provider.Descriptor
 		if chosen := c.providers[name]; chosen != nil {
 			on = chosen.Descriptor()

@@ -32,6 +32,7 @@ import (
 	"slipway.dev/slipway/internal/history"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/store"
 )
 
 // Options say what the controllers work with.
@@ -41,6 +42,11 @@ type Options struct {
 	LeaseNamespace string
 	// Location, if the API's state is a folder, tells that from its copies.
 	Location string
+	// Buckets opens stores, and Export returns a cluster's part of the plane for them.
+	Buckets store.Opener
+	Export  func(context.Context, client.Reader, *v1alpha1.Cluster) ([]byte, error)
+	// Spool, if set, is the folder in which commands leave snapshots.
+	Spool string
 	// NodeName is the Node that they run on, if they run in a pod.
 	NodeName string
 	// MetricsAddress and ProbeAddress, if set, are where /metrics, and /healthz and /readyz, are served.
@@ -109,6 +115,7 @@ func NewManager(ctx context.Context, restConfig *rest.Config, options Options) (
 		Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Providers: options.Providers,
 		Events: events.NewRecorder(kinds.Scheme, corev1.EventSource{Component: "slipway"}),
 		Clock:  clock.RealClock{}, Random: rand.Reader, GenerateKeys: bootstrap.Purpose.Generate,
+		Buckets: options.Buckets, Export: options.Export, Spool: options.Spool,
 		Plane: plane, Location: options.Location, OwnProviderID: node.Spec.ProviderID,
 		SecretVersion: func(ctx context.Context, key client.ObjectKey) string {
 			secret := secretMetadata()

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/backup"
 	"slipway.dev/slipway/internal/controller/cluster"
 	"slipway.dev/slipway/internal/controller/controlplane"
 	"slipway.dev/slipway/internal/controller/family"
@@ -63,7 +64,8 @@ func All(env *lifecycle.Env) []Controller {
 			children(&v1alpha1.ControlPlane{}, itsCluster),
 			children(&v1alpha1.MachineDeployment{}, itsCluster),
 			children(&v1alpha1.MachineSet{}, itsCluster),
-			children(&v1alpha1.Machine{}, itsCluster)),
+			children(&v1alpha1.Machine{}, itsCluster),
+			children(&v1alpha1.EtcdSnapshot{}, itsCluster)),
 		of(&v1alpha1.ControlPlane{}, vet.First(controlplane.New(env)),
 			clusters(&handler.EnqueueRequestForObject{}),
 			children(&v1alpha1.Machine{}, itsOwner("ControlPlane"))),
@@ -79,12 +81,14 @@ func All(env *lifecycle.Env) []Controller {
 			Watch{&v1alpha1.Cluster{}, predicate.Funcs{UpdateFunc: mattersToRollouts}, batched(env, itsTemplate)}),
 		of(&v1alpha1.ClusterRollout{}, vet.First(rollout.New(env)),
 			Watch{&v1alpha1.Cluster{}, predicate.Funcs{UpdateFunc: mattersToRollouts}, itsRollouts(env)}),
+		of(&v1alpha1.EtcdSnapshot{}, backup.NewForSnapshots(env), clusters(itsMembers[*v1alpha1.EtcdSnapshot](env))),
+		of(&v1alpha1.EtcdRestore{}, backup.NewForRestores(env), clusters(itsMembers[*v1alpha1.EtcdRestore](env))),
 	}
 }
 
 // AddIndexes gives a cache the indexes that the controllers look up by.
 func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
-	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}} {
+	for _, member := range []client.Object{&v1alpha1.MachineDeployment{}, &v1alpha1.MachineSet{}, &v1alpha1.Machine{}, &v1alpha1.EtcdSnapshot{}, &v1alpha1.EtcdRestore{}} {
 		if err := cache.IndexField(ctx, member, lifecycle.ClusterIndex, func(obj client.Object) []string { return []string{itsCluster(obj)} }); err != nil {
 			return fmt.Errorf("indexing by cluster: %w", err)
 		}

@@ -23,7 +23,7 @@ func ControlPlaneOf(cluster *v1alpha1.Cluster) Child[*v1alpha1.ControlPlane] {
 	return Child[*v1alpha1.ControlPlane]{
 		Fresh: &v1alpha1.ControlPlane{ObjectMeta: family.ChildMeta(cluster, cluster.Name)},
 		Sync: func(controlPlane *v1alpha1.ControlPlane) {
-			controlPlane.Spec.Version = cluster.Spec.Version
+			controlPlane.Spec.Version, controlPlane.Spec.Access = cluster.Spec.Version, *cluster.Spec.Security.APIAccess.DeepCopy()
 			if settings := cluster.Spec.ControlPlane; settings != nil {
 				controlPlane.Spec.ControlPlaneSettings = *settings.DeepCopy()
 			}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -57,6 +59,7 @@ func (f *forecaster) passDown(cluster *v1alpha1.Cluster) {
 	for _, pool := range PoolsOf(cluster, cluster.Spec.Version) {
 		sync(f, pool)
 	}
+	f.changeKeys(cluster)
 	removed := map[string]int{}
 	for _, deployment := range RemovedPools(cluster, f.deploymentsOf(cluster)) {
 		names := f.livingNames(refOf(deployment))
@@ -67,6 +70,30 @@ func (f *forecaster) passDown(cluster *v1alpha1.Cluster) {
 	for _, was := range f.poolsBefore(cluster) {
 		if count := removed[cluster.PoolName(was.Name)]; findPool(cluster, was.Name) == nil {
 			f.warnOfRemoval(cluster, was.Name, count)
+		}
+	}
+}
+
+// changeKeys stands for the restarts of all phases by one.
+func (f *forecaster) changeKeys(cluster *v1alpha1.Cluster) {
+	before, exists := f.now[refOf(cluster)].(*v1alpha1.Cluster)
+	if !exists {
+		return
+	}
+	was, wanted, request := before.Spec.Security, cluster.Spec.Security, cluster.Spec.Rotation.RequestedAt
+	rotates := request != nil && !request.Equal(before.Spec.Rotation.RequestedAt) && !request.Time.Before(v1alpha1.CreatedAt(before))
+	workers := rotates || wanted.VerifyKubelets && !was.VerifyKubelets
+	restart := &metav1.MicroTime{Time: time.Unix(1, 0)}
+	for _, child := range f.children[refOf(cluster)] {
+		switch child := lifecycle.Copy(cmp.Or(f.next[refOf(child)], child)).(type) {
+		case *v1alpha1.ControlPlane:
+			if rotates || was.EncryptSecrets != wanted.EncryptSecrets || was.VerifyKubelets != wanted.VerifyKubelets {
+				child.Spec.RestartedAt, f.next[refOf(child)] = restart, child
+			}
+		case *v1alpha1.MachineDeployment:
+			if workers {
+				child.Spec.RestartedAt, f.next[refOf(child)] = restart, child
+			}
 		}
 	}
 }

@@ -139,11 +139,11 @@ func sameEvent(a, b v1alpha1.HistoryEvent) bool {
 	switch {
 	case a.Action != b.Action || a.Object != b.Object:
 		return false
-	case a.Action == v1alpha1.ChangeAction && a.Generation == 0: // It is not of the spec, so only the plane tells of it.
+	case a.Action == v1alpha1.AccessAction, a.Action == v1alpha1.ChangeAction && a.Generation == 0: // It is not of the spec, so only one party tells of it.
 		return equality.Semantic.DeepEqual(a, b)
 	case a.Action == v1alpha1.ChangeAction:
 		return a.Generation == b.Generation
-	case a.Action == v1alpha1.OverrideAction || a.Action == v1alpha1.AbandonAction:
+	case a.Action == v1alpha1.OverrideAction, a.Action == v1alpha1.AbandonAction, a.Action == v1alpha1.RestoreAction, a.Action == v1alpha1.RotateAction:
 		return a.Detail == b.Detail
 	}
 	return a.Object == "" || a.Time.Equal(&b.Time) // A member's name may be used again.

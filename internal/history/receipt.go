@@ -96,6 +96,18 @@ func Gone(obj v1alpha1.Object, ledger *v1alpha1.Ledger, now metav1.Time) Edit {
 		if cluster, ok := obj.(*v1alpha1.Cluster); ok {
 			settings, _ := json.Marshal(cluster.Spec.Provider) // It has only plain values, and names its Secrets.
 			record.Cloud.Settings = string(settings)
+			keepSnapshots(record, cluster)
 		}
+	}
+}
+
+// keepSnapshots lists what the cluster's store had at its last snapshot.
+func keepSnapshots(record *v1alpha1.RecordSpec, cluster *v1alpha1.Cluster) {
+	backup := cluster.Status.Backup
+	for _, name := range backup.Snapshots {
+		add(record, v1alpha1.RecordedResource{
+			Owner: cluster.Status.Ledger.Owner, Key: "snapshot/" + name, Type: "etcd-snapshot", Name: name, ID: backup.Location + "/" + name,
+			Fate: v1alpha1.Kept, Why: "a delete keeps a cluster's snapshots",
+		})
 	}
 }

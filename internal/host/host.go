@@ -9,11 +9,15 @@
 package host
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"slipway.dev/slipway/internal/process"
@@ -92,6 +96,21 @@ func (h Host) Boot(ctx context.Context, spec Spec) error {
 		return fmt.Errorf("booting host %s: %w", spec.Name, err)
 	}
 	return nil
+}
+
+// Run returns what a bash script prints in a running host. It needs util-linux's nsenter.
+func (h Host) Run(ctx context.Context, script string) (string, error) {
+	pid, err := process.Find(string(h))
+	if pid == 0 {
+		return "", cmp.Or(err, errors.New("its host does not run"))
+	}
+	command := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(pid), "--all", "/bin/bash", "-c", script) //nolint:gosec // To run it is the point.
+	command.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin"}
+	output, err := command.Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(failure.Stderr))
+	}
+	return string(output), err
 }
 
 // Destroy ends all that runs in the host. Its mounts and namespaces go with its

@@ -22,11 +22,11 @@ rules:
   resources: [records]
   verbs: [get, list, create, update, patch, delete]
 - apiGroups: [slipway.dev]
-  resources: [controlplanes, machinedeployments, machinesets, machines]
+  resources: [controlplanes, machinedeployments, machinesets, machines, etcdsnapshots, etcdrestores]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [slipway.dev]
   resources: [clusters/status, controlplanes/status, machinedeployments/status, machinesets/status, machines/status,
-    clustertemplates/status, clusterrollouts/status,
+    clustertemplates/status, clusterrollouts/status, etcdsnapshots/status, etcdrestores/status,
     clusters/finalizers, controlplanes/finalizers, machinedeployments/finalizers, machinesets/finalizers, machines/finalizers]
   verbs: [update, patch]
 - apiGroups: [""] # Keys, kubeconfigs, credentials and add-ons.

@@ -56,14 +56,20 @@ var (
 		func() v1alpha1.Object { return &v1alpha1.ClusterTemplate{} }, func() client.ObjectList { return &v1alpha1.ClusterTemplateList{} }}
 	ClusterRollout = Kind{"ClusterRollout", "rollout",
 		func() v1alpha1.Object { return &v1alpha1.ClusterRollout{} }, func() client.ObjectList { return &v1alpha1.ClusterRolloutList{} }}
+	EtcdSnapshot = Kind{"EtcdSnapshot", "snapshot",
+		func() v1alpha1.Object { return &v1alpha1.EtcdSnapshot{} }, func() client.ObjectList { return &v1alpha1.EtcdSnapshotList{} }}
+	EtcdRestore = Kind{"EtcdRestore", "restore",
+		func() v1alpha1.Object { return &v1alpha1.EtcdRestore{} }, func() client.ObjectList { return &v1alpha1.EtcdRestoreList{} }}
 	Record = Kind{Name: "Record", NewList: func() client.ObjectList { return &v1alpha1.RecordList{} }}
 
 	// Family has the kinds that a cluster is made of, parents before their children.
 	Family = []Kind{Cluster, ControlPlane, MachineDeployment, MachineSet, Machine}
 	// Rollouts has those that change clusters in waves.
 	Rollouts = []Kind{ClusterTemplate, ClusterRollout}
+	// Tasks has those that do one thing to a cluster, once.
+	Tasks = []Kind{EtcdSnapshot, EtcdRestore}
 	// All has those that users write.
-	All = slices.Concat(Family, Rollouts)
+	All = slices.Concat(Family, Rollouts, Tasks)
 	// Served has those that have a CRD.
 	Served = slices.Concat(All, []Kind{Record})
 )
@@ -82,6 +88,11 @@ func Find(word string) (Kind, bool) {
 // Of returns the kind of an object, which may be a nil pointer.
 func Of(obj v1alpha1.Object) Kind {
 	return All[slices.IndexFunc(All, func(kind Kind) bool { return kind.Name == v1alpha1.KindOf(obj) })]
+}
+
+// IsTask reports whether an object's kind is one of Tasks.
+func IsTask(obj v1alpha1.Object) bool {
+	return slices.ContainsFunc(Tasks, func(kind Kind) bool { return kind.Name == v1alpha1.KindOf(obj) })
 }
 
 // Scheme knows Slipway's kinds, and those of Kubernetes that it uses.

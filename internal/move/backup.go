@@ -58,6 +58,17 @@ func Backup(ctx context.Context, p Plane, namespace, name string) (bundles []*Bu
 	return slices.DeleteFunc(bundles, func(b *Bundle) bool { return b.Namespace() == "" }), nil
 }
 
+// Export returns a backup's file with one living cluster, for its store.
+func Export(ctx context.Context, api client.Reader, cluster *v1alpha1.Cluster) ([]byte, error) {
+	b, err := collect(ctx, api, client.ObjectKeyFromObject(cluster))
+	if err != nil {
+		return nil, err
+	} else if b.Cluster == nil || b.Cluster.UID != cluster.UID || b.Cluster.DeletionTimestamp != nil {
+		return nil, fmt.Errorf("cluster %s is being deleted", cluster.Name)
+	}
+	return Encode([]*Bundle{b}, "")
+}
+
 // backupHolder holds a cluster until its restore is through.
 const backupHolder = "backup"
 

@@ -164,6 +164,9 @@ func (b *Bundle) secretNames() (names []string) {
 		switch obj := obj.(type) {
 		case *v1alpha1.Cluster:
 			names = append(names, obj.Spec.Provider.Access().SecretName)
+			if where := obj.Store(); where != nil {
+				names = append(names, where.SecretName)
+			}
 			for _, purpose := range bootstrap.Purposes {
 				names = append(names, secrets.KeyPairName(obj, purpose))
 			}

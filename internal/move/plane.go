@@ -25,6 +25,7 @@ import (
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/store"
 )
 
 // Plane is an API that can hold clusters.
@@ -155,6 +156,8 @@ func (p Plane) Suits(ctx context.Context, cluster *v1alpha1.Cluster, installing 
 // SuitsPods refuses a cluster that controllers in pods could not reach, given whether it may use their cloud identity.
 func SuitsPods(providers provider.Catalog, cluster *v1alpha1.Cluster, sharesIdentity bool) error {
 	switch settings := cluster.Spec.Provider; {
+	case strings.HasPrefix(store.Location(cluster), store.FolderScheme):
+		return fmt.Errorf("cluster %s is backed up to a folder, which controllers in a pod do not have: give it an s3:// store first", cluster.Name)
 	case providers.Of(cluster).Folder != nil:
 		return fmt.Errorf("cluster %s is on the provider %s, which exists only on this machine, so controllers in pods cannot manage it", cluster.Name, settings.Name())
 	case settings.Access().SecretName == "" && !sharesIdentity:

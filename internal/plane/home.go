@@ -53,6 +53,9 @@ func (p Plane) path(name string) string { return filepath.Join(p.State, name) }
 // LogPath returns the file that the plane logs to.
 func (p Plane) LogPath() string { return p.path(logFile) }
 
+// SpoolPath returns the folder in which a command leaves a snapshot for a restore.
+func (p Plane) SpoolPath() string { return p.path("restores") }
+
 // KubeconfigPath returns the file that gives access to the plane.
 func (p Plane) KubeconfigPath() string { return p.path(kubeconfigFile) }
 

@@ -22,9 +22,11 @@ import (
 	"slipway.dev/slipway/internal/controller"
 	"slipway.dev/slipway/internal/definitions"
 	"slipway.dev/slipway/internal/kinds"
+	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/plane/apiserver"
 	"slipway.dev/slipway/internal/plane/collector"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/store"
 )
 
 // defaultCapacity is the Capacity of a Plane that names none.
@@ -124,7 +126,10 @@ func (p Plane) runControllers(ctx context.Context, config *rest.Config, provider
 	if err := direct.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	mgr, err := controller.NewManager(ctx, config, controller.Options{Providers: providers, Location: p.location()})
+	mgr, err := controller.NewManager(ctx, config, controller.Options{
+		Buckets: store.OpenBucket, Export: move.Export, Spool: p.SpoolPath(),
+		Providers: providers, Location: p.location(),
+	})
 	if err != nil {
 		return err
 	}

@@ -80,6 +80,13 @@ type Connector interface {
 	Connect(Credentials) Provider
 }
 
+// Shell is a Provider that can run a command on a machine's host, whether or not its cluster works.
+type Shell interface {
+	Provider
+	// RunOnHost returns what a bash script prints, as root.
+	RunOnHost(ctx context.Context, machine *v1alpha1.Machine, script string) (string, error)
+}
+
 // Pool is a Provider whose hosts exist already, and are listed in each cluster's spec.
 type Pool interface {
 	Scoped
@@ -146,8 +153,6 @@ type ClusterInfo struct {
 	Endpoint       v1alpha1.APIEndpoint
 	FailureDomains []string
 	Platform       bootstrap.Platform
-	// MaxSnapshot, if not zero, is how many bytes of a compressed etcd snapshot can be passed to a new host.
-	MaxSnapshot int
 	// Addons are manifests to install once the API is up. They may hold credentials.
 	Addons []byte
 

@@ -25,6 +25,11 @@ func checkCluster(cluster *v1alpha1.Cluster, rules Rules) (findings []Finding) {
 	if cluster.Spec.TTL != nil && v1alpha1.Protected(cluster) {
 		findings = append(findings, Mistakef("spec.ttl", "a cluster cannot both be protected and delete itself: remove its ttl, or its protection"))
 	}
+	findings = append(findings, checkSecurity(&cluster.Spec)...)
+	if backup := cluster.Spec.Backup; backup != nil {
+		_, mistakes := Backup(backup)
+		findings = append(findings, mistakes...)
+	}
 	checkMachines := func(settings *v1alpha1.MachineSettings, path string) {
 		findings = append(findings, Settings(settings, cluster.Spec.Provider.Name(), path)...)
 		if rules.Machines != nil {

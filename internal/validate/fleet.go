@@ -20,7 +20,10 @@ func checkClusterTemplate(template *v1alpha1.ClusterTemplate) []Finding {
 	if text, _ := json.Marshal(spec.SharedSettings); len(text) > maxTemplate { // It has only plain values.
 		findings = append(findings, Mistakef("spec", "it takes %d KiB, and a template may take %d: move large files into Secrets, with contentFrom", len(text)>>10, maxTemplate>>10))
 	}
-	cluster := &v1alpha1.Cluster{Spec: v1alpha1.ClusterSpec{Provider: spec.Provider, ControlPlane: spec.ControlPlane, Workers: spec.Workers}}
+	cluster := &v1alpha1.Cluster{Spec: v1alpha1.ClusterSpec{Provider: spec.Provider, ControlPlane: spec.ControlPlane, Workers: spec.Workers, Security: spec.Security}}
+	if spec.Backup != nil && spec.Backup.Store != nil {
+		cluster.Spec.Backup = spec.Backup
+	}
 	return append(findings, checkCluster(cluster, Rules{})...)
 }
 

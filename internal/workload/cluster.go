@@ -42,6 +42,16 @@ type Cluster interface {
 	RemoveMember(ctx context.Context, members Members, id uint64) error
 	// Snapshot writes an etcd snapshot.
 	Snapshot(ctx context.Context, to io.Writer) error
+	// SendSnapshot gives a host that restores etcd what it still lacks of a gzipped snapshot. It
+	// opens that only once the host answers. Until then it returns an ErrNotReceiving.
+	SendSnapshot(ctx context.Context, to Receiver, open func() (io.ReadCloser, error)) error
+
+	// PublishAuthority sets the CAs that a joining machine will trust.
+	PublishAuthority(ctx context.Context, bundle []byte) error
+	// ForgetAuthorities has the API servers tell extension servers anew which CAs to trust. They never take one back by themselves.
+	ForgetAuthorities(ctx context.Context) error
+	// RewriteSecrets stores each Secret again, and so with the present encryption key.
+	RewriteSecrets(ctx context.Context) error
 
 	// PrepareJoin stores the ClusterConfiguration that a joining control-plane machine reads, and grants what it needs.
 	PrepareJoin(ctx context.Context, configuration []byte) error

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
 )
 
 // RecordName is that of the Secret in kube-system that has a cluster's Record. The files of a spec may be private.
@@ -24,6 +25,8 @@ type Record struct {
 	Labels   map[string]string    `json:"labels,omitempty"`
 	Spec     v1alpha1.ClusterSpec `json:"spec"`
 	Adoption *v1alpha1.Adoption   `json:"adoption,omitempty"`
+	// Keyring lacks the key pairs of a rotation.
+	Keyring bootstrap.Keyring `json:"keyring,omitzero"`
 }
 
 // WriteRecord replaces a cluster's record.

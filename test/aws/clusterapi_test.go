@@ -62,6 +62,7 @@ func startClusterAPI(t *testing.T) *clusterAPI {
 	needRealNodes(t)
 	c := newCloud(t, plainAWS)
 	c.addStockProfiles()
+	c.restrict("iam:PassRole")
 	m := &clusterAPI{c: c, user: c.user(), Management: capilab.Start(t), recorder: c.Record(t)}
 	m.RunControllers([]string{"AWS_ENDPOINT_URL=" + m.recorder.URL, "AWS_ACCESS_KEY_ID=cluster-api"})
 	return m

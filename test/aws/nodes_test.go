@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
-
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	corev1 "k8s.io/api/core/v1"
 
@@ -133,4 +132,15 @@ func (c *cloud) userData(id string) []byte {
 	data := lab.Must(base64.StdEncoding.DecodeString(*answer.UserData.Value))
 	rack.AssertHoldsNoKey(c.t, data)
 	return data
+}
+
+func TestRealNodesAreRestoredFromASnapshotOfFiveMegabytes(t *testing.T) {
+	lab.Sample(t, 8)
+	needRealNodes(t)
+	c := newCloud(t, plainAWS)
+	user := c.user()
+	c.startRack()
+	user.Run("create cluster shop --provider aws --wait=false --version %s --workers 0", rack.Version)
+	rack.Restore(t, user, rack.Finish(t, user))
+	user.Run("delete cluster shop --yes --timeout 3m")
 }

@@ -20,12 +20,16 @@ const (
 	serviceSTS     = "sts"
 	serviceLogs    = "logs"
 	serviceQuotas  = "servicequotas"
+	// Only Cluster API calls this one.
+	serviceTagging = "tagging"
 )
 
 var apiVersions = map[string]string{serviceEC2: "2016-11-15", serviceIAM: "2010-05-08"}
 
 // jsonTargets has the services that speak AWS's JSON protocol, with what starts their X-Amz-Target.
-var jsonTargets = map[string]string{serviceSecrets: "secretsmanager", serviceLogs: "Logs_20140328", serviceQuotas: "ServiceQuotasV20190624"}
+var jsonTargets = map[string]string{
+	serviceSecrets: "secretsmanager", serviceLogs: "Logs_20140328", serviceQuotas: "ServiceQuotasV20190624", serviceTagging: "ResourceGroupsTaggingAPI_20170126",
+}
 
 var credentialScope = regexp.MustCompile(`Credential=([^/]*)/[^/]*/([^/]*)/([^/]*)/`)
 
@@ -47,7 +51,7 @@ func parseCall(request *http.Request, body []byte) *call {
 	switch c.service {
 	case serviceEKS:
 		c.action, c.path = routeEKS(request.Method, request.URL.EscapedPath())
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		_, c.action, _ = strings.Cut(request.Header.Get("X-Amz-Target"), ".")
 	default:
 		form, _ := url.ParseQuery(string(body)) // What cannot be read is missing, and refused as such.

@@ -62,7 +62,7 @@ func denied(service, action string) *fault {
 			". Encoded authorization failure message: " + strings.Repeat("b3BhcXVlIHRvIHRoZSBjYWxsZXIu", 12)}
 	case serviceEKS:
 		return &fault{http.StatusForbidden, "AccessDeniedException", message}
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		return &fault{http.StatusBadRequest, "AccessDeniedException", message}
 	}
 	return &fault{http.StatusForbidden, "AccessDenied", message}
@@ -74,7 +74,7 @@ func throttled(service string) *fault {
 		return &fault{http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."}
 	case serviceEKS:
 		return &fault{http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"}
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		return &fault{http.StatusBadRequest, "ThrottlingException", "Rate exceeded"}
 	}
 	return &fault{http.StatusBadRequest, "Throttling", "Rate exceeded"}
@@ -89,7 +89,7 @@ func failed(service string) *fault {
 		code = "ServerException"
 	case serviceIAM:
 		code = "ServiceFailure"
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		code = "InternalServiceError"
 	}
 	return &fault{http.StatusInternalServerError, code, "An internal error has occurred"}
@@ -102,7 +102,7 @@ func unknownKey(service string) *fault {
 		return &fault{http.StatusUnauthorized, "AuthFailure", "AWS was not able to validate the provided access credentials"}
 	case serviceEKS:
 		return &fault{http.StatusForbidden, "UnrecognizedClientException", message}
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		return &fault{http.StatusBadRequest, "UnrecognizedClientException", message}
 	}
 	return &fault{http.StatusForbidden, "InvalidClientTokenId", message}

@@ -54,7 +54,7 @@ func (f *fault) response(request *http.Request, service string) *http.Response {
 		body = element("Response", element("Errors", element("Error", code, message)), leaf("RequestID", requestID)).bytes()
 	case serviceEKS:
 		body, _ = json.Marshal(jsonFault{Message: f.message}) // Strings always marshal.
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		body, _ = json.Marshal(jsonFault{f.code, f.message})
 	default:
 		blame := leaf("Type", "Sender")
@@ -75,7 +75,7 @@ func respond(request *http.Request, service string, status int, body []byte) *ht
 	switch service {
 	case serviceEKS:
 		contentType = "application/json"
-	case serviceSecrets, serviceLogs, serviceQuotas:
+	case serviceSecrets, serviceLogs, serviceQuotas, serviceTagging:
 		contentType = "application/x-amz-json-1.1"
 	}
 	return &http.Response{

@@ -84,7 +84,7 @@ func (s *strict) serve(c *call) ([]byte, error) {
 		return t.eks(c)
 	case serviceSecrets:
 		return t.secrets(c)
-	case serviceLogs:
+	case serviceLogs, serviceTagging:
 		return t.moto.send(t.account, c)
 	case serviceQuotas:
 		return t.serviceQuota(c)

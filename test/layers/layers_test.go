@@ -29,10 +29,10 @@ var layers = [][]string{
 		"internal/bootstrap", "internal/console", "internal/definitions", "internal/engine", "internal/host", "internal/image",
 		"internal/kinds", "internal/limits", "internal/protection", "internal/validate", "internal/workload",
 	},
-	{"internal/check", "internal/history", "internal/provider", "internal/sweep", "internal/template"},
-	{"internal/controller/lifecycle", "internal/controller/secrets", "internal/controller/fairqueue", "internal/controller/family"},
+	{"internal/check", "internal/history", "internal/provider", "internal/store", "internal/sweep", "internal/template"},
+	{"internal/controller/lifecycle", "internal/controller/secrets", "internal/controller/snapshots", "internal/controller/fairqueue", "internal/controller/family"},
 	{"internal/controller", "internal/adopt", "internal/forecast"},
-	{"internal/install", "internal/manifest", "internal/move", "internal/plane"},
+	{"internal/install", "internal/manifest", "internal/move", "internal/plane", "internal/support"},
 	{"internal/capi", "internal/selfhost"},
 	{"internal/adopt/external"},
 	{"internal/provider/all"},
@@ -107,7 +107,8 @@ func TestNoImportPointsUpwards(t *testing.T) {
 func mayNameProviders(name string) bool {
 	dir := path.Dir(name)
 	isImporter := dir == "internal/capi" && slices.ContainsFunc(all.Providers, func(d provider.Descriptor) bool { return strings.HasPrefix(path.Base(name), d.Name) })
-	return within(dir, "api") || providerAt(dir) != "" || dir == "internal/provider/all" || isImporter
+	return within(dir, "api") || providerAt(dir) != "" || dir == "internal/provider/all" || isImporter ||
+		name == "internal/store/s3.go" // Every S3 service takes its keys under Amazon's names.
 }
 
 // everydayWords are names of providers that mean something else too. They count only as a whole string, a scheme, or a field of the settings.

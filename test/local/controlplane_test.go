@@ -50,7 +50,7 @@ func TestBadAPIServerFlagIsExplainedAndTakenBack(t *testing.T) {
 	}
 
 	apply("{name: audit-policy-file, value: /etc/kubernetes/missing.yaml}", "--wait=false")
-	user.Await("why cluster shop", "Its bootstrap script failed", "error execution phase", "slipway logs machine")
+	user.Await("why cluster shop", "Its bootstrap script failed", "error execution phase", "| kube-apiserver: ", "missing.yaml", "slipway logs machine")
 	shop.await("get nodes -o name", "node/"+first.Name)
 	if list := members(); strings.Count(list, "peerURLs") != 2 || strings.Contains(list, "isLearner") {
 		t.Fatalf("etcd does not have two voters: %s", list)

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 
 // newUser returns a user of this machine's node images. When the test ends, all
 // their objects are deleted, and the machine must be as it was at the start.
-func newUser(t *testing.T) *lab.User {
+func newUser(t testing.TB) *lab.User {
 	if testing.Short() {
 		t.Skip("real clusters take minutes")
 	}
@@ -77,12 +77,12 @@ func describeAll(user *lab.User) {
 
 // workload is a cluster as its users see it.
 type workload struct {
-	t *testing.T
+	t testing.TB
 	kubernetes.Interface
 	run func(stdin string, args ...string) (string, error)
 }
 
-func connect(t *testing.T, user *lab.User, cluster string) workload {
+func connect(t testing.TB, user *lab.User, cluster string) workload {
 	path, config := user.SaveKubeconfig("kubeconfig " + cluster)
 	return workload{t, kubernetes.NewForConfigOrDie(config), lab.Kubectl(t, path)}
 }
@@ -155,7 +155,7 @@ const (
 	controlPlanes = "-l " + v1alpha1.ControlPlaneLabel
 )
 
-func initOf(t *testing.T, machine v1alpha1.Machine) int {
+func initOf(t testing.TB, machine v1alpha1.Machine) int {
 	pid, err := process.Find(machine.Status.Ledger.ID(provider.HostKey))
 	if pid == 0 {
 		t.Fatalf("machine %s does not run: %v", machine.Name, err)
@@ -163,7 +163,7 @@ func initOf(t *testing.T, machine v1alpha1.Machine) int {
 	return pid
 }
 
-func killHost(t *testing.T, machine v1alpha1.Machine) {
+func killHost(t testing.TB, machine v1alpha1.Machine) {
 	lab.Check(t, syscall.Kill(initOf(t, machine), syscall.SIGKILL))
 }
 

@@ -24,7 +24,7 @@ func run(program string, args ...string) (string, error) {
 	return lab.Output(exec.CommandContext(context.Background(), program, args...))
 }
 
-func survey(t *testing.T, user *lab.User) machineState {
+func survey(t testing.TB, user *lab.User) machineState {
 	state := machineState{}
 	for kind, command := range map[string][]string{
 		"links": {"ip", "-brief", "address"}, "routes": {"ip", "route", "show", "table", "all"},
@@ -72,7 +72,7 @@ func foldersIn(root string, chosen func(name string) bool) (found []string) {
 }
 
 // assertAsBefore looks once: when a delete has returned, nothing may still be on its way out.
-func assertAsBefore(t *testing.T, user *lab.User, before machineState) {
+func assertAsBefore(t testing.TB, user *lab.User, before machineState) {
 	t.Helper()
 	if diff := cmp.Diff(before, survey(t, user)); diff != "" {
 		t.Errorf("the machine is not as it was (-before +after):\n%s", diff)

@@ -120,3 +120,13 @@ func (p *tenant) metadataOf(id string) http.Handler {
 	})
 	return routes
 }
+
+func TestRealNodesAreRestoredFromASnapshotOfFiveMegabytes(t *testing.T) {
+	lab.Sample(t, 8)
+	p := newTenant(t, "")
+	user := p.user()
+	rack.Start(t, rack.Cloud{Look: func() (string, []rack.Instance, error) { return p.instancesBesides("none") }})
+	user.Run("%s --wait=false --version %s --workers 0", create, rack.Version)
+	rack.Restore(t, user, rack.Finish(t, user))
+	user.Run("delete cluster shop --yes --timeout 3m")
+}

@@ -54,6 +54,14 @@ func Finish(t testing.TB, user *lab.User) kubernetes.Interface {
 	return api
 }
 
+// Restore takes the cluster shop back to a snapshot of five megabytes, and reads its new host's logs by way of its API.
+func Restore(t testing.TB, user *lab.User, api kubernetes.Interface) {
+	user.SnapshotAndRestore(api, 5, func() { _ = InitializeNodes(t, api, map[string]string{}) }) // The API is away for a while.
+	name := user.Machines("")[0].Name
+	user.Await("logs machine "+name+" --of etcd", "ready to serve client requests")
+	user.Await("logs machine "+name+" --of kubelet --image slipway.local/busybox", name)
+}
+
 // AddService gives a cluster the Service default/web, whose balancer has an address.
 func AddService(t testing.TB, api kubernetes.Interface, ingress corev1.LoadBalancerIngress) {
 	services := api.CoreV1().Services(metav1.NamespaceDefault)

@@ -12,6 +12,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
 
@@ -57,6 +58,22 @@ func (w *World) mend(obj v1alpha1.Object) {
 	case isRollout && strings.Contains(wait.Message, "cannot be downgraded"), wait.Reason == v1alpha1.TemplateNotFoundReason:
 		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
 		w.Delete(obj)
+	case kinds.IsTask(obj) && wait.Fix != "" && wait.Reason != v1alpha1.StoreFailedReason && wait.Reason != v1alpha1.SnapshotFailedReason && wait.Reason != v1alpha1.PausedReason:
+		w.tracef("ADVICE delete %s", memapi.KeyOf(obj))
+		w.Delete(obj)
+	case wait.Reason == v1alpha1.StoreFailedReason:
+		w.createIfAllowed(storeSecret(obj.GetNamespace()))
+	case wait.Reason == v1alpha1.RotationRefusedReason:
+		cluster, _ := lifecycle.Copy(obj).(*v1alpha1.Cluster)
+		w.Edit(cluster, func() { cluster.Spec.Rotation = v1alpha1.Rotation{} })
+	case wait.Reason == v1alpha1.ChangingKeysReason && wait.Fix != "", wait.Reason == v1alpha1.KeepsFailingReason:
+		_, command, _ := strings.Cut(wait.Fix, "slipway delete machine ")
+		for _, machine := range List(w, func(m *v1alpha1.Machine) bool {
+			return m.Namespace == obj.GetNamespace() && strings.HasPrefix(command+" ", m.Name+" ")
+		}) {
+			w.tracef("ADVICE delete %s", memapi.KeyOf(machine))
+			w.Delete(machine)
+		}
 	case wait.Reason == v1alpha1.HaltedReason || wait.Reason == v1alpha1.CalledOffReason:
 		w.tracef("ADVICE resume %s", memapi.KeyOf(obj))
 		w.ResumeRollout(lifecycle.Copy(rollout))

@@ -31,6 +31,8 @@ type evidence struct {
 	restored    map[types.UID]bool
 	// disturbed has the version that each object's last disturbed pass left.
 	disturbed map[types.UID]string
+	// given has the keys of each machine's host, by its ID.
+	given map[string]func() hostKeys
 	// sabotaged is when a resource was last removed by hand.
 	sabotaged time.Time
 }
@@ -52,7 +54,7 @@ type history struct {
 }
 
 func newEvidence() *evidence {
-	return &evidence{ownership: newOwnership(), fleet: newFleet(), histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}, disturbed: map[types.UID]string{}}
+	return &evidence{ownership: newOwnership(), fleet: newFleet(), given: map[string]func() hostKeys{}, histories: map[tags]*history{}, userSecrets: map[types.UID]bool{}, restored: map[types.UID]bool{}, disturbed: map[types.UID]string{}}
 }
 
 func (a *audit) history(of tags) *history {
@@ -161,6 +163,7 @@ func (a *audit) send(call sim.Call, send func() error) error {
 		} else {
 			a.noteMaker(call)
 			a.checkNoTwins(call)
+			a.checkHostsTrustEachOther(call)
 		}
 		return err
 	case sim.Delete:

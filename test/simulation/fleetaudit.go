@@ -39,6 +39,9 @@ func (a *audit) noteFleet(change memapi.Change) {
 	if !isCluster {
 		return
 	}
+	if cluster.DeletionTimestamp == nil { // An old copy of the plane has undone its delete.
+		delete(a.destroyed, cluster.UID)
+	}
 	if v1alpha1.IsReady(cluster) {
 		for key, clusters := range a.changing {
 			a.changing[key] = slices.DeleteFunc(clusters, func(uid types.UID) bool { return uid == cluster.UID })

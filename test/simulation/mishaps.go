@@ -101,6 +101,7 @@ func (w *World) ClearFault(fault sim.Fault) {
 // Calm ends all faults and mishaps, and starts the controllers if they are down.
 func (w *World) Calm() {
 	w.tracef("all faults end")
+	w.store.mend()
 	w.must(w.Cloud.Configure(func(settings *sim.Settings) { settings.Faults = nil }))
 	for _, plane := range w.planes {
 		plane.mishaps = mishaps{points: plane.mishaps.points}

@@ -13,6 +13,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
@@ -86,7 +87,10 @@ func (w *World) discrepancy() string {
 		if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.Spec.TTL != nil && !v1alpha1.Protected(cluster) {
 			return memapi.KeyOf(obj).String() + " outlives its ttl"
 		}
-		if !v1alpha1.IsReady(obj) || w.ending(obj) || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
+		if cluster, ok := obj.(*v1alpha1.Cluster); ok && cluster.Store() != nil && w.Snapshots(cluster) == nil {
+			return memapi.KeyOf(obj).String() + " has no good snapshot"
+		}
+		if !v1alpha1.IsReady(obj) || w.ending(obj) || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) && !kinds.IsTask(obj) {
 			return memapi.KeyOf(obj).String() + " is not ready"
 		}
 		for _, entry := range ptr.Deref(ledgerOf(obj), v1alpha1.Ledger{}).Entries {

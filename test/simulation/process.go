@@ -15,8 +15,10 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/sim"
+	"slipway.dev/slipway/internal/store"
 	"slipway.dev/slipway/test/simulation/memapi"
 )
 
@@ -55,6 +57,7 @@ func startProcess(w *World) *process {
 		Providers: provider.Registry{"sim": withTenants{sim.NewProvider(w.Cloud), w}},
 		Events:    &w.Events, Clock: clock.RealClock{}, Random: w.names, Serial: true, Plane: w.id,
 		GenerateKeys: func(purpose bootstrap.Purpose, _ time.Time) (bootstrap.KeyPair, error) { return keys()[purpose], nil },
+		Buckets:      func(v1alpha1.Store, map[string][]byte) (store.Bucket, error) { return w.store, nil }, Export: move.Export,
 		SecretVersion: func(_ context.Context, key client.ObjectKey) string {
 			if secret := p.cache.Objects.Find(memapi.Key{Kind: "Secret", ObjectKey: key}); secret != nil {
 				return secret.GetResourceVersion()

@@ -37,6 +37,8 @@ func NewSchedule(seed uint64) Schedule {
 	}
 	first, tables := createCluster, [][]weighted{wishes, wishes, troubles, troubles, mistakes}
 	switch seed % 5 {
+	case 2:
+		tables = append(tables, productionWishes, productionWishes, productionWishes)
 	case 3:
 		first, tables = createFleet, append(tables, fleetWishes, fleetWishes, fleetWishes, fleetWishes)
 	case 4:

@@ -59,6 +59,7 @@ type surroundings struct {
 	// Tenants is what runs on the nodes, by node name.
 	Tenants map[string]Tenants
 
+	store      *bucket
 	planes     []*World
 	conditions Conditions
 	began      time.Time
@@ -99,6 +100,7 @@ func newWorld(conditions Conditions) *World {
 		Cloud: sim.New(), Tenants: map[string]Tenants{}, conditions: conditions, began: time.Now(),
 		chance: rand.New(rand.NewPCG(conditions.Seed, 1)), names: rand.NewChaCha8(nameSeed),
 	})
+	w.store = &bucket{world: w, objects: map[string][]byte{}}
 	w.Cloud.Intercept = w.callCloud
 	w.Cloud.Sleep = func(_ context.Context, duration time.Duration) { w.moving.sleep(duration) }
 	w.must(w.Cloud.Configure(func(settings *sim.Settings) { settings.Transition = conditions.Transition }))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/test/lab"
 )
 
@@ -50,6 +51,9 @@ func TestHostsBecomeOneClusterAndThenAnother(t *testing.T) {
 		t.Errorf("the nodes are of %s", versions)
 	}
 	r.Run("etcd snapshot two %s/snapshot", r.dir) // Its port-forward has to find the way too.
+	r.Run("etcd restore two %s/snapshot --yes --timeout 6m", r.dir)
+	restored := r.Machines("-l " + v1alpha1.ControlPlaneLabel + " --cluster two")[0].Name
+	lab.AssertContains(t, r.Run("logs machine %s --of kubelet", restored), restored)
 	r.Run("delete cluster two --yes --timeout 4m")
 	assertAsBefore()
 }

@@ -7,17 +7,16 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"slipway.dev/slipway/internal/check"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/check"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/sweep"
@@ -50,7 +49,7 @@ func (l Lost) Find(ctx context.Context) (*Recovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := l.readCluster(ctx, inside)
+	cluster, keyring, err := l.readCluster(ctx, inside)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +73,10 @@ func (l Lost) Find(ctx context.Context) (*Recovery, error) {
 	for _, secret := range survey.Secrets {
 		secret.Namespace = cluster.Namespace
 	}
+	if keyring.Revision > 0 {
+		found.Bundle.Secrets = append(found.Bundle.Secrets, secrets.New(cluster, secrets.KeyringName(cluster), secrets.KeyringData(keyring)))
+		cluster.Status.Keys.Revision = keyring.Revision
+	}
 	mark, _ := chosen.ReadMark(ctx, cluster) // It only names the plane that will stand down.
 	found.Holder = provider.ParseMark(mark).Holder.Plane
 	if err := l.checkHosts(ctx, inside, found); err != nil {
@@ -83,27 +86,29 @@ func (l Lost) Find(ctx context.Context) (*Recovery, error) {
 	return found, err
 }
 
-func (l Lost) readCluster(ctx context.Context, inside kubernetes.Interface) (*v1alpha1.Cluster, error) {
+func (l Lost) readCluster(ctx context.Context, inside kubernetes.Interface) (_ *v1alpha1.Cluster, keyring bootstrap.Keyring, _ error) {
 	record, err := workload.ReadRecord(ctx, inside)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the cluster of the kubeconfig cannot be read: %w", err)
+		return nil, keyring, fmt.Errorf("the cluster of the kubeconfig cannot be read: %w", err)
 	case record == nil && l.Manifest == nil:
-		return nil, fmt.Errorf("the cluster has no record of its spec in Secret kube-system/%s: give its manifest with -f", workload.RecordName)
+		return nil, keyring, fmt.Errorf("the cluster has no record of its spec in Secret kube-system/%s: give its manifest with -f", workload.RecordName)
 	case record == nil:
 		record = &workload.Record{ID: l.ID, Name: l.Manifest.Name}
 	case record.ID != l.ID:
-		return nil, fmt.Errorf("the kubeconfig is for cluster %s, whose ID is %s", record.Name, record.ID)
+		return nil, keyring, fmt.Errorf("the kubeconfig is for cluster %s, whose ID is %s", record.Name, record.ID)
+	case record.Keyring.Phase != "":
+		return nil, keyring, errors.New("the cluster's keys were being changed, so no one machine has them all: use slipway restore, with a backup or the cluster's store")
 	}
 	if record.Name != l.Cluster.Name {
-		return nil, fmt.Errorf("the cluster is called %s, and the cloud knows it by that: give it the same name", record.Name)
+		return nil, keyring, fmt.Errorf("the cluster is called %s, and the cloud knows it by that: give it the same name", record.Name)
 	}
 	if l.Manifest != nil {
 		record.Labels, record.Spec = l.Manifest.Labels, l.Manifest.Spec
 	}
 	home, err := inside.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return nil, err
+		return nil, keyring, err
 	}
 	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: l.Cluster.Namespace, Name: record.Name, Labels: record.Labels}, Spec: record.Spec}
 	identify(cluster, l.ID, home.CreationTimestamp.Time)
@@ -111,7 +116,7 @@ func (l Lost) readCluster(ctx context.Context, inside kubernetes.Interface) (*v1
 	lifecycle.SetAnnotation(cluster, v1alpha1.AdoptionAnnotation, lifecycle.AdoptionText(record.Adoption))
 	cluster.Status.Ledger = v1alpha1.Ledger{Owner: l.ID, Cluster: l.ID, Adoption: record.Adoption}
 	cluster.Status.ObservedGeneration = -1
-	return cluster, nil
+	return cluster, record.Keyring, nil
 }
 
 // checkHosts keeps the keys of one cluster from being joined to the hosts of another, where there is no record to go by.

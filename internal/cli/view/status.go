@@ -8,6 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/cluster"
@@ -38,6 +41,11 @@ type ClusterSummary struct {
 	OutdatedMachines int32            `json:"outdatedMachines"`
 	FailedMachines   int              `json:"failedMachines"`
 	Cause            *CauseSummary    `json:"cause,omitempty"`
+	// LastBackup is when its last good snapshot was taken.
+	LastBackup    *metav1.Time `json:"lastBackup,omitempty"`
+	BackupFailing bool         `json:"backupFailing,omitempty"`
+	// Rotation is the phase of a change of its keys, or Paused.
+	Rotation string `json:"rotation,omitempty"`
 	// Endings has its lifetime, and what else is near its end or past it.
 	Endings []cluster.Ending `json:"endings,omitempty"`
 }
@@ -77,7 +85,7 @@ func FleetOf(roots []*Node, now time.Time) Fleet {
 		}
 	}
 	slices.SortStableFunc(fleet.Clusters, func(a, b ClusterSummary) int {
-		return cmp.Or(slices.Index(urgency, a.State)-slices.Index(urgency, b.State), family.TrueFirst(a.Endings != nil, b.Endings != nil))
+		return cmp.Or(slices.Index(urgency, a.State)-slices.Index(urgency, b.State), family.TrueFirst(a.BackupFailing, b.BackupFailing), family.TrueFirst(a.Endings != nil, b.Endings != nil))
 	})
 	return fleet
 }
@@ -87,6 +95,13 @@ func summarize(n *Node, c *v1alpha1.Cluster, now time.Time) ClusterSummary {
 	summary := ClusterSummary{
 		Namespace: c.Namespace, Name: c.Name, State: cmp.Or(c.Status.Phase, "Pending"), Provider: c.Spec.Provider.Name(), Template: c.Spec.Template,
 		Version: c.Status.Version, Machines: c.Status.Machines, ReadyMachines: c.Status.ReadyMachines, FailedMachines: len(family.Names(machines, family.Failed)),
+	}
+	if c.Store() != nil {
+		summary.LastBackup = c.Status.Backup.LastGoodAt
+	}
+	summary.BackupFailing, summary.Rotation = meta.IsStatusConditionFalse(c.Status.Conditions, v1alpha1.BackedUpCondition), string(c.Status.Keys.Phase)
+	if c.Status.Keys.Held {
+		summary.Rotation = "Paused"
 	}
 	if c.Spec.Version != c.Status.Version {
 		summary.Target = c.Spec.Version
@@ -111,7 +126,7 @@ func summarize(n *Node, c *v1alpha1.Cluster, now time.Time) ClusterSummary {
 		}
 	}
 	for _, ending := range cluster.Endings(c, all.Providers.Of(c), machines) {
-		if ending.Of == cluster.Lifetime || ending.At.Sub(now) < near {
+		if ending.Of == cluster.Lifetime || ending.At.Sub(now) < near || ending.Of == cluster.Authorities && ending.At.Sub(now) < cluster.AuthorityNotice {
 			summary.Endings = append(summary.Endings, ending)
 		}
 	}
@@ -135,9 +150,19 @@ func (s ClusterSummary) note(now time.Time) string {
 	if s.FailedMachines > 0 {
 		notes = append(notes, fmt.Sprint(s.FailedMachines, " failed"))
 	}
+	if s.Rotation != "" {
+		notes = append(notes, "rotation "+strings.ToLower(s.Rotation))
+	}
+	if s.BackupFailing {
+		notes = append(notes, "backup fails")
+	}
+	if s.LastBackup != nil {
+		notes = append(notes, "backed up "+Elapsed(now, s.LastBackup.Time)+" ago")
+	}
 	for _, ending := range s.Endings {
 		words := map[string][2]string{
 			cluster.Lifetime: {"expires in", "expired"}, cluster.Certificates: {"certificates end in", "certificates ended"}, cluster.VersionSupport: {"support ends in", "support ended"},
+			cluster.Authorities: {"CA ends in", "CA ended"},
 		}[ending.Of]
 		if ending.At.After(now) {
 			notes = append(notes, words[0]+" "+Elapsed(ending.At, now))

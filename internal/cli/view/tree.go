@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
+	"slipway.dev/slipway/internal/kinds"
 	"slipway.dev/slipway/internal/provider/all"
 )
 
@@ -39,6 +40,9 @@ func NewForest(objects ...v1alpha1.Object) Forest {
 		node := &Node{Object: obj, Parent: forest[Key{Kind: "Cluster", Namespace: obj.GetNamespace(), Name: v1alpha1.ClusterOf(obj)}]}
 		if owner := metav1.GetControllerOfNoCopy(obj); owner != nil {
 			node.Parent = cmp.Or(forest[Key{Kind: owner.Kind, Namespace: obj.GetNamespace(), Name: owner.Name}], node.Parent)
+		}
+		if kinds.IsTask(obj) { // It is about a cluster, and no part of it.
+			node.Parent = nil
 		}
 		if machine, ok := obj.(*v1alpha1.Machine); ok {
 			cluster, _ := node.Root().Object.(*v1alpha1.Cluster)

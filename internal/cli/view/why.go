@@ -7,11 +7,15 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/kinds"
 )
 
 // Cause is one thing that an object is waiting for.
@@ -168,6 +172,12 @@ func Why(n *Node, now time.Time) string {
 	for _, cause := range causes {
 		fmt.Fprint(&text, "\n", cause.paragraph(now))
 	}
+	if backup := meta.FindStatusCondition(n.GetProgress().Conditions, v1alpha1.BackedUpCondition); backup != nil && backup.Status == metav1.ConditionFalse && !deleting(n.Object) {
+		fmt.Fprintf(&text, "\nIts backup fails, for %s\n  %s\n", Elapsed(now, backup.LastTransitionTime.Time), console.OneLine(sentence(backup.Message)))
+	}
+	if cluster, ok := n.Object.(*v1alpha1.Cluster); ok && cluster.Status.Keys.Held && !deleting(cluster) {
+		fmt.Fprintf(&text, "\nIts rotation is paused, and the old credentials still work.\n  To end them: slipway rotate credentials %s%s --finish\n", n.GetName(), lifecycle.NamespaceFlag(cluster))
+	}
 	return text.String()
 }
 
@@ -189,6 +199,8 @@ func (n *Node) headline(now time.Time) string {
 		return fmt.Sprintf("paused for %s.", elapsed)
 	case state == "Deleting":
 		return fmt.Sprintf("deleting for %s, with %s left.", elapsed, console.Count(existing, "resource"))
+	case kinds.IsTask(n.Object):
+		return fmt.Sprintf("not done for %s.", elapsed)
 	case all == 0:
 		return fmt.Sprintf("not ready for %s. Nothing has been made for it.", elapsed)
 	default:

@@ -7,24 +7,55 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/forecast"
+	"slipway.dev/slipway/internal/validate"
 )
 
 // ensureControlPlane keeps the ControlPlane in line with the cluster's spec. It
 // returns the release that pools may run, which follows once an upgrade is through.
 func ensureControlPlane(ctx context.Context, s *scope) (v1alpha1.Version, error) {
 	cluster := s.Object
-	controlPlane, err := ensureChild(ctx, s, forecast.ControlPlaneOf(cluster))
+	wanted, held := forecast.ControlPlaneOf(cluster), checkSecurity(ctx, s)
+	if held == nil {
+		held = awaitUpgradeSnapshot(ctx, s)
+	}
+	if held != nil { // No part of a change goes ahead of the rest.
+		wanted.Sync = func(*v1alpha1.ControlPlane) {}
+	}
+	controlPlane, err := ensureChild(ctx, s, wanted)
 	if err != nil {
 		return "", err
 	}
 	cluster.Status.Version = cmp.Or(controlPlane.Status.Version, cluster.Status.Version)
-	return cmp.Or(controlPlane.Status.AddonsVersion, cluster.Status.Version, cluster.Spec.Version), await(controlPlane, v1alpha1.ControlPlaneNotReadyReason)
+	return cmp.Or(controlPlane.Status.AddonsVersion, cluster.Status.Version, cluster.Spec.Version), cmp.Or(held, await(controlPlane, v1alpha1.ControlPlaneNotReadyReason))
+}
+
+// checkSecurity also covers a running cluster, and a ControlPlane that is the user's to edit.
+func checkSecurity(ctx context.Context, s *scope) error {
+	var controlPlane v1alpha1.ControlPlane
+	if s.Object.Spec.Security == (v1alpha1.Security{}) || s.Client.Get(ctx, client.ObjectKeyFromObject(s.Object), &controlPlane) != nil {
+		return nil //nolint:nilerr // A new cluster has been vetted.
+	}
+	settings := ptr.Deref(s.Object.Spec.ControlPlane, controlPlane.Spec.ControlPlaneSettings)
+	if mistakes := validate.RivalArgs(s.Object.Spec.Security, settings.ClusterConfiguration, "controlPlane"); mistakes != nil {
+		return lifecycle.Waitf(v1alpha1.InvalidSpecReason, "%s: %s", mistakes[0].Field, mistakes[0].Message).WithFix("correct that, and apply it again. Until then the control plane stays as it is.")
+	}
+	return nil
+}
+
+func awaitUpgradeSnapshot(ctx context.Context, s *scope) error {
+	var controlPlane v1alpha1.ControlPlane
+	to := s.Object.Spec.Version
+	if s.Object.Store() == nil || s.Client.Get(ctx, client.ObjectKeyFromObject(s.Object), &controlPlane) != nil || controlPlane.Spec.Version == "" || controlPlane.Spec.Version.Compare(to) >= 0 {
+		return nil //nolint:nilerr // With no control plane, there is nothing to save.
+	}
+	return awaitSnapshot(ctx, s, v1alpha1.UpgradeTrigger, "the upgrade to "+string(to))
 }
 
 // ensurePools keeps one MachineDeployment for each pool in the cluster's spec.

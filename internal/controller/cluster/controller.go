@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/adopt"
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/engine"
@@ -36,6 +37,7 @@ func New(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.Cluster] {
 		Build: func(ctx context.Context, s *scope) error {
 			err := build(ctx, s, offered)
 			keepRecord(ctx, s)
+			keepBackups(ctx, s)
 			return err
 		},
 		Teardown: teardown,
@@ -76,7 +78,11 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if err != nil {
 		return err
 	}
-	ca, err := ensureKeys(ctx, s, len(machines))
+	pairs, err := ensureKeys(ctx, s, len(machines))
+	if err != nil {
+		return err
+	}
+	keys, err := ensureKeyring(ctx, s, pairs, machines)
 	if err != nil {
 		return err
 	}
@@ -90,6 +96,8 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	if err := adopt.Machines(ctx, s); err != nil {
 		return err
 	}
+	signKubelets(ctx, s, keys.Keys, machines)
+	ca := keys.PKI[bootstrap.ClusterCA]
 	kubeconfig := ensureKubeconfig(ctx, s, ca)
 	addons := ensureAddons(ctx, s, ca.Key, offered)
 	if cluster.Status.Initialized {
@@ -102,7 +110,11 @@ func build(ctx context.Context, s *scope, offered *catalog) error {
 	}
 	workers := ensurePools(ctx, s, poolVersion)
 	report(s, v1alpha1.WorkersReadyCondition, workers)
-	return cmp.Or(infrastructure, kubeconfig, addons, controlPlane, outage, workers)
+	var rotation error
+	if outage == nil && cluster.Status.Initialized {
+		rotation = turnKeys(ctx, s, keys, controlPlane == nil)
+	}
+	return cmp.Or(infrastructure, kubeconfig, addons, rotation, controlPlane, outage, workers)
 }
 
 // pin puts in the ledger what a delete will need of the spec.

@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/validate"
@@ -18,13 +19,13 @@ import (
 const renewAnnotation = "slipway.dev/renew-at"
 
 // ensureKeys makes the key pairs that the user has not supplied, holds them
-// all, and returns the cluster's CA. It runs before anything is made that costs
+// all, and returns them. It runs before anything is made that costs
 // money, so a Secret that is in the way stops the create there.
-func ensureKeys(ctx context.Context, s *scope, machines int) (ca bootstrap.KeyPair, _ error) {
-	cluster := s.Object
+func ensureKeys(ctx context.Context, s *scope, machines int) (bootstrap.PKI, error) {
+	cluster, pairs := s.Object, bootstrap.PKI{}
 	if cluster.Status.ControlPlaneEndpoint.Host == "" {
 		if _, err := ownKubeconfig(ctx, s); err != nil {
-			return ca, err
+			return nil, err
 		}
 	}
 	for _, purpose := range bootstrap.Purposes {
@@ -40,13 +41,11 @@ func ensureKeys(ctx context.Context, s *scope, machines int) (ca bootstrap.KeyPa
 			err = secrets.Hold(ctx, s.Client, cluster, secret)
 		}
 		if err != nil {
-			return ca, err
+			return nil, err
 		}
-		if purpose == bootstrap.ClusterCA {
-			ca = secrets.KeyPairIn(secret)
-		}
+		pairs[purpose] = secrets.KeyPairIn(secret)
 	}
-	return ca, nil
+	return pairs, nil
 }
 
 func generateKeys(ctx context.Context, s *scope, purpose bootstrap.Purpose, machines int) (*corev1.Secret, error) {
@@ -104,7 +103,7 @@ func ownKubeconfig(ctx context.Context, s *scope) (*corev1.Secret, error) {
 	return secret, err
 }
 
-// ensureKubeconfig makes the kubeconfig, and renews it half way through its life.
+// ensureKubeconfig makes the kubeconfig, and renews it half way through its life, and when the keys change.
 // It is not held: deleting it is the way to get a new one.
 func ensureKubeconfig(ctx context.Context, s *scope, ca bootstrap.KeyPair) error {
 	cluster, now := s.Object, s.Clock.Now()
@@ -112,7 +111,7 @@ func ensureKubeconfig(ctx context.Context, s *scope, ca bootstrap.KeyPair) error
 	if err != nil {
 		return err
 	}
-	if secret != nil {
+	if secret != nil && secret.Annotations[v1alpha1.KeysAnnotation] == family.KeysRevision(cluster.Status.Keys.Revision) {
 		if renewAt, err := time.Parse(time.RFC3339, secret.Annotations[renewAnnotation]); err == nil && now.Before(renewAt) {
 			return nil
 		}
@@ -135,6 +134,7 @@ func storeKubeconfig(ctx context.Context, s *scope, secret *corev1.Secret, kubec
 	}
 	secret.Data = map[string][]byte{secrets.ValueKey: kubeconfig}
 	lifecycle.SetAnnotation(secret, renewAnnotation, renewAt)
+	lifecycle.SetAnnotation(secret, v1alpha1.KeysAnnotation, family.KeysRevision(s.Object.Status.Keys.Revision))
 	if exists {
 		return s.Client.Update(ctx, secret)
 	}
@@ -144,7 +144,7 @@ func storeKubeconfig(ctx context.Context, s *scope, secret *corev1.Secret, kubec
 // releaseCredentials deletes the Secrets that Slipway made, and lets go of the user's.
 func releaseCredentials(ctx context.Context, s *scope) error {
 	cluster := s.Object
-	names := []string{secrets.KubeconfigName(cluster)}
+	names := []string{secrets.KubeconfigName(cluster), secrets.KeyringName(cluster), secrets.StoreName(cluster)}
 	for _, purpose := range bootstrap.Purposes {
 		names = append(names, secrets.KeyPairName(cluster, purpose))
 	}
@@ -154,5 +154,5 @@ func releaseCredentials(ctx context.Context, s *scope) error {
 	if err := s.ReleaseCredentials(ctx); err != nil {
 		return err
 	}
-	return secrets.DropSnapshots(ctx, s.Live, s.Client, cluster)
+	return s.Snapshots().DropAll(ctx, cluster)
 }

@@ -7,6 +7,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -18,7 +19,11 @@ func keepRecord(ctx context.Context, s *scope) {
 	}
 	api, err := s.Workload(ctx, cluster)
 	if inside, isReal := api.(workload.Real); isReal {
-		err = workload.WriteRecord(ctx, inside.Client(), recordOf(cluster))
+		record := recordOf(cluster)
+		if record.Keyring, _, err = secrets.LoadKeyring(ctx, s.Live, cluster); err == nil {
+			record.Keyring.Signing, record.Keyring.Trusted = nil, nil
+			err = workload.WriteRecord(ctx, inside.Client(), record)
+		}
 	}
 	if err != nil {
 		log.FromContext(ctx).V(1).Info("Could not keep the spec in the cluster", "why", err.Error())

@@ -23,7 +23,7 @@ func teardown(ctx context.Context, s *scope) error {
 		return err
 	}
 	for _, step := range []func(context.Context, *scope) error{
-		pin, closeInventory, passOnTimeouts, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, releaseCredentials,
+		pin, closeInventory, passOnTimeouts, deleteWorkers, adopt.DeleteWorkers, deleteControlPlane, adopt.DeleteLeftovers, deleteInfrastructure, leaveStore, releaseCredentials,
 	} {
 		if err := step(ctx, s); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider"
@@ -150,14 +151,16 @@ func template(controlPlane *v1alpha1.ControlPlane) *v1alpha1.MachineTemplate {
 func templateHash(controlPlane *v1alpha1.ControlPlane) string {
 	blueprint := family.BlueprintOf(&template(controlPlane).Spec)
 	blueprint.ClusterConfiguration, blueprint.RestartedAt = controlPlane.Spec.ClusterConfiguration, controlPlane.Spec.RestartedAt
+	blueprint.Access = controlPlane.Spec.Access
 	return blueprint.Hash()
 }
 
 // addMachine creates a machine. It spreads over the machines that stay, so that a rollout ends evenly.
-func (w *work) addMachine(ctx context.Context, annotations map[string]string) error {
+func (w *work) addMachine(ctx context.Context, annotations map[string]string, keyring bootstrap.Keyring) error {
 	staying := slices.DeleteFunc(slices.Clone(w.machines), func(m *v1alpha1.Machine) bool { return m.DeletionTimestamp != nil || !w.upToDate(m) })
 	machine := family.NewMachine(w.Env, w.Object, w.Object.Name+"-cp", Template(w.Object), w.cluster, family.Crowding(staying))
 	machine.Annotations = annotations
+	lifecycle.SetAnnotation(machine, v1alpha1.KeysAnnotation, family.KeysRevision(keyring.Revision))
 	// With its finalizer from the start, even a machine that is deleted at once asks before it goes.
 	machine.Finalizers = []string{v1alpha1.Finalizer}
 	if err := w.Client.Create(ctx, machine); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -44,7 +45,11 @@ func (w *work) markInitialized(ctx context.Context) error {
 // for its log, since the next would most likely fail alike.
 func (w *work) startOver(ctx context.Context, keep func(*v1alpha1.Machine) bool, annotations map[string]string) error {
 	if len(w.machines) == 0 {
-		return w.addMachine(ctx, annotations)
+		keyring, _, err := secrets.LoadKeyring(ctx, w.Live, w.cluster)
+		if err != nil {
+			return err
+		}
+		return w.addMachine(ctx, annotations, keyring)
 	}
 	var doomed []*v1alpha1.Machine
 	for _, machine := range w.machines {

@@ -7,6 +7,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider"
 )
 
@@ -55,9 +56,13 @@ func (w *work) operate(ctx context.Context) (err error) {
 	return w.upgradeAddons(ctx)
 }
 
-// hasTheEndpoint is true of the first host of a cluster that kubeadm made with no balancer.
 func (w *work) hasTheEndpoint(machine *v1alpha1.Machine) bool {
-	host := w.cluster.Status.ControlPlaneEndpoint.Host
+	return HasTheEndpoint(w.cluster, machine)
+}
+
+// HasTheEndpoint is true of the first host of a cluster that kubeadm made with no balancer.
+func HasTheEndpoint(cluster *v1alpha1.Cluster, machine *v1alpha1.Machine) bool {
+	host := cluster.Status.ControlPlaneEndpoint.Host
 	return machine.Status.Ledger.Adoption != nil && (machine.NodeName() == host || machine.Status.Ledger.Output(provider.HostKey, provider.AddressOutput) == host)
 }
 
@@ -86,7 +91,11 @@ func (w *work) join(ctx context.Context) error {
 	if wait := w.checkEtcd(spec.Version, spec.ClusterConfiguration.Etcd.ImageTag); wait != nil {
 		return wait
 	}
-	shared, err := w.BootstrapCluster(ctx, w.cluster, spec.Version, spec.ClusterConfiguration)
+	keyring, _, err := secrets.LoadKeyring(ctx, w.Live, w.cluster)
+	if err != nil {
+		return err
+	}
+	shared, err := w.BootstrapCluster(ctx, w.cluster, spec.Version, spec, keyring)
 	if err != nil {
 		return err
 	}
@@ -97,7 +106,7 @@ func (w *work) join(ctx context.Context) error {
 	if err := w.api.PrepareJoin(ctx, configuration); err != nil {
 		return err
 	}
-	return w.addMachine(ctx, nil)
+	return w.addMachine(ctx, nil, keyring)
 }
 
 // upgradeAddons runs once every API server has the new release, since kube-proxy may not be newer than any.

@@ -26,9 +26,11 @@ func (w *work) restore(ctx context.Context, snapshot string) error {
 	fromSnapshot := restoredFrom(snapshot)
 	if len(w.machines) != 1 || !fromSnapshot(w.machines[0]) {
 		// Nothing more is destroyed or made for a snapshot that has gone.
-		if _, err := secrets.LoadSnapshot(ctx, w.Live, w.cluster, snapshot); err != nil {
+		gzipped, err := w.Snapshots().Open(ctx, w.cluster, snapshot)
+		if err != nil {
 			return snapshotMissing(err)
 		}
+		gzipped.Close()
 	} else if first := w.machines[0]; first.Status.NodeRef != nil && !consented(first) && first.Status.Ledger.Lost() == nil {
 		return w.finishRestore(ctx)
 	}
@@ -43,15 +45,39 @@ func (w *work) finishRestore(ctx context.Context) error {
 	if err := w.matchNodes(ctx); err != nil {
 		return err
 	}
-	if err := secrets.DropSnapshots(ctx, w.Live, w.Client, w.cluster); err != nil {
+	if err := w.renewKeys(ctx); err != nil {
+		return err
+	}
+	if err := w.Snapshots().DropAll(ctx, w.cluster); err != nil {
 		return err
 	}
 	if err := w.Edit(ctx, func() { delete(w.Object.Annotations, v1alpha1.RestoreAnnotation) }); err != nil {
 		return err
 	}
-	w.Object.Status.Restoring = ""
+	const remembered = 20
+	status := &w.Object.Status
+	w.RecordMember(ctx, v1alpha1.RestoreAction, "from "+status.Restoring)
+	status.Restored, status.Restoring = append(status.Restored[max(len(status.Restored)+1-remembered, 0):], status.Restoring), ""
 	w.Note(w.Object, "Restored", "Machine %s runs etcd from the snapshot.", w.machines[0].Name)
 	return lifecycle.Waitf(v1alpha1.RestoredReason, "etcd is restored").Poll(lifecycle.PollInterval)
+}
+
+// renewKeys brings a snapshot from before a rotation in line. Only this first machine has the keys that were dropped.
+func (w *work) renewKeys(ctx context.Context) error {
+	keyring, _, err := secrets.LoadKeyring(ctx, w.Live, w.cluster)
+	if err == nil && keyring.Retired != nil {
+		err = w.api.ForgetAuthorities(ctx)
+	}
+	if err != nil || keyring.Writing == 0 {
+		return err
+	}
+	wanted, stop := w.WhileWanted(ctx)
+	defer stop()
+	if err := w.api.RewriteSecrets(wanted); err != nil {
+		return w.ifItLasts(lifecycle.Waitf(v1alpha1.RestoringReason, "the snapshot's Secrets are being encrypted with the present key: %v", err).Poll(2*lifecycle.PollInterval),
+			"mend or remove the admission webhook that stands in the way.")
+	}
+	return nil
 }
 
 // matchNodes makes the snapshot's Nodes agree with today's Machines. It waits

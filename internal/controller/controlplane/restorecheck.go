@@ -2,10 +2,12 @@ package controlplane
 
 import (
 	"bytes"
-	"compress/gzip"
+	"errors"
+	"io"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
+	"slipway.dev/slipway/internal/store"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -17,9 +19,8 @@ type RestoreTarget struct {
 	// Machines are the control plane's.
 	Machines   []*v1alpha1.Machine
 	SelfHosted bool
-	CACert     []byte
-	// MaxSnapshot is the provider's.
-	MaxSnapshot int
+	// Authorities has the certificate of each CA that the cluster has had.
+	Authorities [][]byte
 }
 
 // Check says why the target cannot be restored from any snapshot, or returns nil.
@@ -52,23 +53,29 @@ func RestoreUnderWay(cluster *v1alpha1.Cluster) *lifecycle.Wait {
 		WithFix("let it end first. To see how far it is: slipway why cluster %s%s", cluster.Name, lifecycle.NamespaceFlag(cluster))
 }
 
-// CheckSnapshot says why the target cannot be restored from a gzipped snapshot, or returns nil.
-func (t RestoreTarget) CheckSnapshot(gzipped []byte) *lifecycle.Wait {
+// CheckSnapshot says why the target cannot be restored from the gzipped snapshot that open gives, or returns nil.
+func (t RestoreTarget) CheckSnapshot(open func() (io.ReadCloser, error)) *lifecycle.Wait {
+	// A real cluster keeps its CA's certificate in ConfigMaps, which are stored as they are. A simulated one names its ID.
+	marks := [][]byte{[]byte(t.Cluster.Status.Ledger.Owner)}
+	for _, certificate := range t.Authorities {
+		marks = append(marks, bytes.TrimSpace(certificate))
+	}
 	var own bool
-	snapshot, err := gzip.NewReader(bytes.NewReader(gzipped))
+	gzipped, err := open()
 	if err == nil {
-		// A real cluster keeps its CA's certificate in ConfigMaps, which are stored as they are. A simulated one names its ID.
-		own, err = workload.SearchSnapshot(snapshot, bytes.TrimSpace(t.CACert), []byte(t.Cluster.Status.Ledger.Owner))
+		err = store.Unzip(gzipped, func(snapshot io.Reader) (err error) {
+			own, err = workload.SearchSnapshot(snapshot, marks...)
+			return err
+		})
 	}
 	switch {
+	case errors.Is(err, store.ErrUnusable):
+		return lifecycle.Waitf(v1alpha1.SnapshotDamagedReason, "%v", err).WithFix("use a whole copy of it, and the key that it was written with.")
 	case err != nil:
-		return lifecycle.Waitf(v1alpha1.SnapshotDamagedReason, "the snapshot cannot be used: %v", err).WithFix("use a whole copy of it.")
+		return snapshotMissing(err)
 	case !own:
 		return lifecycle.Waitf(v1alpha1.SnapshotOfAnotherClusterReason, "it is a snapshot of another cluster than %s: its nodes and tokens would not be trusted", t.Cluster.Name).
 			WithFix("use one of this cluster's.")
-	case t.MaxSnapshot != 0 && len(gzipped) > t.MaxSnapshot:
-		return lifecycle.Waitf(v1alpha1.SnapshotTooLargeReason, "the snapshot takes %d KiB when compressed, and a new machine on %s can be given only %d KiB",
-			len(gzipped)>>10, t.Cluster.Spec.Provider.Name(), t.MaxSnapshot>>10).WithFix("restore it on a control-plane machine with etcdutl.")
 	}
 	return nil
 }

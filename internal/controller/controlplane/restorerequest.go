@@ -2,13 +2,13 @@ package controlplane
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
@@ -47,13 +47,13 @@ func (w *work) answerRestore(ctx context.Context) error {
 		return err
 	}
 	w.Warn(w.Object, "RestoreRefused", "Nothing was changed: %s.", refusal.Message)
-	return secrets.DropSnapshot(ctx, w.Live, w.Client, w.cluster, snapshot)
+	return w.Snapshots().Drop(ctx, w.cluster, snapshot)
 }
 
 // checkRestore checks every condition of a restore. Its error says that the answer is not known yet.
 func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *lifecycle.Wait, _ error) {
-	if slices.ContainsFunc(w.machines, restoredFrom(snapshot)) {
-		if len(w.machines) == 1 {
+	if done := slices.Contains(w.Object.Status.Restored, snapshot); done || slices.ContainsFunc(w.machines, restoredFrom(snapshot)) {
+		if !done && len(w.machines) == 1 {
 			return nil, nil // It was under way when the status was lost.
 		}
 		return lifecycle.Waitf(v1alpha1.AlreadyRestoredReason, "the control plane was already restored from a snapshot of that name").WithFix("store the snapshot under a new name."), nil
@@ -62,41 +62,42 @@ func (w *work) checkRestore(ctx context.Context, snapshot string) (refusal *life
 	if err != nil {
 		return nil, err
 	}
-	target := RestoreTarget{Cluster: w.cluster, ControlPlane: w.Object, Machines: w.machines, MaxSnapshot: chosen.ClusterInfo(w.cluster).MaxSnapshot}
+	target := RestoreTarget{Cluster: w.cluster, ControlPlane: w.Object, Machines: w.machines}
 	if target.SelfHosted, err = w.SelfHosted(ctx, w.cluster); err != nil {
 		return nil, err
 	}
 	if refusal := target.Check(); refusal != nil {
 		return refusal, nil
 	}
+	unprepared := chosen.Prepare(w.Object.Spec.Version)
+	if unprepared != nil && unprepared.Fix == "" { // This comes first, so that a large snapshot is read only once.
+		return nil, &lifecycle.Wait{Wait: *unprepared, After: lifecycle.PollInterval}
+	}
+	if err := w.SaveWait(ctx, lifecycle.Waitf(v1alpha1.CheckingSnapshotReason, "the snapshot for a restore is being checked")); err != nil {
+		return nil, err
+	}
 	if refusal := w.checkStored(ctx, target, snapshot); refusal != nil {
-		return refusal, nil
+		return refusal, ctx.Err()
 	}
 	// With the API down there is nothing to lose by trying.
 	if refusal := w.checkSuccessor(); refusal != nil && w.checkAPI(ctx) == nil {
 		return refusal, nil
 	}
-	switch wait := chosen.Prepare(w.Object.Spec.Version); {
-	case wait == nil:
-		return nil, nil
-	case wait.Fix != "":
-		return lifecycle.Waitf(wait.Reason, "no new machine can be made: %s", wait.Message).WithFix("%s", wait.Fix), nil
-	default:
-		return nil, &lifecycle.Wait{Wait: *wait, After: lifecycle.PollInterval}
+	if unprepared != nil {
+		return lifecycle.Waitf(unprepared.Reason, "no new machine can be made: %s", unprepared.Message).WithFix("%s", unprepared.Fix), nil
 	}
+	return nil, nil
 }
 
 func (w *work) checkStored(ctx context.Context, target RestoreTarget, snapshot string) *lifecycle.Wait {
-	pki, err := secrets.LoadPKI(ctx, w.Live, w.cluster)
+	keys, err := secrets.LoadKeys(ctx, w.Live, w.cluster)
 	if err != nil {
 		return lifecycle.Waitf(v1alpha1.KeysMissingReason, "%v", err).WithFix("put them back from a backup.")
 	}
-	gzipped, err := secrets.LoadSnapshot(ctx, w.Live, w.cluster, snapshot)
-	if err != nil {
-		return snapshotMissing(err)
-	}
-	target.CACert = pki[bootstrap.ClusterCA].Cert
-	return target.CheckSnapshot(gzipped)
+	ctx, stop := w.WhileWanted(ctx)
+	defer stop()
+	target.Authorities = keys.Authorities()
+	return target.CheckSnapshot(func() (io.ReadCloser, error) { return w.Snapshots().Open(ctx, w.cluster, snapshot) })
 }
 
 func snapshotMissing(cause error) *lifecycle.Wait {
@@ -134,10 +135,10 @@ func (w *work) dropAbandonedUpload(ctx context.Context) error {
 	if began, err := time.Parse(time.RFC3339, mark); err == nil && w.Clock.Since(began).Abs() < uploadPatience {
 		return nil
 	}
-	if latest, err := secrets.LastUpload(ctx, w.Live, w.cluster); err != nil || w.Clock.Since(latest) < uploadPatience {
+	if latest, err := w.Snapshots().LastPut(ctx, w.cluster); err != nil || w.Clock.Since(latest) < uploadPatience {
 		return err
 	}
-	if err := secrets.DropSnapshots(ctx, w.Live, w.Client, w.cluster); err != nil {
+	if err := w.Snapshots().DropAll(ctx, w.cluster); err != nil {
 		return err
 	}
 	return w.Edit(ctx, func() { delete(w.Object.Annotations, v1alpha1.SnapshotUploadAnnotation) })

@@ -99,6 +99,9 @@ func reference(machine *v1alpha1.Machine) string {
 }
 
 func (w *work) restoreCommand() string {
+	if w.cluster.Store() != nil {
+		return "slipway etcd restore " + w.cluster.Name + " --from-store latest" + lifecycle.NamespaceFlag(w.cluster)
+	}
 	return "slipway etcd restore " + w.cluster.Name + " SNAPSHOT" + lifecycle.NamespaceFlag(w.cluster)
 }
 

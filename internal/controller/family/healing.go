@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -15,7 +16,7 @@ func RecordHealing[T v1alpha1.Object](ctx context.Context, s *lifecycle.Scope[T]
 	if len(machines) == 0 || last != nil && last.Machine == machines[0].Name {
 		return nil
 	}
-	next := &v1alpha1.Healing{Time: s.Now(), Machine: machines[0].Name, Message: Illness(machines[0])}
+	next := &v1alpha1.Healing{Time: s.Now(), Since: TroubledSince(machines[0], v1alpha1.HealthyCondition), Machine: machines[0].Name, Message: Illness(machines[0])}
 	if last != nil {
 		next.FailedStarts = last.FailedStarts
 	}
@@ -26,6 +27,14 @@ func RecordHealing[T v1alpha1.Object](ctx context.Context, s *lifecycle.Scope[T]
 		return err
 	}
 	return nil
+}
+
+// TroubledSince returns when what has made a machine's condition false began.
+func TroubledSince(machine *v1alpha1.Machine, conditionType string) metav1.Time {
+	if NeverCameUp(machine) {
+		return machine.CreationTimestamp
+	}
+	return meta.FindStatusCondition(machine.Status.Conditions, conditionType).LastTransitionTime
 }
 
 // Illness says why an unhealthy machine is so.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,6 +28,7 @@ type Blueprint struct {
 	Bootstrap            v1alpha1.Bootstrap            `json:"bootstrap,omitzero"`
 	ClusterConfiguration v1alpha1.ClusterConfiguration `json:"clusterConfiguration,omitzero"`
 	RestartedAt          *metav1.MicroTime             `json:"restartedAt,omitempty"`
+	Access               v1alpha1.APIAccess            `json:"access,omitzero"`
 }
 
 // BlueprintOf returns the blueprint of a machine's spec.
@@ -154,6 +156,14 @@ func HostEnding(machine *v1alpha1.Machine) bool {
 func HostLost(machine *v1alpha1.Machine) bool {
 	host := machine.Status.Ledger.Entry(provider.HostKey)
 	return host != nil && host.Problem != nil && host.Problem.Class == v1alpha1.Lost
+}
+
+// KeysRevision returns the value of a machine's KeysAnnotation. A cluster that has no keyring has none.
+func KeysRevision(revision int32) string {
+	if revision == 0 {
+		return ""
+	}
+	return strconv.Itoa(int(revision))
 }
 
 // Marked reports whether the user, or an autoscaler, wants a machine to be the next to go.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"time"
 
@@ -29,13 +30,13 @@ const (
 type connection struct {
 	workload.Cluster
 	opened time.Time
-	// revision is that of the cloud's credentials.
+	// revision is that of the cluster's keys, or of the cloud's credentials.
 	revision string
 }
 
 // Workload returns a cluster's API. It makes no call to it.
 func (e *Env) Workload(ctx context.Context, cluster *v1alpha1.Cluster) (workload.Cluster, error) {
-	id, revision := cluster.Status.Ledger.Owner, ""
+	id, revision := cluster.Status.Ledger.Owner, strconv.Itoa(int(cluster.Status.Keys.Revision))
 	if id == "" || cluster.Status.ControlPlaneEndpoint.Host == "" {
 		return nil, errors.New("its address is not known yet") // As after a restore.
 	}
@@ -144,27 +145,31 @@ func (e *Env) InventoryDue(cluster *v1alpha1.Cluster) bool {
 // RecordDue reports whether a cluster may lack the record of its present spec, and counts a try to write it.
 func (e *Env) RecordDue(cluster *v1alpha1.Cluster) bool {
 	remembered := e.memoryOf(cluster)
-	if remembered.recorded == cluster.Generation || e.Clock.Since(remembered.recordTriedAt) < Resync {
+	if remembered.recorded == recordVersion(cluster) || e.Clock.Since(remembered.recordTriedAt) < Resync {
 		return false
 	}
 	remembered.recordTriedAt = e.Clock.Now()
 	return true
 }
 
-// NoteRecorded ends the tries until the spec changes.
+// NoteRecorded ends the tries until the spec or the keyring changes.
 func (e *Env) NoteRecorded(cluster *v1alpha1.Cluster) {
 	remembered := e.memoryOf(cluster)
-	remembered.recorded, remembered.recordTriedAt = cluster.Generation, time.Time{}
+	remembered.recorded, remembered.recordTriedAt = recordVersion(cluster), time.Time{}
+}
+
+func recordVersion(cluster *v1alpha1.Cluster) [2]int64 {
+	return [2]int64{cluster.Generation, int64(cluster.Status.Keys.Revision)}
 }
 
 // BootstrapCluster returns what the machines of a cluster agree on, at a release.
-func (e *Env) BootstrapCluster(ctx context.Context, cluster *v1alpha1.Cluster, version v1alpha1.Version, configuration v1alpha1.ClusterConfiguration) (bootstrap.Cluster, error) {
+func (e *Env) BootstrapCluster(ctx context.Context, cluster *v1alpha1.Cluster, version v1alpha1.Version, spec *v1alpha1.ControlPlaneSpec, keyring bootstrap.Keyring) (bootstrap.Cluster, error) {
 	chosen, err := e.providerOf(ctx, cluster)
 	if err != nil {
 		return bootstrap.Cluster{}, err
 	}
 	return bootstrap.Cluster{
 		Name: cmp.Or(cluster.Status.Ledger.AdoptedName(), cluster.Name), Version: version, Endpoint: cluster.Status.ControlPlaneEndpoint,
-		Network: cluster.Spec.ClusterNetwork, Configuration: configuration, Platform: chosen.ClusterInfo(cluster).Platform,
+		Network: cluster.Spec.ClusterNetwork, Configuration: spec.ClusterConfiguration, Access: spec.Access, Keyring: keyring, Platform: chosen.ClusterInfo(cluster).Platform,
 	}, nil
 }

@@ -21,8 +21,10 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/snapshots"
 	"slipway.dev/slipway/internal/history"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/store"
 )
 
 // Env is everything outside of a controller, so that a simulation can own all of it.
@@ -41,6 +43,11 @@ type Env struct {
 	Random      io.Reader
 	// GenerateKeys makes one of a new cluster's key pairs.
 	GenerateKeys func(bootstrap.Purpose, time.Time) (bootstrap.KeyPair, error)
+	Buckets      store.Opener
+	// Export returns a cluster's part of the plane, as a backup's file.
+	Export func(context.Context, client.Reader, *v1alpha1.Cluster) ([]byte, error)
+	// Spool is the folder in which commands leave snapshots, if they share one with the controllers.
+	Spool string
 	// Serial makes one call at a time.
 	Serial bool
 	// Plane identifies the API, as a Cluster names its holder.
@@ -63,6 +70,11 @@ type Env struct {
 
 // ClusterIndex is the cache's index of objects by the cluster that they belong to. Those with none are under "".
 const ClusterIndex = "slipway.dev/cluster"
+
+// Snapshots returns the places where etcd snapshots are.
+func (e *Env) Snapshots() snapshots.Sources {
+	return snapshots.Sources{Live: e.Live, Client: e.Client, Buckets: e.Buckets, Spool: e.Spool}
+}
 
 // RandomText returns n characters that are safe in names, tags and tokens, and spell no words.
 func (e *Env) RandomText(n int) string {

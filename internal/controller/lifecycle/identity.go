@@ -146,7 +146,7 @@ func byRight(a, b v1alpha1.Object) int {
 var trusted = []string{
 	v1alpha1.IDAnnotation, v1alpha1.SealAnnotation, v1alpha1.HolderAnnotation, v1alpha1.MovingToAnnotation, v1alpha1.SelfHostedAnnotation,
 	v1alpha1.CreatedAnnotation, v1alpha1.InitializedAnnotation, v1alpha1.HostAnnotation, v1alpha1.InitAnnotation, v1alpha1.LeaveAnnotation, v1alpha1.RestoreAnnotation,
-	v1alpha1.AdoptionAnnotation,
+	v1alpha1.AdoptionAnnotation, v1alpha1.KeysAnnotation,
 }
 
 // startAnew takes from a copy all that it has of its original. The ledger goes first, since the annotations are what shows it to be a copy's.

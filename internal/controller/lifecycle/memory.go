@@ -17,8 +17,8 @@ type memory struct {
 	// recordedGeneration is the last that its history was told of.
 	recordedGeneration int64
 	lastObserved       engine.LastObserved
-	// recorded is the generation whose spec the cluster itself has.
-	recorded      int64
+	// recorded is the generation and the revision of the keys whose record the cluster itself has.
+	recorded      [2]int64
 	recordTriedAt time.Time
 	secrets       syncMap[client.ObjectKey, *corev1.Secret]
 	// overwritten has the versions that the last reconcile replaced, at overwrittenAt.

@@ -20,6 +20,7 @@ type Reconciler[T v1alpha1.Object] struct {
 	Role Role[T]
 	// Build returns nil once the object is as its spec asks, and Teardown once
 	// all that was made for it is gone. Until then they return a *Wait.
+	// A kind with no Teardown gets no finalizer.
 	Build, Teardown func(context.Context, *Scope[T]) error
 	// Prepare, if set, comes before the object is claimed, so nothing holds the delete of one that has never passed it.
 	Prepare func(context.Context, *Scope[T]) error
@@ -27,6 +28,9 @@ type Reconciler[T v1alpha1.Object] struct {
 	Prime  func(T)
 	Status StatusWriter[T]
 }
+
+// ErrGone ends the reconcile of an object that has deleted itself, and has no finalizer.
+var ErrGone = errors.New("it is gone")
 
 // staleRetry gives the cache time to catch up.
 const staleRetry = 20 * time.Millisecond
@@ -41,7 +45,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	deleting := obj.GetDeletionTimestamp() != nil
-	if deleting && !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
+	if deleting && (r.Teardown == nil || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer)) {
 		return reconcile.Result{}, nil
 	}
 	if r.Env.behind(obj) {
@@ -55,7 +59,10 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 	}
 	s := &Scope[T]{Env: r.Env, Object: obj, stored: Copy(obj)}
 	outcome := r.runStages(ctx, s, cluster)
-	if outcome == nil && deleting {
+	if r.Teardown == nil && outcome == nil { // Nothing tells when it goes, and it has no more use for a memory.
+		defer r.Env.forget(obj)
+	}
+	if outcome == nil && deleting || errors.Is(outcome, ErrGone) {
 		r.Env.forget(obj)
 		return reconcile.Result{}, nil
 	}
@@ -108,7 +115,7 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 // claim gives the object its finalizer and ID. A pause keeps what has been made from losing those, and gives none to what is new.
 func (r *Reconciler[T]) claim(ctx context.Context, s *Scope[T]) error {
 	obj := s.Object
-	if s.paused() && v1alpha1.ClaimedID(obj) == "" && obj.GetProgress().Membership == nil {
+	if r.Teardown == nil || s.paused() && v1alpha1.ClaimedID(obj) == "" && obj.GetProgress().Membership == nil {
 		return nil
 	}
 	err := s.claim(ctx, func() {

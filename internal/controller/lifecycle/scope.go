@@ -3,6 +3,10 @@ package lifecycle
 import (
 	"context"
 	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 )
@@ -65,3 +69,21 @@ func (s *Scope[T]) Replace(stored T) {
 }
 
 func (s *Scope[T]) paused() bool { return s.cluster != nil && s.cluster.Spec.Paused }
+
+// WhileWanted is for a step that may take minutes. Its context ends when the object is deleted, or its cluster deleted, paused or moved, so none of those waits for it.
+func (s *Scope[T]) WhileWanted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithTimeout(ctx, time.Hour)
+	if s.Serial {
+		return ctx, stop
+	}
+	own, itsCluster := client.ObjectKeyFromObject(s.Object), clusterKey(s.Object)
+	obj := Empty(s.Object)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		var cluster v1alpha1.Cluster
+		if s.Client.Get(ctx, own, obj) != nil || obj.GetDeletionTimestamp() != nil || s.Client.Get(ctx, itsCluster, &cluster) != nil ||
+			cluster.DeletionTimestamp != nil || cluster.Spec.Paused || !cluster.HeldBy(s.Plane) {
+			stop()
+		}
+	}, PollInterval/2)
+	return ctx, stop
+}

@@ -60,7 +60,11 @@ func build(ctx context.Context, s *scope) (err error) {
 	var node error
 	wasBootstrapped := bootstrapped(l.machine)
 	if l.cluster != nil && launched(l.machine) && !l.nodeAtRest() {
+		unsent := l.sendSnapshot(ctx)
 		node = l.followNode(ctx)
+		if unsent != nil && l.machine.Status.NodeRef == nil {
+			return unsent
+		}
 	}
 	if host == nil && !wasBootstrapped && bootstrapped(l.machine) {
 		host = l.dropDelivery(ctx)

@@ -92,7 +92,7 @@ func (d *departure) drain(ctx context.Context) error {
 	if staying != nil {
 		awaited += ", so pod " + lifecycle.Listing(slices.Concat(refused, stopping)) + " goes with the host"
 	}
-	if d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, awaited) {
+	if d.skips(awaited) || d.expired(d.machine.Spec.Deletion.NodeDrainTimeoutSeconds, awaited) {
 		return nil
 	}
 	if err != nil {
@@ -101,8 +101,9 @@ func (d *departure) drain(ctx context.Context) error {
 	if refused == nil {
 		return lifecycle.Waitf(v1alpha1.DrainingReason, "pod %s must stop first", lifecycle.Listing(stopping)).Poll(lifecycle.PollInterval)
 	}
-	return lifecycle.Waitf(v1alpha1.EvictionRefusedReason, "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2 * lifecycle.PollInterval).
-		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool.")
+	return lifecycle.Waitf(v1alpha1.EvictionRefusedReason, "pod %s may not be evicted", lifecycle.Listing(refused)).Poll(2*lifecycle.PollInterval).
+		WithFix("give the budget room, or set deletion.nodeDrainTimeoutSeconds on the machine's pool. For this machine alone: slipway delete machine %s%s --skip-drain",
+			d.machine.Name, lifecycle.NamespaceFlag(d.machine))
 }
 
 // handOver never lets the controllers take away the host that they run on. As a
@@ -132,7 +133,7 @@ func (d *departure) awaitVolumes(ctx context.Context) error {
 		}
 		return err
 	})
-	if err == nil && attached == nil || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeVolumeDetachTimeoutSeconds, 0), "volumes to detach") {
+	if err == nil && attached == nil || d.skips("volumes to detach") || d.expired(ptr.Deref(d.machine.Spec.Deletion.NodeVolumeDetachTimeoutSeconds, 0), "volumes to detach") {
 		return nil
 	}
 	if err != nil {

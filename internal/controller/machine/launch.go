@@ -25,6 +25,9 @@ func launched(machine *v1alpha1.Machine) bool {
 func (l *life) launch(ctx context.Context) (err error) {
 	var data bootstrap.Data
 	adopted := l.machine.Status.Ledger.Adoption != nil
+	if ledger := &l.machine.Status.Ledger; adopted && l.cluster != nil && ledger.Provider == "" { // It has lost its status.
+		ledger.Provider, ledger.Cluster = l.cluster.Spec.Provider.Name(), l.cluster.Status.Ledger.Owner
+	}
 	if !launched(l.machine) && !adopted {
 		if data, err = l.prepare(ctx); err != nil {
 			return err

@@ -17,6 +17,15 @@ func (d *departure) expired(timeoutSeconds int32, what string) bool {
 	return d.outlasted(d.machine.Status.Deletion.Since.Time, timeoutSeconds, what)
 }
 
+// skips is expired for a machine whose user wants no drain.
+func (d *departure) skips(what string) bool {
+	if d.machine.Annotations[v1alpha1.SkipDrainAnnotation] != "true" {
+		return false
+	}
+	d.givenUp = fmt.Sprintf("As asked, the delete does not wait for %s.", what)
+	return true
+}
+
 func (d *departure) outlasted(since time.Time, timeoutSeconds int32, what string) bool {
 	timeout := seconds(&timeoutSeconds)
 	if timeout == 0 || d.Clock.Since(since) < timeout {

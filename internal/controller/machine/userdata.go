@@ -1,7 +1,11 @@
 package machine
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,12 +13,18 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/controller/secrets"
 	"slipway.dev/slipway/internal/provider"
 )
 
-const tokenKey = "token"
+// The keys of a machine's bootstrap Secret, besides that of its script.
+const (
+	tokenKey = "token"
+	// filesKey has the private files that were made for this one machine.
+	filesKey = "files"
+)
 
 // roleOf trusts the marks of a first machine only on one that a ControlPlane made.
 func roleOf(machine *v1alpha1.Machine) bootstrap.Role {
@@ -41,7 +51,7 @@ func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
 	if data.Role == bootstrap.JoinWorker {
 		needed = []bootstrap.Purpose{bootstrap.ClusterCA}
 	}
-	pki, err := secrets.LoadPKI(ctx, l.Live, l.cluster, needed...)
+	keys, err := secrets.LoadKeys(ctx, l.Live, l.cluster, needed...)
 	if err != nil {
 		return data, err
 	}
@@ -49,28 +59,60 @@ func (l *life) userData(ctx context.Context) (bootstrap.Data, error) {
 	if err != nil {
 		return data, err
 	}
-	secret, err := l.ensureScript(ctx, data.Role, pki)
+	secret, err := l.ensureScript(ctx, data.Role, keys)
 	if err != nil {
 		return data, err
 	}
 	data.Script, data.Token = secret.Data[secrets.ValueKey], string(secret.Data[tokenKey])
 
-	var snapshot []byte
-	if data.Role == bootstrap.Restore {
-		if snapshot, err = secrets.LoadSnapshot(ctx, l.Live, l.cluster, l.machine.Annotations[v1alpha1.RestoreAnnotation]); err != nil {
+	if data.Role != bootstrap.JoinWorker {
+		if data.Private, err = privateFiles(keys, data.Role, secret); err != nil {
 			return data, err
 		}
 	}
-	if data.Role != bootstrap.JoinWorker {
-		data.Private = bootstrap.PrivateFiles(pki, snapshot)
-	}
 	data.Private = append(data.Private, own...)
-	if data.Role.Joins() {
-		if err := l.keepToken(ctx, data.Token); err != nil {
-			return data, lifecycle.Unreachable(err)
-		}
+	if !data.Role.Joins() {
+		return data, nil
+	}
+	err = l.keepToken(ctx, data.Token)
+	if err == nil && (keys.Rotating() || keys.Retired != nil) {
+		err = l.publishAuthority(ctx, keys)
+	}
+	if err != nil {
+		return data, lifecycle.Unreachable(err)
 	}
 	return data, nil
+}
+
+func privateFiles(keys bootstrap.Keys, role bootstrap.Role, secret *corev1.Secret) ([]bootstrap.File, error) {
+	var own []bootstrap.File
+	if text := secret.Data[filesKey]; text != nil && json.Unmarshal(text, &own) != nil {
+		return nil, fmt.Errorf("the Secret %s is damaged: delete it", secret.Name)
+	}
+	shared, err := keys.PrivateFiles(role)
+	return append(shared, own...), err
+}
+
+// publishAuthority comes before each join, since a restore brings back what the cluster published long ago.
+func (l *life) publishAuthority(ctx context.Context, keys bootstrap.Keys) error {
+	api, err := l.Workload(ctx, l.cluster)
+	if err != nil {
+		return err
+	}
+	return api.PublishAuthority(ctx, keys.PKI[bootstrap.ClusterCA].Cert)
+}
+
+// noteKeys records which keys a worker is about to get. They count only once the whole control plane has them, since that signs for its kubelet and its pods.
+func (l *life) noteKeys(ctx context.Context, keyring bootstrap.Keyring) error {
+	if keyring.Revision == 0 || l.machine.IsControlPlane() {
+		return nil
+	}
+	cluster, err := family.FindCluster(ctx, l.Env, family.Live, l.machine)
+	if cluster == nil {
+		return err
+	}
+	revision := strconv.Itoa(int(min(keyring.Revision, cluster.Status.Keys.ControlPlaneRevision)))
+	return l.Edit(ctx, func() { lifecycle.SetAnnotation(l.machine, v1alpha1.KeysAnnotation, revision) })
 }
 
 // secretFiles returns the files of the spec whose content is in a Secret.
@@ -109,15 +151,15 @@ func (l *life) suppliedUserData(ctx context.Context, name string) (bootstrap.Dat
 	return bootstrap.Data{Script: secret.Data[secrets.ValueKey]}, secrets.Hold(ctx, l.Client, l.machine, secret)
 }
 
-func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootstrap.PKI) (*corev1.Secret, error) {
+func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, keys bootstrap.Keys) (*corev1.Secret, error) {
 	machine := l.machine
 	secret, err := secrets.Get(ctx, l.Live, machine, secrets.BootstrapName(machine))
 	if secret != nil && !secrets.MadeFor(secret, machine) {
 		return nil, lifecycle.Waitf(v1alpha1.SecretInTheWayReason, "Secret %s already exists, and Slipway never overwrites a Secret that it did not make", secret.Name).
 			WithFix("delete that Secret, or this machine.")
 	}
-	// Until its first intent, a machine can be labelled for another cluster.
-	if secret != nil && secret.Labels[v1alpha1.ClusterNameLabel] != l.cluster.Name && !provider.HostAttempted(&machine.Status.Ledger) {
+	// Until its first intent, a machine can be labelled for another cluster. And an earlier release's script for a restore receives no snapshot.
+	if secret != nil && (secret.Labels[v1alpha1.ClusterNameLabel] != l.cluster.Name || role == bootstrap.Restore && secret.Data[filesKey] == nil) && !provider.HostAttempted(&machine.Status.Ledger) {
 		secret, err = nil, l.Delete(ctx, secret)
 	}
 	if secret != nil || err != nil {
@@ -125,7 +167,7 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	}
 
 	var controlPlane v1alpha1.ControlPlane
-	if role.Joins() { // It reads the rest from the cluster, and needs only to know where images are.
+	if role == bootstrap.JoinWorker { // It reads the rest from the cluster, and needs only to know where images are.
 		err = client.IgnoreNotFound(l.Client.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane))
 	} else {
 		err = l.Live.Get(ctx, client.ObjectKeyFromObject(l.cluster), &controlPlane)
@@ -133,7 +175,7 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	if err != nil {
 		return nil, err
 	}
-	shared, err := l.BootstrapCluster(ctx, l.cluster, machine.Spec.Version, controlPlane.Spec.ClusterConfiguration)
+	shared, err := l.BootstrapCluster(ctx, l.cluster, machine.Spec.Version, &controlPlane.Spec, keys.Keyring)
 	if err != nil {
 		return nil, err
 	}
@@ -143,12 +185,20 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, pki bootst
 	token := bootstrap.NewToken(machine.Status.Ledger.Owner)
 	script, err := bootstrap.Script(bootstrap.Node{
 		Cluster: shared, NodeName: machine.Name, Role: role, Token: token,
-		CACert: pki[bootstrap.ClusterCA].Cert, Settings: machine.Spec.MachineSettings,
+		CACert: keys.PKI[bootstrap.ClusterCA].Cert, Settings: machine.Spec.MachineSettings,
 	})
-	if err != nil {
+	if err = cmp.Or(err, l.noteKeys(ctx, keys.Keyring)); err != nil {
 		return nil, err
 	}
 	secret = secrets.New(machine, secrets.BootstrapName(machine), map[string][]byte{secrets.ValueKey: script, tokenKey: []byte(token)})
+	if role != bootstrap.JoinWorker {
+		files, err := keys.OwnFiles(role, machine.Name, machine.Status.Ledger.Owner, l.Clock.Now())
+		if err != nil {
+			return nil, err
+		} else if files != nil {
+			secret.Data[filesKey], _ = json.Marshal(files) // They have only plain values.
+		}
+	}
 	return secret, l.Client.Create(ctx, secret)
 }
 

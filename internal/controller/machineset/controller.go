@@ -2,6 +2,7 @@
 package machineset
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/utils/ptr"
@@ -51,7 +52,7 @@ func build(ctx context.Context, s *scope) error {
 		return err
 	}
 	// A stale cache may call for a change, but never decides one.
-	if !decide(&set.Spec, machines).empty() {
+	if !decideNow(s, machines).empty() {
 		if machines, err = family.Claim[*v1alpha1.Machine](ctx, s.Env, family.Live, set, selector); err != nil {
 			return err
 		}
@@ -67,13 +68,23 @@ func build(ctx context.Context, s *scope) error {
 	if err := family.SyncInPlace(ctx, s.Env, machines, &set.Spec.Template); err != nil {
 		return err
 	}
-	return family.AwaitMachines(machines, int(ptr.Deref(set.Spec.Replicas, 1)))
+	if err := family.AwaitMachines(machines, int(ptr.Deref(set.Spec.Replicas, 1))); err != nil {
+		return cmp.Or(keepsFailing(set, machines), err)
+	}
+	if set.Status.Healing != nil {
+		set.Status.Healing.FailedStarts = 0
+	}
+	return nil
+}
+
+func decideNow(s *scope, machines []*v1alpha1.Machine) plan {
+	return decide(&s.Object.Spec, machines, func(machine *v1alpha1.Machine) bool { return heldBack(machine, s.Object.Status.Healing, s.Clock.Now()) })
 }
 
 // carryOut makes and deletes machines, and returns them as they then are.
 func carryOut(ctx context.Context, s *scope, cluster *v1alpha1.Cluster, machines []*v1alpha1.Machine) ([]*v1alpha1.Machine, error) {
 	set := s.Object
-	next := decide(&set.Spec, machines)
+	next := decideNow(s, machines)
 	if next.empty() {
 		return machines, nil
 	}

@@ -19,7 +19,7 @@ type plan struct {
 
 func (p plan) empty() bool { return p.missing+len(p.surplus)+len(p.unhealthy) == 0 }
 
-func decide(spec *v1alpha1.MachineSetSpec, machines []*v1alpha1.Machine) plan {
+func decide(spec *v1alpha1.MachineSetSpec, machines []*v1alpha1.Machine, heldBack func(*v1alpha1.Machine) bool) plan {
 	active, leaving := family.Split(machines)
 	wanted := int(ptr.Deref(spec.Replicas, 1))
 	switch {
@@ -38,7 +38,7 @@ func decide(spec *v1alpha1.MachineSetSpec, machines []*v1alpha1.Machine) plan {
 	var next plan
 	for _, machine := range active {
 		// A host that is being taken back goes whatever the limit says, and only a drain can still do any good.
-		if family.Unhealthy(machine) && !v1alpha1.Protected(machine) && (len(next.unhealthy) < room || limit > 0 && family.HostEnding(machine)) {
+		if family.Unhealthy(machine) && !v1alpha1.Protected(machine) && !heldBack(machine) && (len(next.unhealthy) < room || limit > 0 && family.HostEnding(machine)) {
 			next.unhealthy = append(next.unhealthy, machine)
 		}
 	}

@@ -83,7 +83,7 @@ func TestPlan(t *testing.T) {
 	} {
 		spec := &v1alpha1.MachineSetSpec{Replicas: &test.replicas}
 		spec.DeletePolicy, spec.Remediation.MaxInFlight = test.policy, &test.healing
-		if got := describe(decide(spec, machinesOf(test.machines))); got != test.want {
+		if got := describe(decide(spec, machinesOf(test.machines), func(*v1alpha1.Machine) bool { return false })); got != test.want {
 			t.Errorf("%s: with %d wanted and the machines %q, got %q, want %q", test.name, test.replicas, test.machines, got, test.want)
 		}
 	}

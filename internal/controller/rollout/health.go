@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/family"
 	"slipway.dev/slipway/internal/controller/lifecycle"
 )
 
@@ -40,12 +41,12 @@ func (s subject) failure(since time.Time) string {
 			return tell(obj, wait.Message)
 		}
 		for _, conditionType := range []string{v1alpha1.BootstrappedCondition, v1alpha1.HealthyCondition} {
-			condition := meta.FindStatusCondition(progress.Conditions, conditionType)
-			if condition != nil && condition.Status == metav1.ConditionFalse && condition.LastTransitionTime.After(since) && obj.GetDeletionTimestamp() == nil {
-				return tell(obj, condition.Message)
+			machine, isMachine := obj.(*v1alpha1.Machine)
+			if isMachine && meta.IsStatusConditionFalse(progress.Conditions, conditionType) && family.TroubledSince(machine, conditionType).After(since) && obj.GetDeletionTimestamp() == nil {
+				return tell(obj, meta.FindStatusCondition(progress.Conditions, conditionType).Message)
 			}
 		}
-		if healing := healingOf(obj); healing != nil && healing.Time.After(since) {
+		if healing := healingOf(obj); healing != nil && healing.Since.After(since) {
 			return tell(obj, "it has replaced machine "+healing.Machine+": "+healing.Message)
 		}
 		if ledger := lifecycle.LedgerOf(obj); ledger != nil {

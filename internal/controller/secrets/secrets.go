@@ -102,6 +102,7 @@ func ReleaseOthers(ctx context.Context, live client.Reader, c client.Writer, own
 	inUse := []string{credentials}
 	switch owner := owner.(type) {
 	case *v1alpha1.Cluster:
+		inUse = append(inUse, KeyringName(owner))
 		for _, purpose := range bootstrap.Purposes {
 			inUse = append(inUse, KeyPairName(owner, purpose))
 		}
@@ -127,8 +128,7 @@ func KeyPairIn(secret *corev1.Secret) bootstrap.KeyPair {
 	return bootstrap.KeyPair{Cert: secret.Data[corev1.TLSCertKey], Key: secret.Data[corev1.TLSPrivateKeyKey]}
 }
 
-// LoadPKI reads a cluster's key pairs: those that are named, or else all.
-func LoadPKI(ctx context.Context, from client.Reader, cluster *v1alpha1.Cluster, purposes ...bootstrap.Purpose) (bootstrap.PKI, error) {
+func loadPairs(ctx context.Context, from client.Reader, cluster *v1alpha1.Cluster, purposes []bootstrap.Purpose) (bootstrap.PKI, error) {
 	if len(purposes) == 0 {
 		purposes = bootstrap.Purposes
 	}

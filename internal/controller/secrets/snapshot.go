@@ -14,9 +14,8 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// An etcd snapshot travels to the controllers as Secrets, since the API is the
-// only thing that a command and a controller are sure to share. Its name is
-// ID-PARTS.
+// An etcd snapshot travels as Secrets where the API is the only thing that a
+// command and the controllers share. Its name is ID-PARTS.
 
 const partSize = 768 << 10
 

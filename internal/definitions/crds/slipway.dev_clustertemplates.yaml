@@ -61,6 +61,66 @@ spec:
           spec:
             description: spec is what its clusters get, and how a change reaches them.
             properties:
+              backup:
+                description: backup saves each cluster to a store, on a schedule and
+                  before each upgrade and rotation.
+                properties:
+                  keep:
+                    default: 24
+                    description: keep is how many scheduled snapshots stay. As many
+                      stay of those from before upgrades, and from rotations.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  schedule:
+                    default: 0 * * * *
+                    description: schedule has the five fields of cron, in UTC, or
+                      is such as "@daily" or "@every 30m".
+                    maxLength: 100
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a cron schedule in UTC, such as 0 * * * * or
+                        @daily
+                      rule: self.matches('^[-a-zA-Z0-9*/,?@ ]+$')
+                  store:
+                    description: store is where snapshots are kept. It is needed unless
+                      a template gives it.
+                    properties:
+                      endpoint:
+                        description: endpoint is the URL of an S3 service other than
+                          Amazon's.
+                        maxLength: 256
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be https://HOST or https://HOST:PORT
+                          rule: self.matches('^https?://[^/@ ]+/?$')
+                      region:
+                        description: region is the bucket's. By default the service
+                          is asked.
+                        maxLength: 63
+                        pattern: ^[-a-zA-Z0-9_]+$
+                        type: string
+                      secretName:
+                        description: |-
+                          secretName names a Secret with an age identity in "age.key". For S3 it also has AWS_ACCESS_KEY_ID and
+                          AWS_SECRET_ACCESS_KEY, and may have "ca.crt".
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      url:
+                        description: url is s3://BUCKET/PREFIX, or file:///FOLDER
+                          on the machine that runs the controllers. It has to exist.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be s3://BUCKET/PREFIX or file:///FOLDER
+                          rule: self.matches('^(s3://[a-z0-9][-a-z0-9.]{1,62}(/[-a-zA-Z0-9._/]*)?|file:///[^[:cntrl:]]+)$')
+                    required:
+                    - secretName
+                    - url
+                    type: object
+                type: object
               clusterNetwork:
                 description: clusterNetwork holds the address ranges inside each cluster.
                 properties:
@@ -2223,6 +2283,82 @@ spec:
                 - message: 'set exactly one provider, such as local: {} or sim: {}'
                   rule: '[has(self.aws), has(self.eks), has(self.openstack), has(self.ssh),
                     has(self.local), has(self.sim)].exists_one(set, set)'
+              rotation:
+                description: rotation replaces each cluster's keys.
+                properties:
+                  paused:
+                    description: paused holds a rotation before its last phase, while
+                      old and new credentials both work.
+                    type: boolean
+                  requestedAt:
+                    description: requestedAt begins a rotation once that time has
+                      come, unless the cluster was made or rotated for a later one.
+                    format: date-time
+                    type: string
+                type: object
+              security:
+                description: security has the safe settings that kubeadm leaves off.
+                properties:
+                  auditLog:
+                    description: auditLog records who did what to which object, on
+                      each control-plane machine. It has no object's content.
+                    type: boolean
+                  encryptSecrets:
+                    description: encryptSecrets keeps Secrets encrypted in etcd. It
+                      cannot be turned off.
+                    type: boolean
+                  oidc:
+                    description: oidc accepts the ID tokens of an OpenID Connect provider.
+                    properties:
+                      certificateAuthority:
+                        description: certificateAuthority has the CAs of the provider's
+                          address, in PEM. By default the system's are trusted.
+                        maxLength: 16384
+                        type: string
+                      clientID:
+                        description: clientID is the audience that tokens must have.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      groupsClaim:
+                        default: groups
+                        description: groupsClaim has the user's groups.
+                        maxLength: 256
+                        type: string
+                      issuerURL:
+                        description: issuerURL is the provider's, as its tokens have
+                          it.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an https URL with no query
+                          rule: self.matches('^https://[^/?#@ ]+(/[^?# ]*)?$')
+                      prefix:
+                        default: 'oidc:'
+                        description: prefix is put before each user and group, so
+                          that the provider cannot name one of Kubernetes' own.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be a word of your own and a colon, such as
+                            oidc:'
+                          rule: self.matches('^[-a-zA-Z0-9._]+[:/#]$') && self !=
+                            'system:' && self != 'kubeadm:'
+                      usernameClaim:
+                        default: sub
+                        description: usernameClaim has the user's name.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - clientID
+                    - issuerURL
+                    type: object
+                  verifyKubelets:
+                    description: |-
+                      verifyKubelets gives each kubelet a serving certificate from the cluster's CA, and has the API servers check it.
+                      To turn it on replaces the workers too.
+                    type: boolean
+                type: object
               version:
                 description: version is the Kubernetes release.
                 maxLength: 10
@@ -3241,6 +3377,10 @@ spec:
             - fieldPath: .controlPlane
               message: EKS runs the control plane; remove this field
               rule: '!has(self.provider) || !has(self.provider.eks) || !has(self.controlPlane)'
+            - message: EKS has the keys and runs the control plane; remove security
+                and rotation, and see the settings under provider.eks
+              rule: '!has(self.provider) || !has(self.provider.eks) || !has(self.security)
+                && !has(self.rotation)'
           status:
             default: {}
             description: status says how far the latest change has come.

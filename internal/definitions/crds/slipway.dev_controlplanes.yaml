@@ -64,6 +64,60 @@ spec:
           spec:
             description: spec is the control plane that is wanted.
             properties:
+              access:
+                description: access is copied from the Cluster's spec.security.
+                properties:
+                  auditLog:
+                    description: auditLog records who did what to which object, on
+                      each control-plane machine. It has no object's content.
+                    type: boolean
+                  oidc:
+                    description: oidc accepts the ID tokens of an OpenID Connect provider.
+                    properties:
+                      certificateAuthority:
+                        description: certificateAuthority has the CAs of the provider's
+                          address, in PEM. By default the system's are trusted.
+                        maxLength: 16384
+                        type: string
+                      clientID:
+                        description: clientID is the audience that tokens must have.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      groupsClaim:
+                        default: groups
+                        description: groupsClaim has the user's groups.
+                        maxLength: 256
+                        type: string
+                      issuerURL:
+                        description: issuerURL is the provider's, as its tokens have
+                          it.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an https URL with no query
+                          rule: self.matches('^https://[^/?#@ ]+(/[^?# ]*)?$')
+                      prefix:
+                        default: 'oidc:'
+                        description: prefix is put before each user and group, so
+                          that the provider cannot name one of Kubernetes' own.
+                        maxLength: 63
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be a word of your own and a colon, such as
+                            oidc:'
+                          rule: self.matches('^[-a-zA-Z0-9._]+[:/#]$') && self !=
+                            'system:' && self != 'kubeadm:'
+                      usernameClaim:
+                        default: sub
+                        description: usernameClaim has the user's name.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - clientID
+                    - issuerURL
+                    type: object
+                type: object
               bootstrap:
                 description: bootstrap says how the machine is set up at its first
                   boot.
@@ -1089,6 +1143,11 @@ spec:
                   message:
                     description: message says what was wrong with it.
                     type: string
+                  since:
+                    description: 'since is when its trouble began: when it turned
+                      unhealthy, or was made if it never came up.'
+                    format: date-time
+                    type: string
                   time:
                     description: time is when that was.
                     format: date-time
@@ -1143,6 +1202,13 @@ spec:
                 description: replicas counts the machines that are not being deleted.
                 format: int32
                 type: integer
+              restored:
+                description: restored names the latest 20 snapshots that it was rebuilt
+                  from, so that no request is carried out twice.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               restoring:
                 description: restoring names the etcd snapshot that it is being rebuilt
                   from, once every condition for that has been checked.

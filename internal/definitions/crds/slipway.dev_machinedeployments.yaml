@@ -1063,6 +1063,11 @@ spec:
                   message:
                     description: message says what was wrong with it.
                     type: string
+                  since:
+                    description: 'since is when its trouble began: when it turned
+                      unhealthy, or was made if it never came up.'
+                    format: date-time
+                    type: string
                   time:
                     description: time is when that was.
                     format: date-time

@@ -132,7 +132,6 @@ func (selfManaged) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 		Endpoint:       v1alpha1.APIEndpoint{Host: l.Output(balancerKey, provider.AddressOutput), Port: provider.APIPort},
 		FailureDomains: networkOf(cluster.Spec.Provider.AWS.Network).zonesIn(l),
 		Platform:       platform,
-		MaxSnapshot:    (maxSecrets - 2) * secretLimit, // The rest is for the keys and the script.
 		Addons: addons.Manifests(cluster, addons.Cloud{
 			ControllerImage: addons.Minor(cluster).Image("provider-aws/cloud-controller-manager"),
 			ControllerArgs:  []string{"--cloud-provider=aws", "--cluster-name=" + name, "--configure-cloud-routes=false", "--bind-address=127.0.0.1"},

@@ -20,7 +20,7 @@ var bootSteps string
 const (
 	userDataLimit = 16 << 10
 	secretLimit   = 64 << 10
-	// maxSecrets bounds the ledger, and with it the etcd snapshot that can be restored, at 16 MiB compressed.
+	// maxSecrets bounds the ledger, and with it the private files, at 16 MiB compressed.
 	maxSecrets = 256
 	scriptPath = "/var/lib/slipway/bootstrap.sh"
 )
@@ -59,7 +59,7 @@ func (s *session) deliver(data bootstrap.Data, secretPrefix, first string) deliv
 		d = s.wrap(first, "exec "+scriptPath+"\n", append(slices.Clone(data.Private), bootstrap.File{Path: scriptPath, Mode: 0o700, Content: data.Script}), secretPrefix)
 	}
 	if len(d.parts) > maxSecrets {
-		return delivery{err: engine.Errorf(v1alpha1.Invalid, "its files and etcd snapshot take more than the %d MiB that can be passed to an instance", maxSecrets*secretLimit>>20)}
+		return delivery{err: engine.Errorf(v1alpha1.Invalid, "its files take more than the %d MiB that can be passed to an instance", maxSecrets*secretLimit>>20)}
 	}
 	return d
 }

@@ -150,3 +150,8 @@ func (p *Provider) Log(_ context.Context, machine *v1alpha1.Machine) (string, er
 	}
 	return string(log), err
 }
+
+// RunOnHost implements provider.Shell.
+func (p *Provider) RunOnHost(ctx context.Context, machine *v1alpha1.Machine, script string) (string, error) {
+	return host.Host(p.folderIn(&machine.Status.Ledger, hostType)).Run(ctx, script)
+}

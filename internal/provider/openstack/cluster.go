@@ -157,8 +157,7 @@ func (p project) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	address := cmp.Or(l.Output(machineAddressKey, provider.PublicAddressOutput), l.Output(balancerAddressKey, provider.PublicAddressOutput), l.Output(balancerKey, provider.AddressOutput))
 	site := provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: address, Port: provider.APIPort}, FailureDomains: cluster.Spec.Provider.OpenStack.Zones,
-		Platform:    bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(subnetKey, cidrOutput), "169.254.169.254"}},
-		MaxSnapshot: userDataLimit / 2,
+		Platform: bootstrap.Platform{ExternalCloud: true, NoProxy: []string{l.Output(subnetKey, cidrOutput), "169.254.169.254"}},
 	}
 	// Credentials that have not signed in may be wrong, and the cluster's own controllers are better off with the last.
 	if p.session != nil && p.broken == nil && p.login.Load() != nil && l.Account == p.login.Load().account() {

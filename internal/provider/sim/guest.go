@@ -25,7 +25,7 @@ type Guest struct {
 	Fails bool `json:"fails,omitempty"`
 	// NoAPIServer makes kubeadm fail later: a joining control plane's member votes by then.
 	NoAPIServer bool `json:"noAPIServer,omitempty"`
-	// Snapshot is what a restore starts from, until it has.
+	// Snapshot is what a restore starts from, from when it is sent until it has.
 	Snapshot *snapshot `json:"snapshot,omitempty"`
 	// Ran is true once kubeadm has ended.
 	Ran bool `json:"ran,omitempty"`
@@ -35,7 +35,7 @@ type Guest struct {
 
 func newGuest(data bootstrap.Data, version v1alpha1.Version, providerID string) *Guest {
 	tokenID, _, _ := strings.Cut(data.Token, ".")
-	return &Guest{Role: data.Role, Version: version, ProviderID: providerID, TokenID: tokenID, Snapshot: snapshotIn(data.Private)}
+	return &Guest{Role: data.Role, Version: version, ProviderID: providerID, TokenID: tokenID}
 }
 
 func (r *Resource) console() string {
@@ -74,7 +74,7 @@ func (r *Resource) running(now time.Time) bool {
 // boot takes an instance as far through kubeadm as it can have come by now.
 func (s *state) boot(instance *Resource, now time.Time) {
 	guest, cluster := instance.Guest, instance.Tags[ClusterTag]
-	if guest.Ran || guest.Role == "" || !instance.running(now) {
+	if guest.Ran || guest.Role == "" || !instance.running(now) || guest.Role == bootstrap.Restore && guest.Snapshot == nil {
 		return
 	}
 	if guest.Role.Joins() {

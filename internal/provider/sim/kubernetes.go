@@ -152,6 +152,18 @@ func (k *kubernetes) PrepareJoin(ctx context.Context, _ []byte) error {
 	return k.request(ctx, "set-configuration", "", nothing)
 }
 
+func (k *kubernetes) PublishAuthority(ctx context.Context, _ []byte) error {
+	return k.request(ctx, "publish-authority", "", nothing)
+}
+
+func (k *kubernetes) ForgetAuthorities(ctx context.Context) error {
+	return k.request(ctx, "forget-authorities", "", nothing)
+}
+
+func (k *kubernetes) RewriteSecrets(ctx context.Context) error {
+	return k.request(ctx, "rewrite-secrets", "", nothing)
+}
+
 func (k *kubernetes) UpgradeAddons(ctx context.Context, version v1alpha1.Version, _ string) error {
 	return k.request(ctx, "upgrade-addons", string(version), nothing)
 }

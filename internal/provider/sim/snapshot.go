@@ -3,7 +3,9 @@ package sim
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"slipway.dev/slipway/internal/bootstrap"
+	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/workload"
 )
 
@@ -44,18 +46,36 @@ func (c *Cloud) Snapshot(clusterID string) ([]byte, error) {
 	return sealed.Bytes(), err
 }
 
-// snapshotIn returns the snapshot among a host's files. It is nil if there is none, or one that lists no Nodes.
-func snapshotIn(files []bootstrap.File) *snapshot {
-	i := slices.IndexFunc(files, func(file bootstrap.File) bool { return file.Path == bootstrap.SnapshotPath })
-	if i < 0 {
-		return nil
+// SendSnapshot needs the host and its place behind the balancer, and no API.
+func (k *kubernetes) SendSnapshot(ctx context.Context, to workload.Receiver, open func() (io.ReadCloser, error)) error {
+	reach := func(operation string, do func(*state, *Resource)) error {
+		return k.cloud.send(ctx, Call{Operation: operation, Type: API, Ref: engine.Ref{Cluster: k.cluster}, ID: to.NodeName}, func(s *state, now time.Time, _ time.Duration) error {
+			for _, host := range s.lookUp(hostNamed(k.cluster, to.NodeName)) {
+				if host.running(now) && !host.Guest.Ran && s.Resources[host.Balancer].running(now) {
+					do(s, host)
+					return nil
+				}
+			}
+			return workload.ErrNotReceiving
+		})
 	}
-	var found snapshot
-	database, err := gzip.NewReader(bytes.NewReader(files[i].Content))
-	if err != nil || json.NewDecoder(database).Decode(&found) != nil {
-		return nil
+	if err := reach("count-parts", func(*state, *Resource) {}); err != nil {
+		return err
 	}
-	return &found
+	gzipped, err := open()
+	if err != nil {
+		return err
+	}
+	defer gzipped.Close()
+	var sent snapshot
+	database, err := gzip.NewReader(gzipped)
+	if err == nil {
+		err = json.NewDecoder(database).Decode(&sent)
+	}
+	if err != nil {
+		return err
+	}
+	return reach("send-snapshot", func(s *state, host *Resource) { s.editGuest(host, func(guest *Guest) { guest.Snapshot = &sent }) })
 }
 
 // restore puts a snapshot's Nodes in the place of a cluster's. As a real one, no running kubelet registers again.

@@ -67,7 +67,7 @@ func (*Provider) ClusterInfo(cluster *v1alpha1.Cluster) provider.ClusterInfo {
 	site := provider.ClusterInfo{
 		Endpoint: v1alpha1.APIEndpoint{Host: cmp.Or(spec.Endpoint.VirtualIP, string(spec.Endpoint.Host)), Port: cmp.Or(spec.Endpoint.Port, provider.APIPort)},
 		Platform: bootstrap.Platform{
-			NamedAddress: true, SuppliedRuntime: true, ImageArchives: "/var/lib/slipway-claim/images",
+			NamedAddress: true, Reachable: true, SuppliedRuntime: true, ImageArchives: "/var/lib/slipway-claim/images",
 			SharedKernel: spec.SharedKernel, OwnPodRanges: routedPods(cluster).IsValid(),
 		},
 		Addons: addons.NetworkPolicy(cluster),
@@ -109,6 +109,16 @@ func (p *Provider) Log(ctx context.Context, machine *v1alpha1.Machine) (string, 
 		log, _, err := p.session.run(ctx, host, callOf("print_log", owner))
 		return log, err
 	})
+}
+
+// RunOnHost implements provider.Shell.
+func (p *Provider) RunOnHost(ctx context.Context, machine *v1alpha1.Machine, script string) (string, error) {
+	host, err := hostOf(machine)
+	if err != nil {
+		return "", err
+	}
+	output, _, err := p.session.run(ctx, host, callOf("run_script", machine.Status.Ledger.Owner, script))
+	return output, err
 }
 
 func hostOf(machine *v1alpha1.Machine) (server, error) {

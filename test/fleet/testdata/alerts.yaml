@@ -23,6 +23,8 @@ tests:
       - {series: 'slipway_cluster_end_timestamp_seconds{namespace="a", name="stuck", of="certificates"}', values: 5000000x180}
       - {series: 'slipway_cluster_end_timestamp_seconds{namespace="a", name="stuck", of="versionSupport"}', values: 5000000x180}
       - {series: 'slipway_cluster_end_timestamp_seconds{namespace="a", name="paused", of="lifetime"}', values: 60x180}
+      - {series: 'slipway_cluster_end_timestamp_seconds{namespace="a", name="stuck", of="authorities"}', values: 30000000x180}
+      - {series: 'slipway_cluster_backup_failing{namespace="a", name="stuck"}', values: 1x180}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 3h
@@ -37,3 +39,5 @@ tests:
           - {labels: '{alertname="SlipwayCertificatesEnding"}', value: 1}
           - {labels: '{alertname="SlipwayVersionSupportEnding"}', value: 1}
           - {labels: '{alertname="SlipwayClusterOutlivesTTL"}', value: 1}
+          - {labels: '{alertname="SlipwayAuthorityEnding"}', value: 1}
+          - {labels: '{alertname="SlipwayBackupFailing"}', value: 1}

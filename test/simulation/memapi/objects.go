@@ -88,7 +88,7 @@ func All[T client.Object](o Objects) (all []T) {
 	return all
 }
 
-var servedKinds = []string{"Cluster", "ControlPlane", "MachineDeployment", "MachineSet", "Machine", "ClusterTemplate", "ClusterRollout", "Secret", "Namespace"}
+var servedKinds = []string{"Cluster", "ControlPlane", "MachineDeployment", "MachineSet", "Machine", "ClusterTemplate", "ClusterRollout", "EtcdSnapshot", "EtcdRestore", "Secret", "Namespace"}
 
 func (o Objects) get(name client.ObjectKey, into client.Object) error {
 	key := Key{KindOf(into), name}

@@ -5,10 +5,10 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"crypto/tls"
+	"net"
+	"net/http"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	certutil "k8s.io/client-go/util/cert"
 
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/provider"
@@ -39,25 +40,32 @@ func StoreCredentials(network lan.LAN, ca bootstrap.KeyPair, now time.Time) erro
 	return cmp.Or(renameio.WriteFile(authority, ca.Cert, 0o600, beside), renameio.WriteFile(client, slices.Concat(own.Cert, own.Key), 0o600, beside))
 }
 
+// dialAPI reads the credentials for each connection, so it follows a rotation of the cluster's CA.
+func dialAPI(ctx context.Context, network lan.LAN, address string) (net.Conn, error) {
+	authority, own := credentialsIn(network)
+	roots, rootsErr := certutil.NewPool(authority)
+	pair, err := tls.LoadX509KeyPair(own, own)
+	if err = cmp.Or(rootsErr, err); err != nil {
+		return nil, err
+	}
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}}
+	return dialer.DialContext(ctx, "tcp", address)
+}
+
 func runController(settings Settings, ready func()) error {
 	ready()
 	ctx := context.Background()
-	authority, own := credentialsIn(settings.LAN)
-	var client kubernetes.Interface
+	client, err := kubernetes.NewForConfig(&rest.Config{
+		Host: "https://" + settings.at(provider.APIPort), QPS: 50, Burst: 100,
+		Transport: &http.Transport{DialTLSContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			return dialAPI(ctx, settings.LAN, address)
+		}},
+	})
+	if err != nil {
+		return err
+	}
 	// It starts before the cluster does.
-	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (_ bool, err error) {
-		if client == nil {
-			if _, err := os.Stat(own); errors.Is(err, fs.ErrNotExist) {
-				return false, nil
-			}
-			client, err = kubernetes.NewForConfig(&rest.Config{
-				Host: "https://" + settings.at(provider.APIPort), QPS: 50, Burst: 100,
-				TLSClientConfig: rest.TLSClientConfig{CAFile: authority, CertFile: own, KeyFile: own},
-			})
-			if err != nil {
-				return false, err
-			}
-		}
+	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		return offerStorageClass(ctx, client, settings.Dir) == nil, nil

@@ -138,6 +138,8 @@ mark_supplied() { own "$1" && sync -f "${claim}" && touch "${claim}/supplied"; }
 
 print_log() { own "$1" && if [[ -e ${claim}/log ]]; then tail -c 1000000 "${claim}/log"; fi; }
 
+run_script() { own "$1" && eval "$2"; }
+
 # save_script writes a script that makes a call, for a unit to run when the connection is long gone.
 save_script() { # name call
   printf '%s\n%s\n' "${library:?}" "$2" >"${claim}/$1.part"
