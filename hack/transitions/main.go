@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"maps"
@@ -82,7 +83,7 @@ func hoist(root *schema) {
 		for path := rule.path; path != ".spec"; path = path[:strings.LastIndex(path, ".")] {
 			present = slices.Insert(present, 0, "has(self"+path+")", "has(oldSelf"+path+")")
 		}
-		rule.Rule = fmt.Sprintf("%s || !(%s) || (%s)", unbuilt, strings.Join(present, " && "), variable.ReplaceAllString(rule.Rule, "${1}"+rule.path))
+		rule.Rule = fmt.Sprintf("%s || !(%s) || (%s)", unbuilt, cmp.Or(strings.Join(present, " && "), "true"), variable.ReplaceAllString(rule.Rule, "${1}"+rule.path))
 		rule.FieldPath = rule.path + rule.FieldPath
 		root.XValidations = append(root.XValidations, rule.ValidationRule)
 	}

@@ -72,6 +72,13 @@ func (t *tenant) serveELB(c *call) (*node, error) {
 			return result(c), nil
 		}
 		return answer, err
+	case "DescribeTargetGroups":
+		answer, err := t.forward(c)
+		// AWS lists none for a balancer that has none.
+		if refusal, ok := errors.AsType[*fault](err); ok && refusal.code == "TargetGroupNotFound" && c.get("LoadBalancerArn") != "" {
+			return result(c), nil
+		}
+		return answer, err
 	case "DescribeTags", "AddTags", "RemoveTags":
 		if err := t.checkTagged(c); err != nil {
 			return nil, err

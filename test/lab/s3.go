@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -32,13 +33,21 @@ func StartS3(t testing.TB) *S3 {
 		"mini", "-dir", dir, "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-s3.config", dir + "/s3.json", "-s3.port", port, "-s3.port.iceberg", "0",
 		"-admin.ui=false", "-webdav=false", "-master.telemetry=false",
 	}
+	ports := []string{port}
 	for _, name := range strings.Fields("s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc admin.port admin.port.grpc") {
-		args = append(args, "-"+name, FreePort(t))
+		ports = append(ports, FreePort(t))
+		args = append(args, "-"+name, ports[len(ports)-1])
 	}
+	t.Cleanup(func() { // It makes these whatever its folder is.
+		for _, port := range ports {
+			for _, socket := range Must(filepath.Glob("/tmp/seaweedfs-*-" + port + ".sock")) {
+				Check(t, os.Remove(socket))
+			}
+		}
+	})
 	client := Must(minio.New("127.0.0.1:"+port, &minio.Options{Creds: credentials.NewStaticV4(S3Writer, S3Secret, ""), MaxRetries: 1}))
 	stop := Start(t, exec.CommandContext(context.Background(), "weed", args...))
 	s := &S3{Endpoint: "http://127.0.0.1:" + port, Stop: func() { stop(os.Kill) }}
-	t.Cleanup(s.Stop) // It takes long to end by itself.
 	Eventually(t, func() error {
 		_ = client.MakeBucket(t.Context(), "backups", minio.MakeBucketOptions{}) // An earlier try may have.
 		_, err := client.PutObject(t.Context(), "backups", "probe", strings.NewReader(strings.Repeat("x", 1<<16)), 1<<16, minio.PutObjectOptions{})

@@ -4031,7 +4031,7 @@ spec:
         - fieldPath: .spec.security.encryptSecrets
           message: cannot be turned off; keep it, or create a new cluster
           rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
-            && has(oldSelf.status.ledger.provider)) || !() || (has(self.spec.security)
+            && has(oldSelf.status.ledger.provider)) || !(true) || (has(self.spec.security)
             && has(self.spec.security.encryptSecrets) && self.spec.security.encryptSecrets
             || !has(oldSelf.spec.security) || !has(oldSelf.spec.security.encryptSecrets)
             || !oldSelf.spec.security.encryptSecrets)
