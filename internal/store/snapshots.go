@@ -193,6 +193,15 @@ func (s *Store) List(ctx context.Context, of Subject) (snapshots []Snapshot, _ e
 	return snapshots, nil
 }
 
+// NewestNames returns as many names of a listing as a status has room for.
+func NewestNames(snapshots []Snapshot) (names []string) {
+	const room = 100
+	for _, snapshot := range snapshots[:min(len(snapshots), room)] {
+		names = append(names, snapshot.Name)
+	}
+	return names
+}
+
 func newestFirst(a, b Snapshot) int {
 	return cmp.Or(b.TakenAt.Compare(a.TakenAt.Time), cmp.Compare(b.Name, a.Name))
 }

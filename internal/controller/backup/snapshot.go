@@ -16,12 +16,8 @@ import (
 
 type snapshotScope = lifecycle.Scope[*v1alpha1.EtcdSnapshot]
 
-const (
-	// atOnce bounds the memory of uploads, when a whole fleet is due in the same minute.
-	atOnce = 16
-	// listed is how many names a status has.
-	listed = 100
-)
+// atOnce bounds the memory of uploads, when a whole fleet is due in the same minute.
+const atOnce = 16
 
 // NewForSnapshots returns the EtcdSnapshot controller.
 func NewForSnapshots(env *lifecycle.Env) *lifecycle.Reconciler[*v1alpha1.EtcdSnapshot] {
@@ -109,9 +105,6 @@ func save(ctx context.Context, s *snapshotScope, cluster *v1alpha1.Cluster) (err
 		all = slices.DeleteFunc(all, func(other store.Snapshot) bool { return other.Name == old.Name })
 	}
 	task.Status.Snapshot, task.Status.Bytes = fresh.Name, fresh.Bytes
-	task.Status.Store = v1alpha1.BackupStatus{Location: store.Location(cluster), LastGoodAt: &fresh.TakenAt}
-	for _, kept := range all[:min(len(all), listed)] {
-		task.Status.Store.Snapshots = append(task.Status.Store.Snapshots, kept.Name)
-	}
+	task.Status.Store = v1alpha1.BackupStatus{Location: store.Location(cluster), LastGoodAt: &fresh.TakenAt, Snapshots: store.NewestNames(all)}
 	return nil
 }
