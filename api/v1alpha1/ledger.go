@@ -92,6 +92,14 @@ type Access struct {
 	// +optional
 	ExternalID string `json:"externalID,omitempty"`
 
+	// server is the address of a vCenter.
+	// +optional
+	Server string `json:"server,omitempty"`
+
+	// thumbprint pins that server's certificate.
+	// +optional
+	Thumbprint string `json:"thumbprint,omitempty"`
+
 	// user is who logs in to SSH hosts.
 	// +optional
 	User string `json:"user,omitempty"`

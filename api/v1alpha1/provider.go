@@ -1,8 +1,8 @@
 package v1alpha1
 
 // ClusterProvider chooses where a cluster runs.
-// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.eks), has(self.openstack), has(self.ssh), has(self.local), has(self.sim)].exists_one(set, set)",message="set exactly one provider, such as local: {} or sim: {}"
-// +kubebuilder:validation:XValidation:rule="has(self.aws) == has(oldSelf.aws) && has(self.eks) == has(oldSelf.eks) && has(self.openstack) == has(oldSelf.openstack) && has(self.ssh) == has(oldSelf.ssh) && has(self.local) == has(oldSelf.local) && has(self.sim) == has(oldSelf.sim)",message="a cluster cannot change its provider; create a new cluster"
+// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.eks), has(self.openstack), has(self.vsphere), has(self.ssh), has(self.local), has(self.sim)].exists_one(set, set)",message="set exactly one provider, such as local: {} or sim: {}"
+// +kubebuilder:validation:XValidation:rule="has(self.aws) == has(oldSelf.aws) && has(self.eks) == has(oldSelf.eks) && has(self.openstack) == has(oldSelf.openstack) && has(self.vsphere) == has(oldSelf.vsphere) && has(self.ssh) == has(oldSelf.ssh) && has(self.local) == has(oldSelf.local) && has(self.sim) == has(oldSelf.sim)",message="a cluster cannot change its provider; create a new cluster"
 type ClusterProvider struct {
 	// aws runs each machine as an EC2 instance.
 	// +optional
@@ -15,6 +15,10 @@ type ClusterProvider struct {
 	// openstack runs each machine as a Nova server.
 	// +optional
 	OpenStack *OpenStackCluster `json:"openstack,omitempty"`
+
+	// vsphere runs each machine as a clone of a template.
+	// +optional
+	VSphere *VSphereCluster `json:"vsphere,omitempty"`
 
 	// ssh runs each machine on one of a pool of Linux hosts that already exist.
 	// +optional
@@ -38,6 +42,8 @@ func (p ClusterProvider) Name() string {
 		return "eks"
 	case p.OpenStack != nil:
 		return "openstack"
+	case p.VSphere != nil:
+		return "vsphere"
 	case p.SSH != nil:
 		return "ssh"
 	case p.Local != nil:
@@ -60,6 +66,8 @@ func (p ClusterProvider) Access() Access {
 		return p.EKS.Credentials.in(p.EKS.Region)
 	case p.OpenStack != nil:
 		return p.OpenStack.Credentials.in(p.OpenStack.Region)
+	case p.VSphere != nil:
+		return Access{Server: p.VSphere.Server, SecretName: p.VSphere.Credentials.SecretName, Thumbprint: p.VSphere.Credentials.Thumbprint}
 	case p.SSH != nil:
 		return Access{SecretName: p.SSH.SecretName, User: string(p.SSH.User), JumpHost: p.SSH.JumpHost}
 	case p.Sim != nil:
@@ -70,7 +78,7 @@ func (p ClusterProvider) Access() Access {
 
 // MachineProvider holds a machine's provider settings. A machine of a cluster
 // needs none, and may only name its cluster's provider.
-// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.eks), has(self.openstack), has(self.ssh), has(self.local), has(self.sim)].exists_one(set, set)",message="set exactly one provider, such as local: {} or sim: {}"
+// +kubebuilder:validation:XValidation:rule="[has(self.aws), has(self.eks), has(self.openstack), has(self.vsphere), has(self.ssh), has(self.local), has(self.sim)].exists_one(set, set)",message="set exactly one provider, such as local: {} or sim: {}"
 type MachineProvider struct {
 	// aws is an EC2 instance.
 	// +optional
@@ -83,6 +91,10 @@ type MachineProvider struct {
 	// openstack is a Nova server.
 	// +optional
 	OpenStack *OpenStackMachine `json:"openstack,omitempty"`
+
+	// vsphere is a virtual machine.
+	// +optional
+	VSphere *VSphereMachine `json:"vsphere,omitempty"`
 
 	// ssh is one of the cluster's hosts.
 	// +optional
@@ -107,6 +119,8 @@ func (p *MachineProvider) Name() string {
 		return "eks"
 	case p.OpenStack != nil:
 		return "openstack"
+	case p.VSphere != nil:
+		return "vsphere"
 	case p.SSH != nil:
 		return "ssh"
 	case p.Local != nil:

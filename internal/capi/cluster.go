@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"slipway.dev/slipway/internal/versions"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/versions"
 )
 
 // site is a cluster under conversion, with what its machines inherit.
@@ -106,7 +104,9 @@ func (s *site) convertInfrastructure(ref, controlPlaneRef *field) (ok bool) {
 
 // convertEndpoint tells an endpoint that a controller has recorded from one that the user chose.
 func (s *site) convertEndpoint(endpoint *field) {
-	if endpoint.object.document.GetUID() != "" || !endpoint.at("host").present() {
+	if host := endpoint.at("host"); host.fate == carried {
+		return
+	} else if endpoint.object.document.GetUID() != "" || !host.present() {
 		endpoint.needless(newEndpoint)
 	} else {
 		endpoint.lose("Slipway makes the API's endpoint")

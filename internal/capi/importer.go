@@ -21,6 +21,10 @@ type importer struct {
 	standing []string
 	// drivers has the workloads of its cloud controller and volume driver, as their projects name them.
 	drivers []string
+	// driverSources names the ConfigMaps and Secrets in which its templates have those.
+	driverSources []string
+	// ownSetup reports whether a file or a command of its templates does what Slipway does by itself.
+	ownSetup func(s *site, item *field) bool
 	// worksUnpatched is true if a class gives much the same cluster without its patches.
 	worksUnpatched bool
 	// noZones says why a failure domain is lost.

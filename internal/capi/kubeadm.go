@@ -114,9 +114,18 @@ func (s *site) extraArgs(from *field) (args []v1alpha1.Arg) {
 
 var kubeadmFile = regexp.MustCompile(`/run/kubeadm/|/tmp/kubeadm(-join-config)?[.]yaml`)
 
+func (s *site) setsUpItself(item *field) bool {
+	own := s.ownSetup != nil && s.ownSetup(s, item)
+	if own {
+		item.needless("files and commands that set the host's name or the virtual IP, which Slipway does")
+	}
+	return own
+}
+
 func (s *site) commands(list *field) (commands []string) {
 	for _, command := range list.list() {
 		switch {
+		case s.setsUpItself(command):
 		case isTemplate(command.peek()):
 			command.lose(noTemplates)
 		case kubeadmFile.MatchString(command.peek()):
@@ -131,6 +140,9 @@ func (s *site) commands(list *field) (commands []string) {
 
 func (s *site) files(list *field) (all []v1alpha1.File) {
 	for _, item := range list.list() {
+		if s.setsUpItself(item) {
+			continue
+		}
 		content, whyNot := fileContent(item)
 		if whyNot != "" {
 			item.lose(whyNot)

@@ -19,7 +19,7 @@ func (s *site) explainResourceSets() {
 		}
 		for _, ref := range set.at("spec.resources").list() {
 			switch source := s.find(ref.at("kind").peek(), s.namespace, ref.at("name").peek()); {
-			case source != nil && holdsOnly(source, s.drivers):
+			case source != nil && (slices.Contains(s.driverSources, source.name) || holdsOnly(source, s.drivers)):
 				source.needless(installed)
 				continue
 			case source != nil:

@@ -232,6 +232,7 @@ func (a *app) applyDocument(ctx context.Context, d *manifest.Document) (change v
 	}
 	change.After = d.DeepCopy()
 	keepHolder(change.After, change.Before)
+	spellOutProvider(change.After, change.Before)
 	return change, a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(change.After), client.ForceOwnership)
 }
 

@@ -62,6 +62,7 @@ func (a *app) rehearse(ctx context.Context, d *manifest.Document, all []*manifes
 
 // dryRun returns the object as an apply would leave it, or as it was sent if that fails.
 func (a *app) dryRun(ctx context.Context, before, sent *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	spellOutProvider(sent, before)
 	if before == nil || !slices.ContainsFunc(before.GetManagedFields(), setByCommand) {
 		return sent, a.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(sent), client.ForceOwnership, client.DryRunAll)
 	}
@@ -72,6 +73,19 @@ func (a *app) dryRun(ctx context.Context, before, sent *unstructured.Unstructure
 	}
 	merged.SetManagedFields(before.GetManagedFields())
 	return merged, a.api.Patch(ctx, merged, client.MergeFrom(before), client.DryRunAll)
+}
+
+// spellOutProvider gives a provider with no settings its defaults. An apply that takes the
+// last field out of a map removes the map, and a cluster cannot lose its provider.
+func spellOutProvider(sent, stored *unstructured.Unstructured) {
+	cluster, isCluster := typed(sent).(*v1alpha1.Cluster)
+	if !isCluster || stored == nil {
+		return
+	}
+	if settings, found, _ := unstructured.NestedMap(sent.Object, "spec", "provider", cluster.Spec.Provider.Name()); found && len(settings) == 0 {
+		whole, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&withDefaults(cluster).Spec.Provider) // It has only plain values.
+		_ = unstructured.SetNestedMap(sent.Object, whole, "spec", "provider")                                 // That path was just read.
+	}
 }
 
 func setByCommand(fields metav1.ManagedFieldsEntry) bool {

@@ -29,6 +29,9 @@ func Main() int {
 		if d.Host != nil {
 			d.Host.RunHelperIfCalled()
 		}
+		if d.LogOut != nil {
+			defer d.LogOut()
+		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

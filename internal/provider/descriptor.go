@@ -35,6 +35,8 @@ type Descriptor struct {
 	Secret *SecretForm
 	// Environment is set if the controllers may find its credentials in their own variables.
 	Environment *Environment
+	// LogOut ends the sessions that this process has with the cloud, if that counts them.
+	LogOut func()
 	// Doctor checks what it needs, and changes nothing. Its error is for flags that give it nothing to check.
 	Doctor func(context.Context, Examination) (Report, error)
 

@@ -20,6 +20,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.31.9
       provider-os/openstack-cloud-controller-manager: v1.31.4
       provider-os/cinder-csi-plugin: v1.34.1
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.31.0
       sig-storage/csi-provisioner: v5.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 32
@@ -36,6 +37,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.32.8
       provider-os/openstack-cloud-controller-manager: v1.32.1
       provider-os/cinder-csi-plugin: v1.34.1
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.32.1
       sig-storage/csi-provisioner: v5.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 33
@@ -52,6 +54,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.33.4
       provider-os/openstack-cloud-controller-manager: v1.33.1
       provider-os/cinder-csi-plugin: v1.34.1
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.33.0
       sig-storage/csi-provisioner: v5.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 34
@@ -68,6 +71,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.34.3
       provider-os/openstack-cloud-controller-manager: v1.34.1
       provider-os/cinder-csi-plugin: v1.34.1
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.34.0
       sig-storage/csi-provisioner: v6.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 35
@@ -83,6 +87,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.35.2
       provider-os/openstack-cloud-controller-manager: v1.35.0
       provider-os/cinder-csi-plugin: v1.35.0
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.35.0
       sig-storage/csi-provisioner: v6.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 36
@@ -99,6 +104,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.36.1
       provider-os/openstack-cloud-controller-manager: v1.36.0
       provider-os/cinder-csi-plugin: v1.36.0
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.36.0
       sig-storage/csi-provisioner: v6.3.0
       networking/kube-network-policies: v0.8.0
   - minor: 37
@@ -112,6 +118,7 @@ minors:
       provider-aws/cloud-controller-manager: v1.37.0
       provider-os/openstack-cloud-controller-manager: v1.37.1
       provider-os/cinder-csi-plugin: v1.37.1
+      cloud-pv-vsphere/cloud-provider-vsphere: v1.36.0
       sig-storage/csi-provisioner: v6.3.0
       networking/kube-network-policies: v0.8.0
 # The oldest etcd that may be upgraded to each minor version of etcd.

@@ -18,7 +18,7 @@ func TestAClusterWhosePlaneIsLostIsAdoptedByItsID(t *testing.T) {
 	user.Run("create cluster shop --version %s --workers 1 --timeout 5m", newVersion)
 	admin, _ := user.SaveKubeconfig("kubeconfig shop")
 	w, id := connect(t, user, "shop"), user.Cluster("shop").Status.Ledger.Owner
-	w.await("get secrets -n kube-system", "slipway-cluster")
+	w.await("get secret slipway-cluster -n kube-system -o name", "secret/slipway-cluster")
 	lab.AwaitPods(t, w)
 	user.Run("plane stop")
 	lab.Check(t, os.RemoveAll(user.State))

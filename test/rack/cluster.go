@@ -4,6 +4,7 @@ package rack
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
@@ -35,8 +36,8 @@ func Finish(t testing.TB, user *lab.User) kubernetes.Interface {
 		}
 		return errors.New(user.Run("why cluster shop"))
 	})
-	for _, machine := range user.Machines("") {
-		if id := machine.Status.Ledger.ID("host"); providerIDs[machine.Name] != machine.Spec.ProviderID || !strings.HasSuffix(machine.Spec.ProviderID, "/"+id) {
+	for _, machine := range user.Machines("--cluster shop") {
+		if id := cmp.Or(machine.Status.Ledger.Output("host", "biosUUID"), machine.Status.Ledger.ID("host")); providerIDs[machine.Name] != machine.Spec.ProviderID || !strings.HasSuffix(machine.Spec.ProviderID, "/"+id) {
 			t.Errorf("host %s is machine %q, and node %q", id, machine.Spec.ProviderID, providerIDs[machine.Name])
 		}
 	}

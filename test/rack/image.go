@@ -20,7 +20,7 @@ if [[ $1 == init || $1 == join ]]; then
   sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/containerd/config.toml
   systemctl restart containerd
   address=$(</etc/cloud-address)
-  ip address add "${address}/16" dev eth0
+  ip -o address | grep -qF " ${address}/" || ip address add "${address}/16" dev eth0
   endpoint="\"localAPIEndpoint\":{\"advertiseAddress\":\"${address}\"}"
   sed -i "s/\"kind\":\"InitConfiguration\"/&,${endpoint}/; s/\"controlPlane\":{}/\"controlPlane\":{${endpoint}}/" /var/lib/slipway/kubeadm.yaml
   sed -i "s/\(\"node-ip\",\"value\":\"\)[0-9.]*/\1${address}/" /var/lib/slipway/kubeadm.yaml
@@ -52,6 +52,9 @@ const podNetwork = `{"cniVersion": "1.0.0", "name": "rack", "plugins": [
 // prepareImage turns a local node's disk into what a cloud's image would be to the user data.
 func (r *Rack) prepareImage(disk host.Disk, instance Instance, address netip.Addr) (err error) {
 	mirror := fmt.Sprintf("server = %q\n[host.%[1]q]\n", r.Registry())
+	for name, script := range instance.Programs {
+		err = cmp.Or(err, disk.WriteFile("/usr/local/bin/"+name, 0o755, []byte(script)))
+	}
 	const nothing = "#!/bin/sh\n"
 	for path, content := range map[string]string{
 		"/etc/hosts":         fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", address, instance.Name),

@@ -47,6 +47,10 @@ type Instance struct {
 	UserData func() []byte
 	// Metadata answers at 169.254.169.254, on the host's own loopback.
 	Metadata http.Handler
+	// Leased, if set, is told the address that the rack gives a host which has no Address.
+	Leased func(address string)
+	// Programs are scripts that its image has, by name.
+	Programs map[string]string
 	// Serves is true if the cloud would send it what comes to the API's address.
 	Serves bool
 	// Virtual is true for one that boots a stock image in a virtual machine. Only one may.
@@ -57,6 +61,8 @@ type Instance struct {
 type Cloud struct {
 	// Look returns the API's IP address, if it has one yet, and the instances.
 	Look func() (address string, instances []Instance, err error)
+	// OwnEndpoint is true if the hosts keep the API's address themselves.
+	OwnEndpoint bool
 	// Reachable are TCP addresses of the suite's loopback that each host has on its own too.
 	Reachable []string
 	// Programs are served as images, besides those of the cache.
@@ -146,7 +152,7 @@ func (r *Rack) follow(ctx context.Context) error {
 		r.api = address
 		err = r.serveAPI(ctx)
 	}
-	if err != nil || r.api == "" {
+	if err != nil || r.api == "" && !r.cloud.OwnEndpoint {
 		return err
 	}
 	r.mutex.Lock()
@@ -180,7 +186,10 @@ func (r *Rack) boot(ctx context.Context, instance Instance) error {
 		return r.bootVirtual(ctx, m, instance)
 	}
 	// A virtual machine's connections start on this machine, which has no other way to the cloud's addresses.
-	if _, err := lab.Output(exec.CommandContext(ctx, "ip", "route", "replace", instance.Address, "via", m.address.String())); err != nil {
+	if instance.Leased != nil {
+		instance.Address = m.address.String()
+		instance.Leased(instance.Address)
+	} else if _, err := lab.Output(exec.CommandContext(ctx, "ip", "route", "replace", instance.Address, "via", m.address.String())); err != nil {
 		return err
 	}
 	unpacked, err := gzip.NewReader(bytes.NewReader(instance.UserData()))
@@ -189,6 +198,9 @@ func (r *Rack) boot(ctx context.Context, instance Instance) error {
 	}
 	script, err := io.ReadAll(unpacked)
 	disk, layers := host.Disk(r.folder(instance.ID+"-disk")), r.images.Layers(Version)
+	if bytes.Contains(script, []byte(EarlierVersion)) {
+		layers = r.images.Layers(EarlierVersion)
+	}
 	if err == nil && IsCloudConfig(script) {
 		layers = r.images.Layers(EarlierVersion)
 		script, err = r.asScript(script, instance)
@@ -230,6 +242,11 @@ func (r *Rack) Console(id string) []byte {
 func (r *Rack) Listens(id string) bool {
 	listens, _ := r.listening.Load(id)
 	return listens == true
+}
+
+// FreeAddress returns one of the last of the hosts' subnet, which no host gets.
+func (r *Rack) FreeAddress(number int) netip.Addr {
+	return r.subnet.Hosts()[len(r.subnet.Hosts())-1-number]
 }
 
 // Registry returns the URL at which the hosts get all images.

@@ -915,12 +915,157 @@ spec:
                                 maxProperties: 16
                                 type: object
                             type: object
+                          vsphere:
+                            description: vsphere is a virtual machine.
+                            properties:
+                              clone:
+                                description: clone is Full by default. Linked starts
+                                  from the template's current snapshot, and Auto does
+                                  that if there is one.
+                                enum:
+                                - Full
+                                - Linked
+                                - Auto
+                                maxLength: 6
+                                type: string
+                              cpus:
+                                description: cpus is by default the template's count.
+                                  A control plane needs two.
+                                format: int32
+                                minimum: 1
+                                type: integer
+                              dataDisksGiB:
+                                description: dataDisksGiB are the sizes of more disks,
+                                  which are thin and empty, and go with the machine.
+                                items:
+                                  format: int32
+                                  minimum: 1
+                                  type: integer
+                                maxItems: 8
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              datastore:
+                                description: datastore is by default the emptiest
+                                  that fits the storage policy, or with none the template's.
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                              diskGiB:
+                                description: diskGiB grows the first disk of a full
+                                  clone.
+                                format: int32
+                                minimum: 1
+                                type: integer
+                              folder:
+                                description: folder is by default the datacenter's
+                                  own.
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                              libraryItem:
+                                description: libraryItem is a VM template in a content
+                                  library, as LIBRARY/ITEM.
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                              memoryMiB:
+                                description: memoryMiB is by default the template's.
+                                format: int32
+                                minimum: 512
+                                multipleOf: 4
+                                type: integer
+                              networks:
+                                description: networks each get an adapter, and the
+                                  first has the node's address. By default the template's
+                                  adapters stay, with DHCP.
+                                items:
+                                  description: VSphereNetwork is a network adapter.
+                                  properties:
+                                    name:
+                                      description: name is that of a port group.
+                                      maxLength: 512
+                                      minLength: 1
+                                      type: string
+                                    static:
+                                      description: static gives it an address from
+                                        a range, in place of DHCP.
+                                      properties:
+                                        dnsServers:
+                                          description: dnsServers are the machine's
+                                            resolvers.
+                                          items:
+                                            description: IPv4 is an address.
+                                            maxLength: 15
+                                            pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
+                                            type: string
+                                          maxItems: 3
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        first:
+                                          description: first is the lowest that is
+                                            given out.
+                                          maxLength: 15
+                                          pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
+                                          type: string
+                                        gateway:
+                                          description: gateway is the default route.
+                                          maxLength: 15
+                                          pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
+                                          type: string
+                                        last:
+                                          description: last is the highest.
+                                          maxLength: 15
+                                          pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
+                                          type: string
+                                        prefixLength:
+                                          description: prefixLength is that of their
+                                            subnet.
+                                          format: int32
+                                          maximum: 30
+                                          minimum: 8
+                                          type: integer
+                                      required:
+                                      - first
+                                      - last
+                                      - prefixLength
+                                      type: object
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 4
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              resourcePool:
+                                description: resourcePool is by default the only one
+                                  that there is. That of a compute cluster is CLUSTER/Resources.
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                              storagePolicy:
+                                description: storagePolicy is the name of a VM storage
+                                  policy.
+                                maxLength: 255
+                                type: string
+                              template:
+                                description: template must be Debian or Ubuntu, with
+                                  cloud-init and open-vm-tools.
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set either template or libraryItem
+                              rule: has(self.template) != has(self.libraryItem)
+                            - message: a linked clone has its template's disk; remove
+                                diskGiB, or set clone to Full
+                              rule: '!has(self.diskGiB) || !has(self.clone) || self.clone
+                                != ''Linked'''
                         type: object
                         x-kubernetes-validations:
                         - message: 'set exactly one provider, such as local: {} or
                             sim: {}'
                           rule: '[has(self.aws), has(self.eks), has(self.openstack),
-                            has(self.ssh), has(self.local), has(self.sim)].exists_one(set,
+                            has(self.vsphere), has(self.ssh), has(self.local), has(self.sim)].exists_one(set,
                             set)'
                       providerID:
                         description: providerID is the provider's name for the host,

@@ -111,6 +111,12 @@ spec:
                         description: secretName names the Secret with the credentials.
                           With none, the controllers' own are used.
                         type: string
+                      server:
+                        description: server is the address of a vCenter.
+                        type: string
+                      thumbprint:
+                        description: thumbprint pins that server's certificate.
+                        type: string
                       user:
                         description: user is who logs in to SSH hosts.
                         type: string

@@ -28,6 +28,10 @@ type Cloud struct {
 	DriverImage          string
 	// ProvisionerArgs run the driver's one controller, and NodeArgs its part on each node.
 	ProvisionerArgs, NodeArgs []string
+	// ProvisionerEnv and NodeEnv are their variables. A value may have $(CSI_NODE_NAME).
+	ProvisionerEnv, NodeEnv map[string]string
+	// ProvisionerImage is for a driver that does not work with the usual one.
+	ProvisionerImage string
 	// NodesOnHostNetwork is for a driver that has to reach the metadata service from each node.
 	NodesOnHostNetwork bool
 
@@ -63,6 +67,9 @@ func Manifests(cluster *v1alpha1.Cluster, cloud Cloud) []byte {
 		Cloud
 		Provisioner, Pods string
 	}{Cloud: cloud, Provisioner: Minor(cluster).Image("sig-storage/csi-provisioner")}
+	if cloud.ProvisionerImage != "" {
+		values.Provisioner = cloud.ProvisionerImage
+	}
 	names := []string{"controller.yaml"}
 	if !cloud.NoVolumes {
 		names = append(names, "volumes.yaml")

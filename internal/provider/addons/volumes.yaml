@@ -81,7 +81,7 @@ spec:
         - name: driver
           image: {{json .DriverImage}}
           args: {{json .ProvisionerArgs}}
-          env: [{name: CSI_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
+          env: [{name: CSI_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}{{range $name, $value := .ProvisionerEnv}}, {name: {{json $name}}, value: {{json $value}}}{{end}}]
           volumeMounts: [{name: socket, mountPath: /csi}, {name: config, mountPath: /etc/cloud, readOnly: true}]
         - name: provisioner
           image: {{json .Provisioner}}
@@ -113,7 +113,7 @@ spec:
         - name: driver
           image: {{json .DriverImage}}
           args: {{json .NodeArgs}}
-          env: [{name: CSI_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
+          env: [{name: CSI_NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}{{range $name, $value := .NodeEnv}}, {name: {{json $name}}, value: {{json $value}}}{{end}}]
           securityContext: {privileged: true}
           volumeMounts:
             - {name: socket, mountPath: /csi}

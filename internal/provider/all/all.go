@@ -8,6 +8,7 @@ import (
 	"slipway.dev/slipway/internal/provider/openstack"
 	"slipway.dev/slipway/internal/provider/sim"
 	"slipway.dev/slipway/internal/provider/ssh"
+	"slipway.dev/slipway/internal/provider/vsphere"
 )
 
 // Providers has every provider.
@@ -15,6 +16,7 @@ var Providers = provider.Catalog{
 	aws.Describe(),
 	aws.DescribeEKS(),
 	openstack.Describe(),
+	vsphere.Describe(),
 	ssh.Describe(),
 	local.Describe(),
 	sim.Describe(),

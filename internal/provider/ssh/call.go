@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/engine"
+	"slipway.dev/slipway/internal/provider/virtualip"
 )
 
 //go:embed scripts
@@ -33,7 +34,7 @@ var library = sync.OnceValue(func() (all string) {
 		utilruntime.Must(err)
 		all += string(script)
 	}
-	return all
+	return all + virtualip.Functions
 })
 
 // shell reads the library and a call from its input, so that nothing of them shows in the host's list of

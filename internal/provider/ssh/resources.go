@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"net/netip"
 	"strconv"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/bootstrap"
 	"slipway.dev/slipway/internal/engine"
 	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/provider/virtualip"
 )
 
 // MachineResources implements provider.Provider.
@@ -95,7 +95,7 @@ func (p *Provider) startingFiles(cluster *v1alpha1.Cluster, machine *v1alpha1.Ma
 	set("containerd_root", "/var/lib/containerd/slipway")
 	set("shared_kernel", strconv.FormatBool(cluster.Spec.Provider.SSH.SharedKernel))
 	set("virtual_ip", cluster.Spec.Provider.SSH.Endpoint.VirtualIP)
-	set("lease", strconv.FormatUint(1+uint64(crc32.ChecksumIEEE([]byte(machine.Status.Ledger.Owner))), 10))
+	set("lease", virtualip.Lease(machine.Status.Ledger.Owner))
 	private := data.Private
 	if pods := routedPods(cluster); pods.IsValid() && address.IsValid() {
 		set("pods", pods.String())

@@ -88,8 +88,6 @@ route_pods() {
   fi
 }
 
-device_of() { ip -4 -o address show to "$1" | sed -n '1s/^[0-9]*: \([^ @]*\).*/\1/p'; }
-
 load_settings() {
   set -a
   # shellcheck source=/dev/null

@@ -1,0 +1,74 @@
+package vsphere
+
+import (
+	"fmt"
+	"net/netip"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/folders"
+	"slipway.dev/slipway/internal/provider"
+	"slipway.dev/slipway/internal/validate"
+	"slipway.dev/slipway/internal/workload"
+)
+
+// Describe returns the provider's descriptor.
+func Describe() provider.Descriptor {
+	return provider.Descriptor{
+		Name:     "vsphere",
+		New:      func(folders.Folders) provider.Provider { return vCenter{sessions: &provider.Sessions[*session]{}} },
+		NewFlags: func() provider.Flags { return &flags{} },
+		FlagOf: []provider.FieldFlag{
+			{Field: ".server", Flag: "--vcenter"}, {Field: ".thumbprint", Flag: "--thumbprint"}, {Field: ".virtualIP", Flag: "--virtual-ip"},
+			{Field: ".endpoint", Flag: "--endpoint"}, {Field: ".cpus", Flag: "--cpus"}, {Field: ".memoryMiB", Flag: "--memory-mib"}, {Field: ".diskGiB", Flag: "--disk-gib"},
+		},
+		Secret:  &provider.SecretForm{Keys: secretKeys, Source: "your environment"},
+		LogOut:  logOutAll,
+		Doctor:  examine,
+		Rules:   validate.Rules{Cluster: checkCluster, Machines: checkMachines},
+		Drivers: workload.Drivers{VolumeID: volumeID},
+	}
+}
+
+// Descriptor implements provider.Provider.
+func (vCenter) Descriptor() provider.Descriptor { return Describe() }
+
+func checkCluster(cluster *v1alpha1.Cluster) (findings []validate.Finding) {
+	spec := cluster.Spec.Provider.VSphere
+	for i, domain := range spec.FailureDomains {
+		findings = append(findings, checkRanges(domain.Networks, fmt.Sprintf("spec.provider.vsphere.failureDomains[%d]", i))...)
+	}
+	if address := spec.Endpoint.VirtualIP; address != "" {
+		for _, block := range validate.Overlapping(cluster, v1alpha1.CIDR(address+"/32")) {
+			findings = append(findings, validate.Mistakef("spec.provider.vsphere.endpoint.virtualIP", "it is in %s of spec.clusterNetwork: choose ranges that are apart from the machines' network", block))
+		}
+	}
+	return findings
+}
+
+func checkMachines(settings *v1alpha1.MachineSettings, path string) []validate.Finding {
+	if settings.Provider == nil {
+		return []validate.Finding{validate.Mistakef(path+".provider", "vSphere has no default template: set provider.vsphere.template")}
+	} else if settings.Provider.VSphere == nil {
+		return nil
+	}
+	return checkRanges(settings.Provider.VSphere.Networks, path+".provider.vsphere")
+}
+
+func checkRanges(networks []v1alpha1.VSphereNetwork, path string) (findings []validate.Finding) {
+	for i, network := range networks {
+		static, field := network.Static, fmt.Sprintf("%s.networks[%d].static", path, i)
+		if static == nil {
+			continue
+		}
+		first, last := parseAddress(static.First), parseAddress(static.Last)
+		switch subnet := netip.PrefixFrom(first, int(static.PrefixLength)).Masked(); {
+		case last.Less(first):
+			findings = append(findings, validate.Mistakef(field, "last is below first: swap them"))
+		case first == subnet.Addr() || !subnet.Contains(last.Next()):
+			findings = append(findings, validate.Mistakef(field, "the range has addresses that no host of %s can have: narrow it, or correct prefixLength", subnet))
+		case static.Gateway != "" && !subnet.Contains(parseAddress(static.Gateway)):
+			findings = append(findings, validate.Mistakef(field+".gateway", "it is not in %s: correct it, or prefixLength", subnet))
+		}
+	}
+	return findings
+}
