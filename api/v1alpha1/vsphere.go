@@ -115,7 +115,7 @@ type VSphereAddresses struct {
 	// +kubebuilder:validation:Maximum=30
 	PrefixLength int32 `json:"prefixLength"`
 
-	// gateway is the default route.
+	// gateway is the default route. The first network needs one, and no other has one.
 	// +optional
 	Gateway IPv4 `json:"gateway,omitempty"`
 

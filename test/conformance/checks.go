@@ -139,7 +139,10 @@ func (p *Plane) assertKeptGoing() {
 	if machines := len(p.Machines()); machines > 0 {
 		ledgers = ledgers[:machines]
 	}
-	for _, ledger := range ledgers {
+	for i, ledger := range ledgers {
+		if machines := p.Machines(); i < len(machines) && machines[i].IsControlPlane() && slices.ContainsFunc(machines, isWorker) {
+			continue // The workers go first.
+		}
 		var excused []string
 		for _, entry := range ledger.Entries {
 			if entry.Problem != nil && entry.State.MayExist() {
@@ -153,6 +156,8 @@ func (p *Plane) assertKeptGoing() {
 		}
 	}
 }
+
+func isWorker(machine *v1alpha1.Machine) bool { return !machine.IsControlPlane() }
 
 // census counts the lines of each type that a listing has gained.
 func census(before, after []string) map[string]int {

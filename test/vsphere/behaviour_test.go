@@ -5,11 +5,13 @@ package vsphere_test
 import (
 	"encoding/base64"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vmware/govmomi"
 	"github.com/vmware/govmomi/object"
 	vimsession "github.com/vmware/govmomi/session"
 	"github.com/vmware/govmomi/simulator"
@@ -169,6 +171,35 @@ func TestVolumesGoByTheirPersistentVolumes(t *testing.T) {
 	}
 	if !slices.Equal(p.Stayed, []string{"Kept volume", "Kept volume"}) {
 		t.Errorf("the delete tells of %q", p.Stayed)
+	}
+}
+
+func TestAUsersDiskInTheMachinesFolderIsDetached(t *testing.T) {
+	s := newSite(t, template)
+	p := s.Plane(t).Build()
+	vm := s.firstVM(p)
+	devices, datastore := lab.Must(vm.Device(ctx)), lab.Must(s.Finder().Datastore(ctx, vspherelab.Datastore))
+	file := s.Read(vm).Name + "/data.vmdk"
+	disk := devices.CreateDisk(lab.Must(devices.FindDiskController("")), datastore.Reference(), datastore.Path(file))
+	disk.CapacityInKB = 1024
+	lab.Check(t, vm.AddDevice(ctx, disk))
+	s.Revoke("VirtualMachine.Inventory.Delete")
+	assertWaits(t, p.Delete(), "lacks VirtualMachine.Inventory.Delete")
+	if left := lab.Must(vm.Device(ctx)).SelectByType(disk); len(left) != 1 {
+		t.Errorf("%d disks would be destroyed", len(left))
+	}
+	s.Finish(vm.Destroy(ctx))
+}
+
+func TestTheBedDestroysAnAttachedVolumeWithItsMachine(t *testing.T) {
+	s := newSite(t, template)
+	vm := s.Clone(s.VM(vspherelab.Template), "own")
+	id := s.AddVolume("shop", "pvc-1", vm)
+	s.Finish(vm.PowerOff(ctx))
+	user := lab.Must(govmomi.NewClient(ctx, &url.URL{Scheme: "https", Host: s.Address, Path: "/sdk", User: url.UserPassword(vspherelab.User, vspherelab.Password)}, true))
+	s.Finish(object.NewVirtualMachine(user.Client, vm.Reference()).Destroy(ctx))
+	if left := strings.Join(s.List(t), " "); strings.Contains(left, id+".vmdk") {
+		t.Errorf("the disk is left: %s", left)
 	}
 }
 

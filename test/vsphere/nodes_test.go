@@ -27,9 +27,9 @@ import (
 	"slipway.dev/slipway/test/vspherelab"
 )
 
-// rpctool stands in for that of open-vm-tools.
-const rpctool = `#!/bin/bash
-curl -fsS --noproxy '*' --data-binary @- http://169.254.169.254/ <<<"$1"
+// vmtoolsd stands in for that of open-vm-tools.
+const vmtoolsd = `#!/bin/bash
+curl -fsS --noproxy '*' --data-binary @- http://169.254.169.254/ <<<"$2"
 `
 
 // backdoor is how a guest reads and writes its guestinfo.
@@ -67,7 +67,7 @@ func (s *site) startRack() *rack.Rack {
 			}
 			lab.Check(s.t, json.Unmarshal(lab.Must(base64.StdEncoding.DecodeString(vspherelab.Setting(vm, "guestinfo.metadata"))), &metadata))
 			instances = append(instances, rack.Instance{
-				ID: vm.Self.Value, Name: metadata.Hostname, Metadata: s.backdoor(vm), Programs: map[string]string{"vmware-rpctool": rpctool},
+				ID: vm.Self.Value, Name: metadata.Hostname, Metadata: s.backdoor(vm), Programs: map[string]string{"vmtoolsd": vmtoolsd},
 				Leased: func(address string) { s.Report(vm, address) },
 				UserData: func() []byte {
 					data := lab.Must(base64.StdEncoding.DecodeString(vspherelab.Setting(vm, "guestinfo.userdata")))

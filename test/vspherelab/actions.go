@@ -108,8 +108,11 @@ func (v *VCenter) AddVolume(cluster, name string, vm *object.VirtualMachine) str
 		BackingObjectDetails: &cnstypes.CnsBlockBackingDetails{CnsBackingObjectDetails: cnstypes.CnsBackingObjectDetails{CapacityInMb: 1}},
 	}}))
 	id := lab.Must(cns.GetTaskResult(ctx, info)).GetCnsVolumeOperationResult().VolumeId.Id
-	if vm != nil {
-		lab.Check(v.t, vm.AttachDisk(ctx, id, datastore, lab.Must(lab.Must(vm.Device(ctx)).FindDiskController("")).GetVirtualController().Key, new(int32(9+len(lab.Must(vm.Device(ctx)).SelectByType(&types.VirtualDisk{}))))))
+	if vm != nil { // The simulator's own attach adds no device.
+		devices := lab.Must(vm.Device(ctx))
+		disk := devices.CreateDisk(lab.Must(devices.FindDiskController("")), datastore.Reference(), datastore.Path("fcd/"+id+".vmdk"))
+		disk.VDiskId = &types.ID{Id: id}
+		lab.Check(v.t, vm.AddDevice(ctx, disk))
 	}
 	return id
 }

@@ -19,7 +19,7 @@ var methodName = regexp.MustCompile(`<Body[^>]*><(\w+)`)
 func (dialect) Name(request *http.Request, body []byte) (action string, writes bool) {
 	method := methodName.FindSubmatch(body)
 	if method == nil {
-		return "rest:" + request.Method, false
+		return "http:" + request.Method, false
 	}
 	name := string(method[1])
 	return "vim:" + name, strings.HasSuffix(name, "_Task") || name == "CnsDeleteVolume"
@@ -35,6 +35,8 @@ func (dialect) Refuse(_ *http.Request, action string, mishap wire.Mishap) *http.
 	switch {
 	case mishap == wire.Throttle: // That is the proxy in front of vCenter.
 		answer.WriteHeader(http.StatusServiceUnavailable)
+	case mishap == wire.Deny && strings.HasPrefix(action, "http:"): // The list of API versions is open to all.
+		return nil
 	case mishap == wire.Deny:
 		answer.WriteHeader(http.StatusInternalServerError)
 		fmt.Fprintf(answer, faultEnvelope, "NoPermission", "<privilegeId>"+action+"</privilegeId>")

@@ -32,6 +32,8 @@ type Cloud struct {
 	ProvisionerEnv, NodeEnv map[string]string
 	// ProvisionerImage is for a driver that does not work with the usual one.
 	ProvisionerImage string
+	// NoClaimNames is for a driver that refuses to be told the names of a volume's claim.
+	NoClaimNames bool
 	// NodesOnHostNetwork is for a driver that has to reach the metadata service from each node.
 	NodesOnHostNetwork bool
 

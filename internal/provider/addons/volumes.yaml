@@ -67,6 +67,7 @@ kind: Deployment
 metadata: {name: csi-controller, namespace: kube-system}
 spec:
   selector: {matchLabels: {k8s-app: csi-controller}}
+  strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}} # Two on one host would want the same ports.
   template:
     metadata:
       labels: {k8s-app: csi-controller}
@@ -85,7 +86,7 @@ spec:
           volumeMounts: [{name: socket, mountPath: /csi}, {name: config, mountPath: /etc/cloud, readOnly: true}]
         - name: provisioner
           image: {{json .Provisioner}}
-          args: [--csi-address=/csi/csi.sock, --leader-election, --timeout=3m, --extra-create-metadata, --default-fstype=ext4]
+          args: [--csi-address=/csi/csi.sock, --leader-election, --timeout=3m,{{if not .NoClaimNames}} --extra-create-metadata,{{end}} --default-fstype=ext4]
           volumeMounts: [{name: socket, mountPath: /csi}]
         - name: attacher
           image: registry.k8s.io/sig-storage/csi-attacher:v4.10.0

@@ -28,7 +28,15 @@ const (
 	provisionerImage = "registry.k8s.io/sig-storage/csi-provisioner:v4.0.1"
 )
 
-// controllerServer is a vCenter in the configuration of the cloud controller.
+// controllerConfig is the configuration of the cloud controller.
+type controllerConfig struct {
+	Servers map[string]controllerServer `json:"vcenter"`
+	Nodes   struct {
+		NotInternal string `json:"excludeInternalNetworkSubnetCidr"`
+		NotExternal string `json:"excludeExternalNetworkSubnetCidr"`
+	} `json:"nodes,omitzero"`
+}
+
 type controllerServer struct {
 	Server      string   `json:"server"`
 	Port        int      `json:"port"`
@@ -45,10 +53,14 @@ func (s *session) driverConfig(cluster *v1alpha1.Cluster) map[string][]byte {
 	datacenter := strings.TrimPrefix(cluster.Status.Ledger.Output(datacenterType, pathOutput), "/")
 	server := controllerServer{Server: host, Port: port, User: s.username, Password: s.password, Thumbprint: strings.ToUpper(s.access.Thumbprint), Datacenters: []string{datacenter}}
 	config := map[string][]byte{}
-	if len(s.ca) > 0 {
+	if len(s.ca) > 0 && server.Thumbprint == "" { // The driver would prefer it to the pin.
 		config[caKey], server.CAFile = s.ca, addons.ConfigDir+"/"+caKey
 	}
-	config["controller.conf"], _ = yaml.Marshal(map[string]map[string]controllerServer{"vcenter": {host: server}}) // It has only plain values.
+	controller := controllerConfig{Servers: map[string]controllerServer{host: server}}
+	if address := cluster.Spec.Provider.VSphere.Endpoint.VirtualIP; address != "" { // It would pass for its holder's own.
+		controller.Nodes.NotInternal, controller.Nodes.NotExternal = address+"/32", address+"/32"
+	}
+	config["controller.conf"], _ = yaml.Marshal(controller) // It has only plain values.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`).Replace
 	config["csi.conf"] = fmt.Appendf(nil, `[Global]
 cluster-id = "%s"
@@ -68,7 +80,7 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 	config := s.driverConfig(cluster)
 	// The revision is in the pods' specs, where a plain hash would let readers guess at the password.
 	hash := hmac.New(sha256.New, []byte(s.secretUID))
-	hash.Write(slices.Concat(config["csi.conf"], s.ca))
+	hash.Write(slices.Concat(config["csi.conf"], config["controller.conf"], s.ca))
 	revision := fmt.Sprintf("%.8x", hash.Sum(nil))
 
 	features := []string{"--fss-name=vsphere-csi-features", "--fss-namespace=kube-system"}
@@ -79,7 +91,7 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 	manifests := addons.Manifests(cluster, addons.Cloud{
 		ControllerImage: addons.Minor(cluster).Image("cloud-pv-vsphere/cloud-provider-vsphere"),
 		ControllerArgs:  []string{"--cloud-provider=vsphere", "--cloud-config=" + addons.ConfigDir + "/controller.conf", "--bind-address=127.0.0.1"},
-		Driver:          csiDriver, StorageClass: "vsphere", DriverImage: driverImage, ProvisionerImage: provisionerImage,
+		Driver:          csiDriver, StorageClass: "vsphere", DriverImage: driverImage, ProvisionerImage: provisionerImage, NoClaimNames: true,
 		ProvisionerArgs: features, ProvisionerEnv: variables("controller", map[string]string{"VSPHERE_CSI_CONFIG": addons.ConfigDir + "/csi.conf"}),
 		NodeArgs: features, NodeEnv: variables("node", map[string]string{"NODE_NAME": "$(CSI_NODE_NAME)", "MAX_VOLUMES_PER_NODE": "59", "X_CSI_SPEC_REQ_VALIDATION": "false"}),
 		NodesOnHostNetwork: true, Config: config, ConfigRevision: revision,

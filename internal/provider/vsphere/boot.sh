@@ -7,18 +7,22 @@ mkdir -p "${state}"
 log=${state}/bootstrap.log
 touch "${log}"
 
-publish() { vmware-rpctool "info-set guestinfo.slipway.log $(tail -c 24000 "${log}" | base64 -w 0)" >/dev/null || true; }
+publish() { vmtoolsd --cmd "info-set guestinfo.slipway.log $(tail -c 24000 "${log}" | base64 -w 0)" >/dev/null || true; }
 
 trap 'echo "slipway-bootstrap: failed with status $? at: read guestinfo" >>"${log}" && publish' EXIT
 
 take_files() {
   local files
-  files=$(vmware-rpctool 'info-get guestinfo.slipway.files' 2>/dev/null) || return 0
+  files=$(vmtoolsd --cmd 'info-get guestinfo.slipway.files' 2>/dev/null) || return 0
   if [[ ${files} != *[[:alnum:]]* ]]; then return; fi
   printf %s "${files}" | base64 -d | tar -xzpC /
   # No pod runs yet. A guest cannot remove a key, or give it an empty value.
-  vmware-rpctool 'info-set guestinfo.slipway.files -' >/dev/null || true
+  vmtoolsd --cmd 'info-set guestinfo.slipway.files -' >/dev/null || true
 }
+
+# vmxnet3 spoils the checksums of packets in a tunnel that it does not know.
+mkdir -p /etc/systemd/network
+printf '%s\n' '[Match]' 'OriginalName=flannel.*' '[Link]' 'TransmitChecksumOffload=false' >/etc/systemd/network/10-flannel.link
 
 add_virtual_ip() { # address lease functions
   cat >"${state}/virtual-ip.sh" <<END
@@ -41,7 +45,7 @@ END
 run_and_publish() { # script
   local status=0
   take_files
-  provider_id=$(vmware-rpctool 'info-get guestinfo.slipway.provider-id')
+  provider_id=$(vmtoolsd --cmd 'info-get guestinfo.slipway.provider-id')
   export provider_id
   trap - EXIT
   # The script has a join token, so it is in no file and no argument.

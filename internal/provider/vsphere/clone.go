@@ -81,6 +81,16 @@ func (at *site) cloneSpec(ctx context.Context, settings v1alpha1.VSphereMachine)
 	if err != nil {
 		return spec, err
 	}
+	if at.policy != "" { // That of the location is for the machine's own files alone.
+		for _, disk := range object.VirtualDeviceList(at.template.Config.Hardware.Device).SelectByType(&types.VirtualDisk{}) {
+			spec.Location.Disk = append(spec.Location.Disk, types.VirtualMachineRelocateSpecDiskLocator{
+				DiskId: disk.GetVirtualDevice().Key, Datastore: *at.datastore, DiskMoveType: spec.Location.DiskMoveType, Profile: spec.Location.Profile,
+			})
+		}
+		for _, change := range disks {
+			change.GetVirtualDeviceConfigSpec().Profile = spec.Location.Profile
+		}
+	}
 	adapters, err := at.adapterChanges(ctx)
 	spec.Config.DeviceChange = slices.Concat(disks, adapters)
 	return spec, err

@@ -62,6 +62,10 @@ func checkRanges(networks []v1alpha1.VSphereNetwork, path string) (findings []va
 		}
 		first, last := parseAddress(static.First), parseAddress(static.Last)
 		switch subnet := netip.PrefixFrom(first, int(static.PrefixLength)).Masked(); {
+		case networks[0].Static == nil:
+			findings = append(findings, validate.Mistakef(field, "the cloud controller would take this address for the node's: give the first network a range too, or use DHCP"))
+		case (i == 0) != (static.Gateway != ""):
+			findings = append(findings, validate.Mistakef(field+".gateway", "the node's address is that of the default route: give the first network a gateway, and no other"))
 		case last.Less(first):
 			findings = append(findings, validate.Mistakef(field, "last is below first: swap them"))
 		case first == subnet.Addr() || !subnet.Contains(last.Next()):

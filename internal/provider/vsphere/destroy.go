@@ -1,8 +1,10 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"path"
+	"slices"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
@@ -22,7 +24,7 @@ func (s *session) destroy(ctx context.Context, ref engine.Ref, id string) error 
 	case err != nil || seen == nil:
 		return err
 	case seen.Status == engine.Starting:
-		return engine.Errorf(v1alpha1.Pending, "its clone, %s, has to end first", seen.Outputs[taskOutput])
+		return engine.Errorf(v1alpha1.Pending, "its clone, %s, has to end first", cmp.Or(seen.Outputs[taskOutput], "whose task is not listed"))
 	case seen.Outputs[objectOutput] == "": // A clone that has failed leaves nothing.
 		return nil
 	default:
@@ -62,22 +64,31 @@ func (s *session) powerOffAndDestroy(ctx context.Context, machine *object.Virtua
 	return finish(ctx)(machine.Destroy(ctx))
 }
 
-// attachedDisks returns those that are not the machine's own: first class disks, and any whose file is in another's folder.
+// attachedDisks returns those that are not the machine's own.
 func (v *vm) attachedDisks() (attached []types.BaseVirtualDevice) {
 	if v.Config == nil {
 		return nil
 	}
 	for _, device := range v.Config.Hardware.Device {
-		disk, isDisk := device.(*types.VirtualDisk)
-		if !isDisk {
-			continue
-		}
-		file, hasFile := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo)
-		if disk.VDiskId != nil || !hasFile || folderOf(file.GetVirtualDeviceFileBackingInfo().FileName) != folderOf(v.Config.Files.VmPathName) {
+		if disk, isDisk := device.(*types.VirtualDisk); isDisk && !v.owns(disk) {
 			attached = append(attached, disk)
 		}
 	}
 	return attached
+}
+
+// owns goes by the folder only for a machine that has no record, since a move to another datastore gathers all disks in one.
+func (v *vm) owns(disk *types.VirtualDisk) bool {
+	file, hasFile := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo)
+	switch {
+	case disk.VDiskId != nil || !hasFile: // The driver's volumes are first class disks.
+		return false
+	case v.mark.Disks != nil:
+		return slices.Contains(v.mark.Disks, disk.Key)
+	case v.mark.HoldsKeys: // It has never been started.
+		return true
+	}
+	return folderOf(file.GetVirtualDeviceFileBackingInfo().FileName) == folderOf(v.Config.Files.VmPathName)
 }
 
 // folderOf leaves out the datastore: a disk that is moved to another gets a folder of the same name.

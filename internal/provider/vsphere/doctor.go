@@ -82,7 +82,7 @@ func (p vCenter) Preflight(ctx context.Context, cluster *v1alpha1.Cluster) (all 
 		}
 		for _, domain := range domains {
 			for _, check := range p.checkSite(ctx, spec.Datacenter, settingsIn(spec, *group.Provider.VSphere, domain)) {
-				if class := engine.ClassOf(check.Err); check.Err != nil && !check.Advice && !class.Blocks() {
+				if class := engine.ClassOf(check.Err); check.Err != nil && !check.Advice && (!class.Blocks() || class == v1alpha1.Denied) {
 					check = provider.Skipped(check.Name, check.Err)
 				}
 				if check.Err = provider.WithFix(check.Err); !slices.ContainsFunc(all, func(other provider.Check) bool { return fmt.Sprint(other) == fmt.Sprint(check) }) {

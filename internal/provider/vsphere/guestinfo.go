@@ -71,9 +71,10 @@ type (
 		} `json:"match"`
 		DHCP4 bool `json:"dhcp4"`
 		// Clones of a template may share the machine ID that DHCP would otherwise go by, and would get one address.
-		DHCPIdentifier string   `json:"dhcp-identifier"`
-		Addresses      []string `json:"addresses,omitempty"`
-		Routes         []route  `json:"routes,omitempty"`
+		DHCPIdentifier string          `json:"dhcp-identifier"`
+		DHCPOverrides  map[string]bool `json:"dhcp4-overrides,omitempty"`
+		Addresses      []string        `json:"addresses,omitempty"`
+		Routes         []route         `json:"routes,omitempty"`
 		Nameservers    struct {
 			Addresses []v1alpha1.IPv4 `json:"addresses"`
 		} `json:"nameservers,omitzero"`
@@ -98,6 +99,9 @@ func (l launch) metadata(made *vm) map[string]string {
 			if static.Gateway != "" {
 				link.Routes = []route{{"0.0.0.0/0", static.Gateway}}
 			}
+		}
+		if i > 0 && link.DHCP4 { // The node's address is that of the default route.
+			link.DHCPOverrides = map[string]bool{"use-routes": false}
 		}
 		network.Ethernets[fmt.Sprint("adapter", i)] = link
 	}

@@ -55,7 +55,7 @@ func (l launch) hasBooted() bool {
 // tend takes a virtual machine from its clone to its first boot, and afterwards takes its secrets away.
 func (l launch) tend(ctx context.Context, found engine.Found, own *v1alpha1.Ledger) (engine.Found, error) {
 	again := func() (err error) {
-		seen, err := l.observeVM(ctx, found.ID, engine.Ref{Owner: own.Owner, Outputs: found.Outputs})
+		seen, err := l.observeVM(ctx, found.ID, engine.Ref{Owner: own.Owner, Name: l.machine.Name, Outputs: found.Outputs})
 		if seen != nil {
 			found.Status, found.Detail, found.Outputs = seen.Status, seen.Detail, seen.Outputs
 		}
@@ -120,7 +120,14 @@ func (l launch) start(ctx context.Context, self types.ManagedObjectReference) er
 	if err := l.claimAddresses(ctx, made); err != nil {
 		return err
 	}
-	if err := l.reconfigure(ctx, self, l.metadata(made)); err != nil {
+	if made.mark.Disks == nil {
+		for _, disk := range object.VirtualDeviceList(made.Config.Hardware.Device).SelectByType(&types.VirtualDisk{}) {
+			made.mark.Disks = append(made.mark.Disks, disk.GetVirtualDevice().Key)
+		}
+	}
+	settings := l.metadata(made)
+	settings[markKey] = made.mark.String()
+	if err := l.reconfigure(ctx, self, settings); err != nil {
 		return err
 	}
 	return finish(ctx)(object.NewVirtualMachine(client, self).PowerOn(ctx))

@@ -7,7 +7,8 @@ import (
 
 	"github.com/vmware/govmomi/cns"
 	cnstypes "github.com/vmware/govmomi/cns/types"
-	vimtask "github.com/vmware/govmomi/task"
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/vim25/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -112,8 +113,12 @@ func (s *session) deleteVolume(ctx context.Context, _ engine.Ref, id string) err
 	}
 	// The task succeeds whatever becomes of each volume.
 	result, err := cns.GetTaskResult(ctx, info)
-	if err == nil && result.GetCnsVolumeOperationResult().Fault != nil {
-		return vimtask.Error{LocalizedMethodFault: result.GetCnsVolumeOperationResult().Fault}
+	if err != nil {
+		return err
 	}
-	return err
+	refusal := result.GetCnsVolumeOperationResult().Fault
+	if refusal == nil || fault.Is(refusal, &types.NotFound{}) {
+		return nil
+	}
+	return engine.Errorf(v1alpha1.InUse, "vCenter refused to delete the volume: %s", refusal.LocalizedMessage).WithFix("remove its snapshots, and detach it from any other machine.")
 }

@@ -28,8 +28,7 @@ func recentTasks(ctx context.Context, client *vim25.Client, of types.ManagedObje
 	if err != nil {
 		return nil, err
 	}
-	var tasks []mo.Task
-	err = mo.LoadObjectContent(answer.Returnval, &tasks)
+	tasks, err := loadEach[mo.Task](answer.Returnval)
 	return resource.Map(tasks, func(task mo.Task) types.TaskInfo { return task.Info }), err
 }
 
@@ -46,7 +45,7 @@ func (s *session) observeClone(ctx context.Context, ref engine.Ref) (failed *ite
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := recentTasks(ctx, client, *client.ServiceContent.TaskManager)
+	tasks, err := cloneCandidates(ctx, client, ref.Outputs[taskOutput])
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +61,39 @@ func (s *session) observeClone(ctx context.Context, ref engine.Ref) (failed *ite
 	return failed, nil
 }
 
+// cloneCandidates asks for a task that is known by itself, since a busy vCenter lists only its latest.
+func cloneCandidates(ctx context.Context, client *vim25.Client, recorded string) ([]types.TaskInfo, error) {
+	if recorded == "" {
+		return recentTasks(ctx, client, *client.ServiceContent.TaskManager)
+	}
+	var task mo.Task
+	err := property.DefaultCollector(client).RetrieveOne(ctx, types.ManagedObjectReference{Type: "Task", Value: recorded}, []string{"info"}, &task)
+	if isGone(err) { // vCenter forgets a task some minutes after its end.
+		return nil, nil
+	}
+	return []types.TaskInfo{task.Info}, err
+}
+
+// observeHalfMade is the second way to a clone whose answer was lost: its machine has a name long before it has a configuration.
+func (s *session) observeHalfMade(ctx context.Context, ref engine.Ref) (*item, error) {
+	all, err := retrieveAll[mo.VirtualMachine](ctx, s, "VirtualMachine", []string{"name", "config.instanceUuid"})
+	if slices.ContainsFunc(all, func(read mo.VirtualMachine) bool {
+		instance := (&vm{VirtualMachine: read}).instance()
+		return read.Name == nameOf(ref) && instance == "" || instance == instanceOf(ref.Owner)
+	}) {
+		return cloning(""), nil
+	}
+	return nil, err
+}
+
 func (s *session) isBeingDestroyed(ctx context.Context, v *vm) (bool, error) {
 	client, err := s.connect(ctx)
 	if err != nil || len(v.RecentTask) == 0 {
 		return false, err
 	}
 	tasks, err := recentTasks(ctx, client, v.Self)
-	if isGone(err) {
-		return true, nil
+	if gone, ok := faultIn(err).(*types.ManagedObjectNotFound); ok {
+		return gone.Obj == v.Self, nil
 	}
 	return slices.ContainsFunc(tasks, func(task types.TaskInfo) bool { return task.DescriptionId == "VirtualMachine.destroy" && !isOver(task) }), err
 }

@@ -53,7 +53,9 @@ type mark struct {
 	AdoptedAs string `json:"adoptedAs,omitempty"`
 	// Addresses has the static one of each adapter, or "".
 	Addresses []string `json:"addresses,omitempty"`
-	HoldsKeys bool     `json:"holdsKeys,omitempty"`
+	// Disks has the keys of those that it was made with, from its first start on.
+	Disks     []int32 `json:"disks,omitempty"`
+	HoldsKeys bool    `json:"holdsKeys,omitempty"`
 }
 
 func (m mark) String() string {
@@ -181,8 +183,24 @@ func retrieveAll[T mo.Reference](ctx context.Context, s *session, objectType str
 		return nil, err
 	}
 	defer whole.Destroy(ctx) //nolint:errcheck // It ends with the session.
-	err = whole.Retrieve(ctx, []string{objectType}, paths, &all)
-	return all, err
+	var contents []types.ObjectContent
+	if err := whole.Retrieve(ctx, []string{objectType}, paths, &contents); err != nil {
+		return nil, err
+	}
+	return loadEach[T](contents)
+}
+
+// loadEach leaves out an object that went while vCenter was listing it.
+func loadEach[T mo.Reference](contents []types.ObjectContent) (all []T, _ error) {
+	for _, content := range contents {
+		var loaded T
+		if err := mo.LoadObjectContent([]types.ObjectContent{content}, &loaded); err == nil {
+			all = append(all, loaded)
+		} else if !isGone(err) {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 func (s *session) allVMs(ctx context.Context) ([]*vm, error) {
@@ -257,6 +275,8 @@ func (s *session) observeVM(ctx context.Context, instance string, ref engine.Ref
 	found, err := s.findVM(ctx, instance, ref.Outputs[objectOutput], "recentTask")
 	if err != nil {
 		return nil, err
+	} else if found == nil && failed == nil && ref.Outputs[objectOutput]+ref.Outputs[taskOutput] == "" && !ref.Adopted {
+		return s.observeHalfMade(ctx, ref)
 	} else if found == nil {
 		return failed, nil
 	}
