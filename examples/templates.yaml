@@ -22,20 +22,20 @@ spec:
 ---
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
-metadata: {name: dev, labels: {env: dev}}
+metadata: {name: shop-dev, labels: {env: dev}}
 spec:
   template: standard
   ttl: 168h
 ---
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
-metadata: {name: staging, labels: {env: staging}}
+metadata: {name: shop-staging, labels: {env: staging}}
 spec:
   template: standard
 ---
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
-metadata: {name: prod, labels: {env: prod}}
+metadata: {name: shop-prod, labels: {env: prod}}
 spec:
   template: standard
   controlPlane: {replicas: 3}

@@ -3,7 +3,7 @@
 apiVersion: slipway.dev/v1alpha1
 kind: Cluster
 metadata:
-  name: shop
+  name: on-vsphere
 spec:
   version: v1.36.7
   provider:

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/cli/view"
@@ -89,6 +90,7 @@ func (a *app) rotate(ctx context.Context, name string, f rotateFlags) error {
 	if err := a.confirm(ctx, f.yes || underWay, fmt.Sprintf("Replace the keys of cluster %s, and each of its machines three times?", name)); err != nil {
 		return err
 	}
+	a.api = client.WithFieldOwner(a.api, "slipway-rotate") // Not apply's own, which would lift the pause, and so drop the old keys.
 	stored, err := a.store(ctx, all)
 	if err != nil {
 		return err
