@@ -136,6 +136,7 @@ type VSphereMachine struct {
 
 	// libraryItem is a VM template in a content library, as LIBRARY/ITEM.
 	// +optional
+	// +kubebuilder:validation:XValidation:rule="self.contains('/')",message="must be LIBRARY/ITEM"
 	LibraryItem InventoryPath `json:"libraryItem,omitempty"`
 
 	// clone is Full by default. Linked starts from the template's current snapshot, and Auto does that if there is one.

@@ -19,7 +19,7 @@ stopped_component() {
   local name
   for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
     if compgen -G "/var/log/pods/kube-system_${name}-*/*/*.log" >/dev/null && ! grep -qsx "${name:0:15}" /proc/[0-9]*/comm; then
-      echo "${name}" && return
+      echo "${name}" && return 0 # In a trap, a bare return has the status that sprang it.
     fi
   done
   echo kubelet

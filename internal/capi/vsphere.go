@@ -64,8 +64,7 @@ func (s *site) vSphereCluster() *v1alpha1.VSphereCluster {
 
 // vCenterOf takes a URL too.
 func vCenterOf(server string) string {
-	host, _, _ := strings.Cut(strings.TrimPrefix(server, "https://"), "/")
-	return host
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(server, "https://"), "/"), "/sdk")
 }
 
 func hasKubeVIP(o *object) bool {
@@ -87,7 +86,7 @@ func (s *site) vSphereMachine(spec *field) *v1alpha1.VSphereMachine {
 		Template: path("template"), Clone: "Auto", CPUs: spec.at("numCPUs").number(), MemoryMiB: spec.at("memoryMiB").number(), DiskGiB: spec.at("diskGiB").number(),
 		VSpherePlace: v1alpha1.VSpherePlace{Folder: path("folder"), ResourcePool: path("resourcePool"), Datastore: path("datastore"), StoragePolicy: spec.at("storagePolicyName").text()},
 	}
-	if spec.at("cloneMode").text() == "fullClone" {
+	if mode := spec.at("cloneMode"); !mode.is("linkedClone") && mode.is("fullClone") {
 		to.Clone = "Full"
 	}
 	cluster := s.cluster.Spec.Provider.VSphere

@@ -173,8 +173,14 @@ func (a *app) setUpStore(ctx context.Context, cluster *v1alpha1.Cluster, f *stor
 	if _, err := edit(ctx, a.api, cluster, change, client.DryRunAll); err != nil {
 		return console.BadInput(err)
 	}
-	if _, err := opened.List(ctx, store.SubjectOf(cluster)); err != nil {
+	stored, err := opened.List(ctx, store.SubjectOf(cluster))
+	if err != nil {
 		return fmt.Errorf("%s cannot be used, so nothing was changed: %w", f.URL, err)
+	}
+	if len(stored) > 0 {
+		if _, err := opened.Backup(ctx, stored[0]); errors.Is(err, store.ErrOtherKey) {
+			return console.BadInputf("--key-file %s: the snapshots of cluster %s in that store have another key: give its file, or for a new key another --store", f.keyFile, cluster.Name)
+		}
 	}
 	secret, err := secrets.Get(ctx, a.api, cluster, f.SecretName)
 	if err != nil {

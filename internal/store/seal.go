@@ -114,6 +114,9 @@ type readerFunc func([]byte) (int, error)
 
 func (read readerFunc) Read(data []byte) (int, error) { return read(data) }
 
+// ErrOtherKey says that none of the store's identities fits an object.
+var ErrOtherKey = errors.New("it was encrypted with another key")
+
 func (s *Store) open(ctx context.Context, key string) (io.ReadCloser, error) {
 	sealed, err := s.bucket.Open(ctx, key)
 	if err != nil {
@@ -122,7 +125,7 @@ func (s *Store) open(ctx context.Context, key string) (io.ReadCloser, error) {
 	o := &opened{ReadCloser: sealed}
 	o.clear, err = age.Decrypt(readerFunc(o.readSealed), s.identities...)
 	if _, otherKey := errors.AsType[*age.NoIdentityMatchError](err); otherKey {
-		err = errors.New("it was encrypted with another key")
+		err = ErrOtherKey
 	}
 	if err != nil {
 		sealed.Close()
@@ -150,6 +153,9 @@ func (o *opened) Read(data []byte) (int, error) {
 func (o *opened) blame(err error) error {
 	if o.failure != nil {
 		return fmt.Errorf("reading from the store: %w", o.failure)
+	}
+	if errors.Is(err, ErrOtherKey) {
+		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	return fmt.Errorf("%w: %s", ErrUnusable, err.Error())
 }

@@ -73,6 +73,12 @@ func describeAll(user *lab.User) {
 	for cluster := range strings.FieldsSeq(user.Run("get clusters -o name")) {
 		user.T.Log(user.Run("describe %s", cluster), user.Run("why %s", cluster))
 	}
+	for _, machine := range user.Machines("") {
+		if !v1alpha1.IsReady(&machine) {
+			log, _ := user.Try("logs machine %s", machine.Name) // It may have no host.
+			user.T.Log(log)
+		}
+	}
 }
 
 // workload is a cluster as its users see it.

@@ -151,7 +151,7 @@ var productionWishes = []weighted{
 		return onOne(d, "back up %s, and restore its oldest snapshot after "+delay.String(), func(w *World, cluster *v1alpha1.Cluster) {
 			w.GiveStore(cluster)
 			w.timeline.after(delay, func() {
-				if names := w.Snapshots(cluster); names != nil {
+				if names := w.Snapshots(cluster); names != nil && w.Refresh(cluster) && cluster.DeletionTimestamp == nil {
 					w.createIfAllowed(NewRestore(cluster, names[0]))
 				}
 			})

@@ -68,7 +68,7 @@ var nextVersion = v1alpha1.Version(fmt.Sprintf("v1.%d.0", FirstVersion.Minor()+1
 
 func changeTemplate(d dice) action {
 	choice, replicas := d.IntN(4), d.Int32N(3)
-	text := []string{"upgrade %s", "upgrade %s to a release whose kubeadm fails", "give the workers of %s another type", fmt.Sprint("scale the pool of %s to ", replicas)}[choice]
+	text := []string{"upgrade %s", "upgrade %s to a release whose kubeadm fails", "give the workers of %s another type", fmt.Sprintf("scale the pool of %%s to %d", replicas)}[choice]
 	return onOne(d, text, func(w *World, template *v1alpha1.ClusterTemplate) {
 		if choice == 1 {
 			w.must(w.Cloud.Configure(func(s *sim.Settings) {

@@ -21,6 +21,8 @@ type fleet struct {
 	ttlSetAt map[types.UID]time.Time
 	// destroyed has what was deleted while each cluster was.
 	destroyed map[types.UID][]sim.Resource
+	// wentFirst has the machines whose own delete had begun before their cluster's.
+	wentFirst map[string]bool
 	// failedRecordWrites counts, by subject, those that the API has failed. A delete does not wait for them.
 	failedRecordWrites map[string]int
 }
@@ -31,7 +33,7 @@ type revision struct {
 }
 
 func newFleet() fleet {
-	return fleet{map[revision][]types.UID{}, map[types.UID]time.Time{}, map[types.UID][]sim.Resource{}, map[string]int{}}
+	return fleet{map[revision][]types.UID{}, map[types.UID]time.Time{}, map[types.UID][]sim.Resource{}, map[string]bool{}, map[string]int{}}
 }
 
 func (a *audit) noteFleet(change memapi.Change) {
@@ -39,8 +41,12 @@ func (a *audit) noteFleet(change memapi.Change) {
 	if !isCluster {
 		return
 	}
-	if cluster.DeletionTimestamp == nil { // An old copy of the plane has undone its delete.
-		delete(a.destroyed, cluster.UID)
+	if change.Before != nil && change.Before.GetDeletionTimestamp() == nil && cluster.DeletionTimestamp != nil {
+		for _, machine := range memapi.All[*v1alpha1.Machine](a.API.Objects) {
+			if machine.DeletionTimestamp != nil && machine.Status.Ledger.Cluster == cluster.Status.Ledger.Owner {
+				a.wentFirst[machine.Status.Ledger.Owner] = true
+			}
+		}
 	}
 	if v1alpha1.IsReady(cluster) {
 		for key, clusters := range a.changing {
@@ -103,7 +109,7 @@ func (a *audit) checkTurnHasCome(seen v1alpha1.Rollout, written v1alpha1.Object)
 
 func (a *audit) noteDestroyed(call sim.Call, resources []sim.Resource) {
 	i := slices.IndexFunc(resources, func(resource sim.Resource) bool { return resource.ID == call.ID })
-	if cluster := a.clusterWithID(call.Ref.Cluster); i >= 0 && cluster != nil && cluster.DeletionTimestamp != nil {
+	if cluster := a.clusterWithID(call.Ref.Cluster); i >= 0 && cluster != nil && cluster.DeletionTimestamp != nil && !a.wentFirst[call.Ref.Owner] {
 		a.destroyed[cluster.UID] = append(a.destroyed[cluster.UID], resources[i])
 	}
 }

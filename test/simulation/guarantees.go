@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -334,8 +335,12 @@ func (a *audit) checkHostHoldsNoVote(call sim.Call) {
 func (a *audit) checkQuorumSurvives(call sim.Call, removeMember func() error) error {
 	had := a.hasQuorum(call.Ref.Cluster)
 	err := removeMember()
-	// A host that dies between the look at the members and the removal is beyond any controller.
-	if had && !a.hasQuorum(call.Ref.Cluster) && a.sabotaged.Before(a.moving.pass.started) {
+	restoring := slices.ContainsFunc(memapi.All[*v1alpha1.ControlPlane](a.API.Objects), func(controlPlane *v1alpha1.ControlPlane) bool {
+		cluster := a.clusterWithID(call.Ref.Cluster)
+		return cluster != nil && client.ObjectKeyFromObject(cluster) == client.ObjectKeyFromObject(controlPlane) && controlPlane.Status.Restoring != ""
+	})
+	// A host that dies between the look at the members and the removal is beyond any controller, and a restore ends them all.
+	if had && !restoring && !a.hasQuorum(call.Ref.Cluster) && a.sabotaged.Before(a.moving.pass.started) {
 		a.violate(NeverStrands, "removing etcd member %s lost the quorum", call.ID)
 	}
 	return err

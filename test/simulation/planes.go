@@ -111,6 +111,7 @@ func (w *World) CopyState() (rollBack func()) {
 		had := memapi.All[v1alpha1.Object](w.API.Objects)
 		putBack()
 		w.audit.noteRollback(had)
+		clear(w.audit.destroyed) // The receipts went back too.
 		w.wakeCollector()
 		w.Start()
 	}

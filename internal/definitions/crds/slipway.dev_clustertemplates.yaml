@@ -1148,6 +1148,9 @@ spec:
                             maxLength: 512
                             minLength: 1
                             type: string
+                            x-kubernetes-validations:
+                            - message: must be LIBRARY/ITEM
+                              rule: self.contains('/')
                           memoryMiB:
                             description: memoryMiB is by default the template's.
                             format: int32
@@ -1187,7 +1190,9 @@ spec:
                                       pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                       type: string
                                     gateway:
-                                      description: gateway is the default route.
+                                      description: gateway is the default route. The
+                                        first network needs one, and no other has
+                                        one.
                                       maxLength: 15
                                       pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                       type: string
@@ -2552,6 +2557,8 @@ spec:
                                         type: string
                                       gateway:
                                         description: gateway is the default route.
+                                          The first network needs one, and no other
+                                          has one.
                                         maxLength: 15
                                         pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                         type: string
@@ -3629,6 +3636,9 @@ spec:
                               maxLength: 512
                               minLength: 1
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be LIBRARY/ITEM
+                                rule: self.contains('/')
                             memoryMiB:
                               description: memoryMiB is by default the template's.
                               format: int32
@@ -3670,6 +3680,8 @@ spec:
                                         type: string
                                       gateway:
                                         description: gateway is the default route.
+                                          The first network needs one, and no other
+                                          has one.
                                         maxLength: 15
                                         pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                         type: string

@@ -968,6 +968,9 @@ spec:
                                 maxLength: 512
                                 minLength: 1
                                 type: string
+                                x-kubernetes-validations:
+                                - message: must be LIBRARY/ITEM
+                                  rule: self.contains('/')
                               memoryMiB:
                                 description: memoryMiB is by default the template's.
                                 format: int32
@@ -1009,6 +1012,8 @@ spec:
                                           type: string
                                         gateway:
                                           description: gateway is the default route.
+                                            The first network needs one, and no other
+                                            has one.
                                           maxLength: 15
                                           pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                           type: string

@@ -808,6 +808,9 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                        x-kubernetes-validations:
+                        - message: must be LIBRARY/ITEM
+                          rule: self.contains('/')
                       memoryMiB:
                         description: memoryMiB is by default the template's.
                         format: int32
@@ -846,7 +849,8 @@ spec:
                                   pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                   type: string
                                 gateway:
-                                  description: gateway is the default route.
+                                  description: gateway is the default route. The first
+                                    network needs one, and no other has one.
                                   maxLength: 15
                                   pattern: ^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$
                                   type: string

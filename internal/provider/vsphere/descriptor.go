@@ -42,6 +42,27 @@ func checkCluster(cluster *v1alpha1.Cluster) (findings []validate.Finding) {
 			findings = append(findings, validate.Mistakef("spec.provider.vsphere.endpoint.virtualIP", "it is in %s of spec.clusterNetwork: choose ranges that are apart from the machines' network", block))
 		}
 	}
+	for _, group := range provider.Groups(cluster) {
+		if group.Provider != nil && group.Provider.VSphere != nil {
+			findings = append(findings, checkGroup(spec, group, group.Path == "spec.controlPlane")...)
+		}
+	}
+	return findings
+}
+
+func checkGroup(spec *v1alpha1.VSphereCluster, group provider.Group, isControlPlane bool) (findings []validate.Finding) {
+	settings, path := group.Provider.VSphere, group.Path+".provider.vsphere"
+	if isControlPlane && settings.CPUs == 1 {
+		findings = append(findings, validate.Mistakef(path+".cpus", "kubeadm refuses a control plane with one processor: give it two"))
+	}
+	if len(settings.Networks) == 0 || settings.Networks[0].Static == nil {
+		return findings
+	}
+	static, virtualIP := settings.Networks[0].Static, parseAddress(v1alpha1.IPv4(spec.Endpoint.VirtualIP))
+	if subnet := netip.PrefixFrom(parseAddress(static.First), int(static.PrefixLength)).Masked(); isControlPlane && virtualIP.IsValid() &&
+		(!subnet.Contains(virtualIP) || virtualIP == parseAddress(static.Gateway)) {
+		findings = append(findings, validate.Mistakef("spec.provider.vsphere.endpoint.virtualIP", "it has to be a free address of %s, the control plane's subnet", subnet))
+	}
 	return findings
 }
 

@@ -56,6 +56,9 @@ func (s *session) explain(action string, err error) error {
 
 // faultIn returns the outermost fault of a call's or a task's error, or nil.
 func faultIn(err error) (found types.BaseMethodFault) {
+	if err == nil {
+		return nil
+	}
 	fault.In(err, func(cause types.BaseMethodFault, _ string, _ []types.LocalizableMessage) bool {
 		found = cause
 		return true
