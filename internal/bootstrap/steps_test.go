@@ -50,3 +50,10 @@ func TestEachHostChoosesItsOwnResolver(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedJoinEndsInItsComponentsLastLinesAndTheMarker(t *testing.T) {
+	output, _ := runSteps(t, "state="+t.TempDir()+"; compgen() { :; }; grep() { false; }; component_log() { echo no such file; }; begin; say 'kubeadm join'; false")
+	if tail, failed := Failure(output); !failed || !strings.Contains(tail, "etcd: no such file") {
+		t.Errorf("it printed:\n%s", output)
+	}
+}

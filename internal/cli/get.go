@@ -206,7 +206,7 @@ func (a *app) printTable(ctx context.Context, kind kinds.Kind, objects []v1alpha
 	if f.noHeaders {
 		rows = rows[1:]
 	}
-	if name := view.SimulatedOn(objects...); name != "" && !(f.watch && f.noHeaders) {
+	if name := view.SimulatedOn(objects...); name != "" && (!f.watch || !f.noHeaders) {
 		defer a.Sayf("Note: the provider %s is simulated, and runs no real machines.", name)
 	}
 	return a.Print(console.Table(rows))

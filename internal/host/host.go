@@ -104,7 +104,7 @@ func (h Host) Run(ctx context.Context, script string) (string, error) {
 	if pid == 0 {
 		return "", cmp.Or(err, errors.New("its host does not run"))
 	}
-	command := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(pid), "--all", "/bin/bash", "-c", script) //nolint:gosec // To run it is the point.
+	command := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(pid), "--all", "/bin/bash", "-c", script)
 	command.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin"}
 	output, err := command.Output()
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok {

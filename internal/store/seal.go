@@ -14,7 +14,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// IdentityKey, in a store's Secret, has what age-keygen writes. The first identity encrypts, and any decrypts.
+// IdentityKey is where a store's Secret has what age-keygen writes. The first identity encrypts, and any decrypts.
 const IdentityKey = "age.key"
 
 // Store is a bucket, and the keys to what is in it.

@@ -27,7 +27,7 @@ const redacted = "[redacted]"
 // Scrubber removes secrets from text: those that it has been shown, and what has the form of one. Its zero value is ready.
 type Scrubber struct{ known map[string]bool }
 
-const secretWord = `(?i:pass(?:word|wd|phrase)|secret|token|credential|(?:access|api|private|client)[-_]?key)`
+const secretWord = `(?i:pass(?:word|wd|phrase)|secret|token|credential|(?:access|api|private|client)[-_]?key)` //nolint:gosec // It is a pattern.
 
 var (
 	// assignment is how files and commands hold secrets. Its second part is the value.

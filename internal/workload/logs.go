@@ -40,7 +40,13 @@ func Log(ctx context.Context, client kubernetes.Interface, nodeName, component s
 	}
 	log, err := pods.GetLogs(name, &corev1.PodLogOptions{}).DoRaw(ctx)
 	if err == nil && pod.Status.Phase == corev1.PodFailed {
-		return "", errors.New(cmp.Or(strings.TrimSpace(string(log)), pod.Status.Message))
+		why := cmp.Or(strings.TrimSpace(string(log)), pod.Status.Message)
+		for _, container := range pod.Status.ContainerStatuses {
+			if ended := container.State.Terminated; ended != nil {
+				why = cmp.Or(why, ended.Message, fmt.Sprint("the pod that reads the log ended with status ", ended.ExitCode))
+			}
+		}
+		return "", errors.New(why)
 	}
 	return string(log), err
 }

@@ -14,10 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -80,7 +79,7 @@ func (m *Management) RunControllers(awsEnvironment []string) {
 	for _, part := range parts {
 		port := lab.FreePort(m.t)
 		m.addWebhooks(filepath.Join(programs, part), "https://127.0.0.1:"+port, ca.Cert)
-		command := exec.CommandContext(context.Background(), filepath.Join(programs, part, "manager"),
+		command := exec.CommandContext(context.Background(), filepath.Join(programs, part, "manager"), //nolint:gosec // The lab has built it.
 			"--webhook-port="+port, "--webhook-cert-dir="+certificates, "--health-addr=127.0.0.1:0", "--diagnostics-address=0", "--leader-elect=false")
 		if part == "aws" {
 			// The bed lacks the service by which the collector lists by default.

@@ -50,8 +50,8 @@ func (usual life) deleteCases() (all []testCase) {
 	add(grantedOneByOne(usual.teardownWrites), "each write of the delete is denied, then granted")
 	add(grantedOneByOne(usual.teardownReads), "each read of the delete is denied, then granted")
 	for _, resourceType := range slices.Sorted(maps.Keys(usual.types)) {
-		add(removedByHand(usual.types[resourceType], false), "%s is removed by hand", resourceType)
-		add(removedByHand(usual.types[resourceType], true), "%s is removed by hand, and that is noticed", resourceType)
+		add(removedByHand(resourceType, usual.types[resourceType], false), "%s is removed by hand", resourceType)
+		add(removedByHand(resourceType, usual.types[resourceType], true), "%s is removed by hand, and that is noticed", resourceType)
 	}
 	return all
 }
@@ -119,9 +119,10 @@ func grantedOneByOne(actions []string) func(*Plane, []string) {
 	}
 }
 
-func removedByHand(key string, noticed bool) func(*Plane, []string) {
+func removedByHand(resourceType, key string, noticed bool) func(*Plane, []string) {
 	return func(p *Plane, _ []string) {
 		whole := p.Build().bed.List(p.t)
+		key := p.keyLike(resourceType, key)
 		owner, was := p.ownerOf(key)
 		p.RemoveByHand(key)
 		if slices.Equal(whole, p.bed.List(p.t)) {
@@ -138,6 +139,20 @@ func removedByHand(key string, noticed bool) func(*Plane, []string) {
 			p.Run(func() bool { rounds++; return rounds > 30 })
 		}
 	}
+}
+
+// keyLike returns another key of the type if no ledger has this one: an adopted resource's may be made from its ID.
+func (p *Plane) keyLike(resourceType, key string) (like string) {
+	for _, ledger := range p.Ledgers() {
+		for _, entry := range ledger.Entries {
+			if entry.Key == key {
+				return key
+			} else if entry.Type == resourceType && entry.State.MayExist() {
+				like = entry.Key
+			}
+		}
+	}
+	return like
 }
 
 // ownerOf returns the object that RemoveByHand takes a resource from, and its entry.

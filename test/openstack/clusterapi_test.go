@@ -5,11 +5,9 @@ package openstack_test
 import (
 	"encoding/base64"
 	"errors"
-	"net/http"
 	"strings"
 	"text/template"
 
-	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
@@ -51,10 +49,10 @@ func (p *tenant) runCAPO(externalNetwork string) *capo {
 		return c
 	}
 	c.addNetwork()
-	balancer, err := loadbalancers.Create(ctx, p.LoadBalancer, loadbalancers.CreateOpts{Name: capoName + "-kubeapi", Description: capoDescription, VipSubnetID: c.Subnet}).Extract()
-	if gophercloud.ResponseCodeIs(err, http.StatusForbidden) {
+	if p.noBalancerRole { // The lab's own client has it.
 		return c
 	}
+	balancer, err := loadbalancers.Create(ctx, p.LoadBalancer, loadbalancers.CreateOpts{Name: capoName + "-kubeapi", Description: capoDescription, VipSubnetID: c.Subnet}).Extract()
 	lab.Check(p.t, err)
 	c.Balancer = balancer.ID
 	c.awaitBalancer()

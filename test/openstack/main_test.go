@@ -60,8 +60,9 @@ func theCloud(t testing.TB) *openstacklab.Cloud {
 type tenant struct {
 	*openstacklab.Project
 	conformance.Bed
-	t     testing.TB
-	cloud *openstacklab.Cloud
+	t              testing.TB
+	cloud          *openstacklab.Cloud
+	noBalancerRole bool
 }
 
 // newTenant has a cluster with some more of the provider's settings, and a user with all the roles that it takes.
@@ -76,7 +77,7 @@ func tenantWith(t testing.TB, settings string, roles ...string) *tenant {
 	var cluster v1alpha1.Cluster
 	lab.Check(t, yaml.UnmarshalStrict([]byte(`{metadata: {name: shop}, spec: {version: v1.34.3, controlPlane: {`+machines+`}, workers: [{name: web, replicas: 3, `+machines+`}],
 		provider: {openstack: {credentials: {secretName: cloud}, `+settings+`}}}}`), &cluster))
-	return &tenant{Project: project, t: t, cloud: cloud, Bed: conformance.Bed{
+	return &tenant{Project: project, t: t, cloud: cloud, noBalancerRole: !slices.Contains(roles, openstacklab.LoadBalancerMember), Bed: conformance.Bed{
 		Tap: tap, Cluster: &cluster, Listing: project.Listing,
 		Secrets: []*corev1.Secret{{ObjectMeta: metav1.ObjectMeta{Name: "cloud"}, Data: map[string][]byte{"clouds.yaml": project.CloudsYAML()}}},
 		Start: func() provider.Registry {

@@ -129,7 +129,7 @@ func TestAPausedClusterHasItsTurnOnceItIsResumed(t *testing.T) {
 }
 
 func TestAClusterIsHealedAndDeletedWithoutItsTemplate(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		template, cluster := w.runningFleet(v1alpha1.Waves{}), w.cluster("a")
 		w.Delete(template)
 		w.AwaitReason(template, v1alpha1.TemplateInUseReason)
@@ -168,7 +168,7 @@ func TestATTLCountsFromWhenItIsSetAndCanBeExtended(t *testing.T) {
 }
 
 func TestADeleteFinishesThoughItsReceiptCannotBeWritten(t *testing.T) {
-	scenario(t, func(t *testing.T, w *World) {
+	scenario(t, func(_ *testing.T, w *World) {
 		cluster := w.running(1, 1)
 		w.mishaps.recordsRefused = true
 		w.Delete(cluster)

@@ -23,14 +23,14 @@ import (
 	"testing"
 
 	"github.com/vmware/govmomi"
-	_ "github.com/vmware/govmomi/cns/simulator"
+	_ "github.com/vmware/govmomi/cns/simulator" // It adds its endpoint.
 	cnstypes "github.com/vmware/govmomi/cns/types"
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
-	_ "github.com/vmware/govmomi/pbm/simulator"
+	_ "github.com/vmware/govmomi/pbm/simulator" // It adds its endpoint.
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/simulator"
-	_ "github.com/vmware/govmomi/vapi/simulator"
+	_ "github.com/vmware/govmomi/vapi/simulator" // It adds its endpoint.
 	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"

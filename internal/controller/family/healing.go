@@ -20,7 +20,7 @@ func RecordHealing[T v1alpha1.Object](ctx context.Context, s *lifecycle.Scope[T]
 	if last != nil {
 		next.FailedStarts = last.FailedStarts
 	}
-	next.FailedStarts += int32(len(Names(machines, NeverCameUp)))
+	next.FailedStarts += int32(len(Names(machines, NeverCameUp))) //nolint:gosec // A pool has at most 10,000.
 	*record = next
 	if err := s.Save(ctx); err != nil {
 		*record = last

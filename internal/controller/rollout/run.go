@@ -102,7 +102,7 @@ func (r *run) lineUp(ctx context.Context) error {
 		switch {
 		case slices.Contains(r.waves.Skip, turn.Name):
 			turn.State = v1alpha1.TurnSkipped
-		case last.State == v1alpha1.TurnUpdating, last.State == v1alpha1.TurnFailed, last.State == v1alpha1.TurnUpdated && !(lacks && r.change.standing):
+		case last.State == v1alpha1.TurnUpdating, last.State == v1alpha1.TurnFailed, last.State == v1alpha1.TurnUpdated && (!lacks || !r.change.standing):
 			last.Wave = turn.Wave
 			*turn = last
 		case lacks:

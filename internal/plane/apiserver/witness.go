@@ -168,5 +168,5 @@ func describe(event *v1alpha1.HistoryEvent, request admission.Attributes, asked 
 		changed = append(changed, history.Differences("."+path[len(path)-1], was, is)...)
 	}
 	event.Action, event.Detail = v1alpha1.ChangeAction, lifecycle.Listing(changed)
-	return changed != nil && !(isCluster && leaving(cluster))
+	return changed != nil && (!isCluster || !leaving(cluster))
 }

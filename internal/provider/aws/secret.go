@@ -18,7 +18,7 @@ const (
 	secretKeyPrefix = "secret"
 	secretRoot      = "slipway/"
 	// clusterAPISecretRoot is all that the roles of an adopted cluster's machines may read.
-	clusterAPISecretRoot = "aws.cluster.x-k8s.io/"
+	clusterAPISecretRoot = "aws.cluster.x-k8s.io/" //nolint:gosec // It is a name.
 )
 
 // secretFolder is what the role of one kind of machine may read.

@@ -155,11 +155,12 @@ func (s *session) findLibraryItem(ctx context.Context, at *site, path string) er
 	}
 	defer client.Logout(ctx) //nolint:errcheck // It ends by itself in time.
 	results, err := finder.NewFinder(library.NewManager(client)).Find(ctx, "/"+strings.TrimPrefix(path, "/"))
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(results) > 1 {
+	case len(results) > 1:
 		return &find.MultipleFoundError{}
-	} else if len(results) == 0 {
+	case len(results) == 0:
 		return &find.NotFoundError{}
 	}
 	found, isItem := results[0].GetResult().(library.Item)

@@ -273,11 +273,12 @@ func (s *session) observeVM(ctx context.Context, instance string, ref engine.Ref
 		failed = clone
 	}
 	found, err := s.findVM(ctx, instance, ref.Outputs[objectOutput], "recentTask")
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if found == nil && failed == nil && ref.Outputs[objectOutput]+ref.Outputs[taskOutput] == "" && !ref.Adopted {
+	case found == nil && failed == nil && ref.Outputs[objectOutput]+ref.Outputs[taskOutput] == "" && !ref.Adopted:
 		return s.observeHalfMade(ctx, ref)
-	} else if found == nil {
+	case found == nil:
 		return failed, nil
 	}
 	it := found.item()
