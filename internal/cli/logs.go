@@ -54,7 +54,7 @@ func (a *app) logsCommand() *cobra.Command {
 	flags.BoolVarP(&f.follow, "follow", "f", false, "go on printing what is added")
 	flags.StringVar(&f.of, "of", bootstrapLog, strings.Join(components, ", "))
 	flags.IntVar(&f.tail, "tail", 1000, "how many lines of a component's log")
-	flags.StringVar(&f.image, "image", "", "on a cloud, an image with chroot, for the pod that reads the kubelet's, containerd's or the audit log")
+	flags.StringVar(&f.image, "image", "", "on a cloud, an image of busybox, for the pod that reads the kubelet's, containerd's or the audit log")
 	return command
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // Log returns the end of the log of one of a node's components, by way of the API and the node's kubelet.
-// For all but a static pod it runs a pod of an image that has chroot.
+// For all but a static pod it runs a pod of an image that has busybox.
 func Log(ctx context.Context, client kubernetes.Interface, nodeName, component string, lines int, image string) (string, error) {
 	pods := client.CoreV1().Pods(metav1.NamespaceSystem)
 	if slices.Contains(bootstrap.StaticPods, component) {
@@ -62,7 +62,7 @@ func logReader(nodeName, image, script string) *corev1.Pod {
 			Volumes: []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}},
 			Containers: []corev1.Container{{
 				// The kubelet would take $( for a variable of the pod's.
-				Name: "reader", Image: image, Command: []string{"chroot", "/host", "/bin/bash", "-c", strings.ReplaceAll(script, "$", "$$")},
+				Name: "reader", Image: image, Command: []string{"busybox", "chroot", "/host", "/bin/bash", "-c", strings.ReplaceAll(script, "$", "$$")},
 				SecurityContext: &corev1.SecurityContext{RunAsUser: new(int64(0))},
 				VolumeMounts:    []corev1.VolumeMount{{Name: "host", MountPath: "/host", ReadOnly: true}},
 			}},

@@ -48,7 +48,9 @@ func (a *audit) noteFleet(change memapi.Change) {
 			}
 		}
 	}
-	if v1alpha1.IsReady(cluster) {
+	// To replace a cluster takes it out of its turn: it is filled in anew, like one that has just been made.
+	replaced := change.Before != nil && change.Before.GetAnnotations()[v1alpha1.InheritedAnnotation] != "" && cluster.Annotations[v1alpha1.InheritedAnnotation] == ""
+	if v1alpha1.IsReady(cluster) || replaced {
 		for key, clusters := range a.changing {
 			a.changing[key] = slices.DeleteFunc(clusters, func(uid types.UID) bool { return uid == cluster.UID })
 		}
