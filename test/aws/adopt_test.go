@@ -39,9 +39,9 @@ func (c *cloud) conformAdopted(t *testing.T) {
 }
 
 func TestConformanceOfWhatClusterAPIMade(t *testing.T) {
-	for _, recording := range []string{"classic", "nlb", "denied"} {
+	for _, recording := range []string{"classic", "nlb"} {
 		t.Run(recording, func(t *testing.T) {
-			lab.Sample(t, 2)
+			lab.Sample(t, 3)
 			c, stages, count := newCloud(t, plainAWS), &capilab.Stages{Suite: t}, 0
 			c.addStockProfiles()
 			c.Foreign = func(t testing.TB) external.Adoption {

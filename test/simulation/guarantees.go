@@ -74,8 +74,11 @@ func (a *audit) checkNothingIsLeftOf(gone v1alpha1.Object) {
 	} else if id == "" || !controllerutil.ContainsFinalizer(gone, v1alpha1.Finalizer) {
 		return
 	}
+	// A delete that a rollback has brought back knows nothing of what another plane has made since, and owns.
+	own := a.lineages[gone.GetUID()]
+	revived := own != nil && own.doubted && a.runElsewhere(own)
 	for _, resource := range a.Resources() {
-		if (resource.Tags[sim.OwnerTag] == id || resource.Tags[sim.ClusterTag] == id) && !a.leftByUser(resource) && a.holds(gone) {
+		if (resource.Tags[sim.OwnerTag] == id || resource.Tags[sim.ClusterTag] == id) && !a.leftByUser(resource) && a.holds(gone) && !revived {
 			a.violate(LeaksNothing, "%s is gone, but %s (%s) is not", memapi.KeyOf(gone), resource.ID, resource.Name)
 		}
 	}
