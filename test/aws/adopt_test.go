@@ -63,7 +63,7 @@ func TestADeleteThatClusterAPIHangsInIsFinished(t *testing.T) {
 		t.Fatal("the objects of a cluster that nothing has adopted are removed")
 	}
 	half := c.List(t)
-	lab.AssertContains(t, m.adopt("--dry-run"), "shop-vpc", "load-balancer")
+	lab.AssertContains(t, m.adopt("--dry-run"), "nothing with it but delete it")
 	c.AssertListing(t, half)
 	m.adopt("--accept unconfirmed-pause")
 	lab.AssertContains(t, m.user.Run("delete cluster shop --yes --timeout 2m"), "Unchecked", "load-balancer")

@@ -85,8 +85,10 @@ func (m *Management) addKeys(cluster client.Object) {
 	for _, purpose := range bootstrap.Purposes {
 		pair := lab.Must(purpose.Generate(time.Now()))
 		lab.Check(m.t, m.Create(context.Background(), &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: cluster.GetNamespace(), Name: cluster.GetName() + "-" + string(purpose)},
-			Data:       map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
+			ObjectMeta: metav1.ObjectMeta{Namespace: cluster.GetNamespace(), Name: cluster.GetName() + "-" + string(purpose), OwnerReferences: []metav1.OwnerReference{
+				*metav1.NewControllerRef(cluster, cluster.GetObjectKind().GroupVersionKind()),
+			}},
+			Data: map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
 		}))
 	}
 }
