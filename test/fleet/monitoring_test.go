@@ -50,6 +50,7 @@ func TestTheControllersServeEachMetricThatIsAskedFor(t *testing.T) {
 	lab.Start(t, f.Command("plane", "run", "--metrics-address", address))
 	f.Await("get templates")
 	f.Run("apply -R -f %s", f.path)
+	f.Run("etcd schedule shop-001 --store %s --key-file %s/backups.key --wait=false", t.TempDir(), t.TempDir())
 	f.Run("sim fault deny network:delete")
 	f.Run("delete cluster shop-000 --yes --wait=false")
 	asked := regexp.MustCompile(`slipway_[a-z_]+`).FindAllString(string(lab.Must(os.ReadFile(alerts)))+string(lab.Must(os.ReadFile(dashboard))), -1)
