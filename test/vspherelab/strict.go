@@ -177,8 +177,30 @@ func (s *strict) CloneVMTask(call *simulator.Context, request *types.CloneVM_Tas
 		if s.change(func() { failure = s.failure }); failure != nil {
 			return nil, failure
 		}
-		return outcome(s.clone(request.This, request.Folder, request.Name, request.Spec))
+		// The simulator would give a disk that is grown its source's file.
+		var size int64
+		request.Spec.Config.DeviceChange = slices.DeleteFunc(request.Spec.Config.DeviceChange, func(each types.BaseVirtualDeviceConfigSpec) bool {
+			change := each.GetVirtualDeviceConfigSpec()
+			disk, isDisk := change.Device.(*types.VirtualDisk)
+			if isDisk = isDisk && change.Operation == types.VirtualDeviceConfigSpecOperationEdit; isDisk {
+				size = disk.CapacityInKB
+			}
+			return isDisk
+		})
+		made, failure := outcome(s.clone(request.This, request.Folder, request.Name, request.Spec))
+		if ref, ok := made.(types.ManagedObjectReference); ok && size != 0 {
+			s.growFirstDisk(object.NewVirtualMachine(s.Admin, ref), size)
+		}
+		return made, failure
 	})}}
+}
+
+func (v *VCenter) growFirstDisk(vm *object.VirtualMachine, kibibytes int64) {
+	disk, _ := lab.Must(vm.Device(ctx)).SelectByType(&types.VirtualDisk{})[0].(*types.VirtualDisk)
+	disk.CapacityInKB, disk.CapacityInBytes = kibibytes, kibibytes<<10
+	v.Finish(vm.Reconfigure(ctx, types.VirtualMachineConfigSpec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{
+		&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: disk},
+	}}))
 }
 
 func (v *VCenter) clone(source, folder types.ManagedObjectReference, name string, spec types.VirtualMachineCloneSpec) (*object.Task, error) {
