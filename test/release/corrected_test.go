@@ -13,4 +13,7 @@ type correction struct {
 
 // corrections lists the results of the release that were wrong. Any other change
 // that a transcript notices breaks users' scripts, and is to be undone, not listed.
-var corrections = []correction{}
+var corrections = []correction{{
+	transcript: "bad-input.txtar", was: "openstack, ssh", now: "openstack, vsphere, ssh",
+	reason: "the message lists every provider, and there is one more",
+}}
