@@ -20,7 +20,11 @@ type S3 struct {
 }
 
 // The keys of an S3. One may do everything, and the other only read.
-const S3Writer, S3Reader, S3Secret = "writer", "reader", "planted-s3-secret-4711" //nolint:gosec // Only the lab takes it.
+const (
+	S3Writer = "writer"
+	S3Reader = "reader"
+	S3Secret = "planted-s3-secret-4711" //nolint:gosec // Only the lab takes it.
+)
 
 // StartS3 runs one until the test ends.
 func StartS3(t testing.TB) *S3 {

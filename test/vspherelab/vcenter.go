@@ -43,7 +43,7 @@ import (
 // What a new vCenter has.
 const (
 	User       = "slipway@vsphere.local"
-	Password   = `pass"wo\rd $HOME`
+	Password   = `pass"wo\rd $HOME` //nolint:gosec // Only the lab takes it.
 	Datacenter = "DC0"
 	Template   = "ubuntu"
 	Folder     = "kubernetes"
