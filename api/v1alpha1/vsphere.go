@@ -46,9 +46,6 @@ type VSphereCredentials struct {
 }
 
 // VSphereEndpoint is where the API of a cluster on vSphere answers.
-// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change; create a new cluster"
-// +kubebuilder:validation:XValidation:rule="has(self.virtualIP) != has(self.host)",message="set either virtualIP, a free address of the machines' subnet, or host, a load balancer of your own"
-// +kubebuilder:validation:XValidation:rule="!has(self.port) || has(self.host)",message="port is for a load balancer of your own; remove it"
 type VSphereEndpoint SSHEndpoint
 
 // VSphereFailureDomain takes the place of a machine's own settings, as far as it has any.

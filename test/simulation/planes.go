@@ -111,7 +111,9 @@ func (w *World) CopyState() (rollBack func()) {
 		had := memapi.All[v1alpha1.Object](w.API.Objects)
 		putBack()
 		w.audit.noteRollback(had)
-		clear(w.audit.destroyed) // The receipts went back too.
+		// The receipts and the turns of a rollout went back too.
+		clear(w.audit.destroyed)
+		clear(w.audit.changing)
 		w.wakeCollector()
 		w.Start()
 	}

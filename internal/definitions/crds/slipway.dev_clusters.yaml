@@ -2509,12 +2509,6 @@ spec:
                               rule: isIP(self) && ip(self).family() == 4
                         type: object
                         x-kubernetes-validations:
-                        - message: set either virtualIP, a free address of the machines'
-                            subnet, or host, a load balancer of your own
-                          rule: has(self.virtualIP) != has(self.host)
-                        - message: port is for a load balancer of your own; remove
-                            it
-                          rule: '!has(self.port) || has(self.host)'
                         - message: set either virtualIP, a free address of the hosts'
                             subnet, or host, a load balancer of your own
                           rule: has(self.virtualIP) != has(self.host)
@@ -4724,13 +4718,6 @@ spec:
             && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
             has(oldSelf.spec.provider) && has(self.spec.provider.vsphere) && has(oldSelf.spec.provider.vsphere))
             || (has(self.spec.provider.vsphere.datacenter) == has(oldSelf.spec.provider.vsphere.datacenter))
-        - fieldPath: .spec.provider.vsphere.endpoint
-          message: cannot change; create a new cluster
-          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
-            && has(oldSelf.status.ledger.provider)) || !(has(self.spec.provider) &&
-            has(oldSelf.spec.provider) && has(self.spec.provider.vsphere) && has(oldSelf.spec.provider.vsphere)
-            && has(self.spec.provider.vsphere.endpoint) && has(oldSelf.spec.provider.vsphere.endpoint))
-            || (self.spec.provider.vsphere.endpoint == oldSelf.spec.provider.vsphere.endpoint)
         - fieldPath: .spec.provider.vsphere.endpoint
           message: cannot change; create a new cluster
           rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)

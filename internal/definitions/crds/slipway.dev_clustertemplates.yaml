@@ -2487,12 +2487,6 @@ spec:
                               rule: isIP(self) && ip(self).family() == 4
                         type: object
                         x-kubernetes-validations:
-                        - message: set either virtualIP, a free address of the machines'
-                            subnet, or host, a load balancer of your own
-                          rule: has(self.virtualIP) != has(self.host)
-                        - message: port is for a load balancer of your own; remove
-                            it
-                          rule: '!has(self.port) || has(self.host)'
                         - message: set either virtualIP, a free address of the hosts'
                             subnet, or host, a load balancer of your own
                           rule: has(self.virtualIP) != has(self.host)
