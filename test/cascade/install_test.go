@@ -28,7 +28,7 @@ func TestInstallAndUninstall(t *testing.T) {
 	// It fails if applying what a dry run prints would change anything.
 	kubectl(user.Run(install+" --dry-run"), "diff --server-side --field-manager slipway -f -")
 
-	for _, denied := range []string{"create pods", "delete clusters.slipway.dev", "delete crd", "update nodes", "create clusterrolebindings"} {
+	for _, denied := range []string{"create pods", "create clusters.slipway.dev", "delete crd", "update nodes", "create clusterrolebindings"} {
 		if _, err := run("", strings.Fields("auth can-i --as system:serviceaccount:slipway-system:slipway -A "+denied)...); err == nil {
 			t.Errorf("the controllers may %s", denied)
 		}
