@@ -205,7 +205,10 @@ func (a *app) reviewApply(ctx context.Context, f reviewFlags, documents []*manif
 
 // provideFor readies what a cluster needs of this machine.
 func (a *app) provideFor(ctx context.Context, cluster *v1alpha1.Cluster, f waitFlags) error {
-	if err := cmp.Or(a.checkMachine(cluster), a.lendEnvironment(ctx, cluster)); err != nil {
+	if err := a.checkMachine(cluster); err != nil {
+		return err
+	}
+	if err := a.lendEnvironment(ctx, cluster); err != nil {
 		return err
 	}
 	a.warnOfRoom(cluster, wantedMachines(cluster)-int(cluster.Status.Machines))

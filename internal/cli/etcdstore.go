@@ -135,8 +135,10 @@ func (a *app) schedule(ctx context.Context, name string, f scheduleFlags) error 
 			return err
 		}
 	}
-	if cluster, err = edit(ctx, a.api, cluster, change); err != nil || f.off {
-		return cmp.Or(err, a.Print(fmt.Sprintln(node.Key(), "is no longer backed up")))
+	if cluster, err = edit(ctx, a.api, cluster, change); err != nil {
+		return err
+	} else if f.off {
+		return a.Print(fmt.Sprintln(node.Key(), "is no longer backed up"))
 	}
 	a.noteSimulated(cluster)
 	fmt.Fprintf(a.Stdout, "%s is saved to %s at %q, and %d are kept\n", node.Key(), store.Location(cluster), cluster.Spec.Backup.Schedule, cluster.Spec.Backup.Keep)
@@ -242,8 +244,10 @@ func (a *app) snapshotToStore(ctx context.Context, name string, f waitFlags) err
 	if err := a.await(ctx, f, ready(task)); err != nil {
 		return err
 	}
-	if err := a.api.Get(ctx, client.ObjectKeyFromObject(task), task); err != nil || task.Status.Snapshot == "" {
-		return cmp.Or(err, a.Print(fmt.Sprintln(view.KeyOf(task), "created")))
+	if err := a.api.Get(ctx, client.ObjectKeyFromObject(task), task); err != nil {
+		return err
+	} else if task.Status.Snapshot == "" {
+		return a.Print(fmt.Sprintln(view.KeyOf(task), "created"))
 	}
 	return a.Print(fmt.Sprintf("%s saved to its store as %s (%d KiB)\n", node.Key(), task.Status.Snapshot, (task.Status.Bytes+1023)>>10))
 }

@@ -91,7 +91,10 @@ func (a *app) supportBundle(ctx context.Context, name, path string, overwrite bo
 	for _, file := range slices.Sorted(maps.Keys(g.files)) {
 		files = append(files, bootstrap.File{Path: name + "/" + file, Mode: 0o600, Content: []byte(scrub(g.files[file]))})
 	}
-	if err := cmp.Or(ctx.Err(), renameio.WriteFile(path, bootstrap.Archive(files), 0o600, renameio.WithTempDir(filepath.Dir(path)))); err != nil {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, bootstrap.Archive(files), 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
 		return console.BadInputf("%s cannot be written: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	if missing := strings.Count(g.files["missing.txt"], "\n"); missing > 0 {

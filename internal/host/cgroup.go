@@ -122,7 +122,10 @@ func (h Host) enterCgroups(ctx context.Context, hierarchies []hierarchy, pid int
 
 func inherit(cgroup, setting string) error {
 	value, err := os.ReadFile(filepath.Join(filepath.Dir(cgroup), setting))
-	return cmp.Or(err, os.WriteFile(filepath.Join(cgroup, setting), value, 0))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(cgroup, setting), value, 0)
 }
 
 // delegate asks systemd for a scope that it leaves to the host, and forgets once that is empty.

@@ -56,7 +56,10 @@ func (p Plane) Serve(ctx context.Context, providers provider.Registry, idleAfter
 		return err
 	}
 	serving, err := issueServing(authority)
-	if err = cmp.Or(err, p.writeKubeconfig(authority, listener.Addr().String())); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := p.writeKubeconfig(authority, listener.Addr().String()); err != nil {
 		return err
 	}
 

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -187,7 +186,10 @@ func (l *life) ensureScript(ctx context.Context, role bootstrap.Role, keys boots
 		Cluster: shared, NodeName: machine.Name, Role: role, Token: token,
 		CACert: keys.PKI[bootstrap.ClusterCA].Cert, Settings: machine.Spec.MachineSettings,
 	})
-	if err = cmp.Or(err, l.noteKeys(ctx, keys.Keyring)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := l.noteKeys(ctx, keys.Keyring); err != nil {
 		return nil, err
 	}
 	secret = secrets.New(machine, secrets.BootstrapName(machine), map[string][]byte{secrets.ValueKey: script, tokenKey: []byte(token)})

@@ -5,10 +5,15 @@ package addons
 import (
 	"bytes"
 	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
 	"embed"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"text/template"
 
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -41,6 +46,14 @@ type Cloud struct {
 	Config, NodeConfig map[string][]byte
 	// ConfigRevision restarts the controllers when it changes, since they read their Config only once.
 	ConfigRevision string
+}
+
+// Revision makes a ConfigRevision. That is in the pods' specs, where a plain hash would let readers guess at
+// the password, so it is keyed by the UID of the credentials' Secret, which no cluster knows.
+func Revision(secret types.UID, files ...[]byte) string {
+	hash := hmac.New(sha256.New, []byte(secret))
+	hash.Write(slices.Concat(files...))
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
 // Paths inside the containers.

@@ -122,7 +122,7 @@ func (s *survey) addHost(host *provider.RunningHost, instance types.Instance) {
 	if has := instance.IamInstanceProfile; has != nil && *profile == "" {
 		*profile = v1alpha1.IAMName(path.Base(text(has.Arn)))
 		s.Resources.Borrow(v1alpha1.LedgerEntry{Key: profileKey(machines), Type: profileType, ID: string(*profile)})
-		s.Notes = append(s.Notes, fmt.Sprintf("For new machines, Slipway needs iam:PassRole on the role of instance profile %s. The policy that doctor prints lacks that.", *profile))
+		s.Notef("For new machines, Slipway needs iam:PassRole on the role of instance profile %s. The policy that doctor prints lacks that.", *profile)
 	}
 }
 

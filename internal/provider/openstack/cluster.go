@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"cmp"
-	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -182,9 +181,7 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 	if l.Output(balancerKey, driverOutput) == ovn {
 		config["cloud.conf"] = append(config["cloud.conf"], "lb-method = SOURCE_IP_PORT\nmanage-security-groups = true\n"...)
 	}
-	// The revision is in the pods' specs, where a plain hash would let readers guess at the password.
-	revision := hmac.New(sha256.New, []byte(s.secretUID))
-	revision.Write(slices.Concat(config[cloudsKey], config[caKey], config["cloud.conf"]))
+	revision := addons.Revision(s.secretUID, config[cloudsKey], config[caKey], config["cloud.conf"])
 	// Cinder's zones need not be Nova's, so a volume follows its pod's zone only in a cluster that names zones.
 	driver := []string{
 		"/bin/cinder-csi-plugin", "--endpoint=" + addons.Endpoint, "--cloud-config=" + configPath,
@@ -199,6 +196,6 @@ func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 		NoVolumes: !s.has(cinder), Driver: "cinder.csi.openstack.org", StorageClass: "cinder", DriverImage: addons.Minor(cluster).Image("provider-os/cinder-csi-plugin"),
 		ProvisionerArgs: append(slices.Clone(driver), "--cluster="+name, "--provide-node-service=false"),
 		NodeArgs:        append(slices.Clone(driver), "--provide-controller-service=false"), NodesOnHostNetwork: true,
-		Config: config, ConfigRevision: fmt.Sprintf("%.8x", revision.Sum(nil)), NodeConfig: map[string][]byte{"cloud.conf": []byte("[BlockStorage]\n")},
+		Config: config, ConfigRevision: revision, NodeConfig: map[string][]byte{"cloud.conf": []byte("[BlockStorage]\n")},
 	})
 }

@@ -42,9 +42,8 @@ var (
 
 // session is one project and region, as one user.
 type session struct {
-	access   v1alpha1.Access
-	settings settings
-	// secretUID is known to no cluster, so it can key a hash.
+	access    v1alpha1.Access
+	settings  settings
 	secretUID types.UID
 	// broken is why no call can be made.
 	broken error

@@ -2,12 +2,9 @@ package vsphere
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -78,10 +75,7 @@ datacenters = "%s"
 
 func (s *session) addons(cluster *v1alpha1.Cluster) []byte {
 	config := s.driverConfig(cluster)
-	// The revision is in the pods' specs, where a plain hash would let readers guess at the password.
-	hash := hmac.New(sha256.New, []byte(s.secretUID))
-	hash.Write(slices.Concat(config["csi.conf"], config["controller.conf"], s.ca))
-	revision := fmt.Sprintf("%.8x", hash.Sum(nil))
+	revision := addons.Revision(s.secretUID, config["csi.conf"], config["controller.conf"], s.ca)
 
 	features := []string{"--fss-name=vsphere-csi-features", "--fss-namespace=kube-system"}
 	variables := func(mode string, own map[string]string) map[string]string {

@@ -16,6 +16,7 @@ import (
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+	k8stypes "k8s.io/apimachinery/pkg/types"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
@@ -43,7 +44,7 @@ type session struct {
 	access             v1alpha1.Access
 	username, password string
 	ca                 []byte
-	secretUID          string
+	secretUID          k8stypes.UID
 	// broken says why it cannot even be tried.
 	broken   error
 	listings resource.Listings
@@ -66,7 +67,7 @@ func newSession(credentials provider.Credentials) *session {
 	if secret := credentials.Secret; secret != nil {
 		// echo leaves a line break in a file that a Secret is made from.
 		s.username, s.password = strings.TrimSpace(string(secret.Data[usernameKey])), strings.TrimRight(string(secret.Data[passwordKey]), "\r\n")
-		s.ca, s.secretUID = secret.Data[caKey], string(secret.UID)
+		s.ca, s.secretUID = secret.Data[caKey], secret.UID
 	}
 	if s.broken == nil && (s.username == "" || s.password == "") {
 		s.broken = engine.Errorf(v1alpha1.CredentialsInvalid, "the Secret %s has no username, or no password", credentials.SecretName).WithFix("give it %s.", secretKeys)

@@ -140,7 +140,7 @@ func (at *site) findTemplate(ctx context.Context, path string) error {
 }
 
 func (at *site) readTemplate(ctx context.Context, ref types.ManagedObjectReference) error {
-	err := property.DefaultCollector(at.client).RetrieveOne(ctx, ref, []string{"name", "config.template", "config.hardware.device", "config.vAppConfig", "snapshot"}, &at.template)
+	err := property.DefaultCollector(at.client).RetrieveOne(ctx, ref, []string{"name", "config.hardware.device", "config.vAppConfig", "snapshot"}, &at.template)
 	if err == nil && at.template.Config == nil {
 		return engine.Errorf(v1alpha1.Invalid, "vCenter cannot read the files of template %s", at.template.Name).WithFix("reconnect its host and its datastore, or name another.")
 	}
