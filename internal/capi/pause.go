@@ -230,6 +230,31 @@ func (l *Live) Resume(ctx context.Context) error {
 	})
 }
 
+// holdsAddress is true of a claim on a pool of addresses, and of its answer. The pool's controller heeds no pause.
+func holdsAddress(obj *liveObject) bool {
+	return obj.GroupVersionKind().Group == "ipam."+clusterAPIGroup
+}
+
+// spareAddresses keeps the garbage collector from those that are not going already. Their pool would give them to others, or delete them.
+func (l *Live) spareAddresses(ctx context.Context, family []*liveObject) (rest []*liveObject, _ error) {
+	for _, obj := range family {
+		if !holdsAddress(obj) || obj.GetDeletionTimestamp() != nil {
+			rest = append(rest, obj)
+			continue
+		}
+		err := l.change(ctx, obj, func(obj *liveObject) error {
+			obj.SetOwnerReferences(slices.DeleteFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+				return slices.ContainsFunc(family, func(member *liveObject) bool { return member.GetUID() == owner.UID && !holdsAddress(member) })
+			}))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rest, nil
+}
+
 // Remove deletes the Cluster's family with no teardown. Each is paused when it is deleted, and loses its
 // finalizers only then, so that no controller can put them back. The garbage collector takes their Secrets.
 func (l *Live) Remove(ctx context.Context) error {
@@ -241,6 +266,9 @@ func (l *Live) Remove(ctx context.Context) error {
 		if err := l.change(ctx, obj, annotatePause); err != nil {
 			return err
 		}
+	}
+	if family, err = l.spareAddresses(ctx, family); err != nil {
+		return err
 	}
 	for _, obj := range slices.Backward(family) {
 		err := l.API.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))

@@ -49,18 +49,40 @@ func (l *Live) Read(ctx context.Context) (*provider.Survey, error) {
 		r.Notef("%s", warning)
 	}
 	holder := referredTo(family, cluster, "spec", "infrastructureRef")
-	if r.Survey.Cluster.Spec.Provider.Managed() {
+	managed := r.Survey.Cluster.Spec.Provider.Managed()
+	if managed {
 		holder = referredTo(family, cluster, "spec", "controlPlaneRef")
-		r.Record, err = holder.MarshalJSON()
-		return r.Survey, err
 	}
-	if r.Record, err = holder.MarshalJSON(); err != nil {
-		return nil, err
-	}
-	r.noteLosses(holder)
+	r.Record, r.Parts = r.recordIn(holder)
 	r.dropMachinePools()
 	r.addHosts()
+	r.noteAddressClaims()
+	if managed { // The cloud tells its settings, and has its keys.
+		return r.Survey, nil
+	}
+	r.noteLosses(holder)
 	return r.Survey, r.readSecrets(ctx)
+}
+
+// recordIn returns one of the provider's objects, and those that it owns.
+func (r *reading) recordIn(holder *liveObject) (record json.RawMessage, parts []json.RawMessage) {
+	for _, obj := range r.family {
+		text, _ := obj.MarshalJSON() // It came from JSON.
+		if obj == holder {
+			record = text
+		} else if slices.ContainsFunc(obj.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == holder.GetUID() }) {
+			parts = append(parts, text)
+		}
+	}
+	return record, parts
+}
+
+func (r *reading) noteAddressClaims() {
+	for _, obj := range r.family {
+		if holdsAddress(obj) && obj.GetKind() == "IPAddressClaim" {
+			r.Resources.Keep("ip-address-claim", obj.GetName(), "", "it holds an address of Cluster API's pool, and outlives --finish: free that once its machine is gone")
+		}
+	}
 }
 
 // convert goes on despite mistakes if it can tell where the cluster is, since that is enough to delete it.
@@ -172,8 +194,10 @@ func (r *reading) usesCloudController() bool {
 
 // dropMachinePools takes out the pools whose hosts are a group of the cloud's, and so have no Machines to become.
 func (r *reading) dropMachinePools() {
+	service := importers[r.Survey.Cluster.Spec.Provider.Name()].managed
 	for _, obj := range r.family {
-		if obj.GetKind() != "MachinePool" {
+		isNodeGroup := service != nil && textAt(obj, "spec", "template", "spec", "infrastructureRef", "kind") == service.poolKind
+		if obj.GetKind() != "MachinePool" || isNodeGroup {
 			continue
 		}
 		spec := &r.Survey.Cluster.Spec
@@ -206,16 +230,16 @@ func (r *reading) addHosts() {
 		}
 		if record := referredTo(r.family, machine, "spec", "infrastructureRef"); record != nil {
 			claimed[record] = true
-			host.Record, _ = record.MarshalJSON() // It came from JSON.
+			host.Record, host.Parts = r.recordIn(record)
 		}
 		r.Hosts = append(r.Hosts, host)
 	}
 	// The provider's object may outlive its Machine.
-	kinds := importers[r.Survey.Cluster.Spec.Provider.Name()].machineKinds
 	for _, record := range r.family {
-		if kind := record.GetKind(); !claimed[record] && slices.Contains(kinds, kind) && strings.HasSuffix(kind, "Machine") && record.GetLabels()[clusterAPIGroup+"/pool-name"] == "" {
-			text, _ := json.Marshal(record) // It came from JSON.
-			r.Hosts = append(r.Hosts, &provider.RunningHost{Name: record.GetName(), Record: text})
+		if kind := record.GetKind(); !claimed[record] && kind != "Machine" && strings.HasSuffix(kind, "Machine") && record.GetLabels()[clusterAPIGroup+"/pool-name"] == "" {
+			host := &provider.RunningHost{Name: record.GetName()}
+			host.Record, host.Parts = r.recordIn(record)
+			r.Hosts = append(r.Hosts, host)
 			r.Obstaclef("%s %s has no Machine: wait until Cluster API has made or deleted it", kind, record.GetName())
 		}
 	}

@@ -36,8 +36,9 @@ type Survey struct {
 	// Name is what that tool and the cloud's controllers call it, and Namespace is Cluster API's.
 	Name, Namespace string
 	Created         time.Time
-	// Record is the object in which Cluster API's provider has recorded the cluster's resources, or nil.
+	// Record is the object in which Cluster API's provider has recorded the cluster's resources, or nil. Parts are the objects that it owns.
 	Record json.RawMessage
+	Parts  []json.RawMessage
 
 	// Cluster has the spec that describes what runs. Members are the pools and machines that do not fit in it.
 	Cluster *v1alpha1.Cluster
@@ -78,8 +79,9 @@ type RunningHost struct {
 	Created time.Time
 	// Trouble says why Slipway would replace it.
 	Trouble string
-	// Record is the object in which Cluster API's provider has recorded the host's resources, or nil.
+	// Record is the object in which Cluster API's provider has recorded the host's resources, or nil. Parts are the objects that it owns.
 	Record    json.RawMessage
+	Parts     []json.RawMessage
 	Resources Holdings
 }
 

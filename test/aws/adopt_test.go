@@ -73,15 +73,16 @@ func TestADeleteThatClusterAPIHangsInIsFinished(t *testing.T) {
 // eksctl is what the stacks of eksctl hold besides a cluster and its node groups.
 type eksctl struct {
 	*cloud
+	vpc               string
 	subnets           []string
 	clusterRole, role string
 }
 
 func (c *cloud) addStacks() eksctl {
 	e := eksctl{cloud: c, clusterRole: string(c.addRole("eksctl-shop-cluster-ServiceRole")), role: string(c.addRole("eksctl-shop-NodeInstanceRole"))}
-	vpc := c.addVPC("192.168.0.0/16")
+	e.vpc = c.addVPC("192.168.0.0/16")
 	for i, zone := range []string{"a", "b"} {
-		e.subnets = append(e.subnets, c.addSubnet(vpc, fmt.Sprintf("192.168.%d.0/19", 32*i), c.Region+zone))
+		e.subnets = append(e.subnets, c.addSubnet(e.vpc, fmt.Sprintf("192.168.%d.0/19", 32*i), c.Region+zone))
 	}
 	return e
 }

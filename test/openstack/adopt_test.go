@@ -7,6 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/trunks"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
+
 	"slipway.dev/slipway/internal/adopt/external"
 	"slipway.dev/slipway/test/capilab"
 	"slipway.dev/slipway/test/conformance"
@@ -60,5 +63,52 @@ func TestADeleteThatClusterAPIHangsInIsFinished(t *testing.T) {
 				t.Errorf("%s %s is left", left[0].GetKind(), left[0].GetName())
 			}
 		})
+	}
+}
+
+// rescue adopts a cluster that is being deleted, and deletes it.
+func (c *capo) rescue(user *lab.User) (report string, _ *capilab.Management) {
+	management := capilab.Start(c.p.t)
+	c.Deleting = true
+	management.Play(c.objects())
+	adopt := "adopt shop --from-cluster-api " + management.Kubeconfig
+	report = user.Run("%s --dry-run", adopt)
+	user.Run("%s", adopt)
+	user.Run("delete cluster shop --yes --timeout 3m")
+	user.Run("%s --finish --yes", adopt)
+	return report, management
+}
+
+func TestARescueSparesWhatANamesakeShares(t *testing.T) {
+	lab.Sample(t, 5)
+	p := newTenant(t, "")
+	user, first := p.user(), p.runCAPO(p.externalNetwork())
+	before := p.List(t)
+	// Another management cluster has found all that by its name.
+	second := *first
+	second.Servers = map[string]string{}
+	second.addServer("shop-control-plane-y", "controlplane")
+	report, _ := second.rescue(user)
+	lab.AssertContains(t, report, "Another cluster of the name shop")
+	p.AssertListing(t, before)
+	first.rescue(user)
+}
+
+func TestARescueTakesAServerThatWasNeverReadyAndItsTrunk(t *testing.T) {
+	lab.Sample(t, 5)
+	p := newTenant(t, "")
+	user, half := p.user(), p.runCAPO(p.externalNetwork())
+	// With names and descriptions of the user's choice, only the OpenStackServer proves whose they are.
+	attached := half.addServer("shop-failed", "worker")
+	lab.Must(ports.Update(ctx, p.Network, attached.ID, ports.UpdateOpts{Name: new("shop-failed-main")}).Extract())
+	loose := lab.Must(ports.Update(ctx, p.Network, half.addPort("shop-failed-1", "worker").ID, ports.UpdateOpts{Description: new("storage")}).Extract())
+	lab.Must(trunks.Create(ctx, p.Network, trunks.CreateOpts{PortID: loose.ID, Name: loose.Name, Description: loose.Description}).Extract())
+	half.Failed.Server, half.Failed.Port = half.Servers["shop-failed"], loose.ID
+	delete(half.Servers, "shop-failed")
+
+	report, management := half.rescue(user)
+	lab.AssertContains(t, report, "ip-address-claim")
+	if left := management.Objects(); len(left) != 1 || left[0].GetKind() != "IPAddressClaim" || len(left[0].GetOwnerReferences()) > 0 {
+		t.Errorf("the claim of an address should be left, with no owner, and these are: %v", left)
 	}
 }

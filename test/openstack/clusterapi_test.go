@@ -31,8 +31,10 @@ type capo struct {
 	p                                                    *tenant
 	CloudsYAML, Image, Flavor                            string
 	External, Network, Subnet, Router, Balancer, Address string
-	Groups, Servers                                      map[string]string
-	Deleting                                             bool
+	// Failed has the server of a machine that never became ready, and its port.
+	Failed          struct{ Server, Port string }
+	Groups, Servers map[string]string
+	Deleting        bool
 }
 
 const (
@@ -62,7 +64,7 @@ func (p *tenant) runCAPO(externalNetwork string) *capo {
 	c.awaitBalancer()
 	pool := lab.Must(pools.Create(ctx, p.LoadBalancer, pools.CreateOpts{Name: name, ListenerID: listener.ID, Protocol: pools.ProtocolTCP, LBMethod: pools.LBMethodRoundRobin}).Extract())
 	c.awaitBalancer()
-	address := c.addServer("shop-control-plane-x", "controlplane")
+	address := c.addServer("shop-control-plane-x", "controlplane").FixedIPs[0].IPAddress
 	lab.Must(pools.CreateMember(ctx, p.LoadBalancer, pool.ID, pools.CreateMemberOpts{Name: name + "-shop-control-plane-x", Address: address, ProtocolPort: 6443}).Extract())
 	c.addServer("shop-md-0-x", "worker")
 	c.awaitBalancer()
@@ -89,9 +91,12 @@ func (c *capo) awaitBalancer() {
 	})
 }
 
-func (c *capo) addServer(name, role string) (address string) {
-	p := c.p
-	port := lab.Must(ports.Create(ctx, p.Network, ports.CreateOpts{Name: name + "-0", Description: capoDescription, NetworkID: c.Network, SecurityGroups: &[]string{c.Groups[role]}}).Extract())
+func (c *capo) addPort(name, role string) *ports.Port {
+	return lab.Must(ports.Create(ctx, c.p.Network, ports.CreateOpts{Name: name, Description: capoDescription, NetworkID: c.Network, SecurityGroups: &[]string{c.Groups[role]}}).Extract())
+}
+
+func (c *capo) addServer(name, role string) *ports.Port {
+	p, port := c.p, c.addPort(name+"-0", role)
 	options := servers.CreateOpts{Name: name, Networks: []servers.Network{{Port: port.ID}}}
 	for _, flavor := range lab.Must(flavors.ExtractFlavors(lab.Must(flavors.ListDetail(p.Compute, nil).AllPages(ctx)))) {
 		if flavor.Name == c.Flavor {
@@ -101,7 +106,7 @@ func (c *capo) addServer(name, role string) (address string) {
 	options.ImageRef = lab.Must(images.ExtractImages(lab.Must(images.List(p.Image, images.ListOpts{Name: c.Image}).AllPages(ctx))))[0].ID
 	c.Servers[name] = lab.Must(servers.Create(ctx, p.Compute, options, nil).Extract()).ID
 	lab.Check(p.t, servers.WaitForStatus(p.t.Context(), p.Compute, c.Servers[name], "ACTIVE"))
-	return port.FixedIPs[0].IPAddress
+	return port
 }
 
 // objects returns what the management cluster would have.

@@ -40,6 +40,7 @@ kind: ClusterConfiguration
 kubernetesVersion: %s
 controlPlaneEndpoint: %s
 networking: {podSubnet: 10.244.0.0/16}
+etcd: {local: {dataDir: /srv/etcd}}
 apiServer: {extraArgs: [{name: event-ttl, value: 2h}]}%s
 END
 kubeadm init --config /root/kubeadm.yaml`, oldVersion, endpoint, lab.SharedKernel) + lenient)
@@ -89,7 +90,7 @@ func TestAClusterOfPlainKubeadmIsAdoptedUpgradedAndDeleted(t *testing.T) {
 
 	lab.AssertContains(t, r.Run("delete cluster rack --yes --timeout 4m"), "Kept", "packages")
 	for _, s := range r.hosts {
-		if left := s.run(`find /etc/kubernetes /var/lib/etcd /var/lib/slipway-claim -type f 2>/dev/null; cat /proc/[0-9]*/comm | grep -E 'kube|etcd|pause|coredns'; true`); left != "" {
+		if left := s.run(`find /etc/kubernetes /var/lib/etcd /srv/etcd /var/lib/slipway-claim -type f 2>/dev/null; cat /proc/[0-9]*/comm | grep -E 'kube|etcd|pause|coredns'; true`); left != "" {
 			t.Errorf("%s still has:\n%s", s.name, left)
 		}
 	}

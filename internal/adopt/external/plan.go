@@ -203,7 +203,7 @@ func (p *Plan) addResources() {
 		}
 	}
 	for _, host := range p.Hosts {
-		if runs(host) && !ledger.DeleteOnly() {
+		if runs(host) && !ledger.DeleteOnly() && !p.Cluster.Spec.Provider.Managed() {
 			continue
 		}
 		prefix := provider.ShortID(p.ID(host.Name)) + "-"

@@ -45,18 +45,25 @@ func madeFor(t tags, isName func(string) bool) bool {
 	return false
 }
 
-// madeInVPC is madeByCluster for a resource that is known to be in the cluster's VPC.
+// madeInVPC is madeByCluster for a resource that is known to be in the cluster's VPC. The name that an adopted cluster came with
+// is proof in a VPC of its own. In any other it is only under the tags of EKS, which keeps its clusters' names unique.
 func (s *search) madeInVPC(t tags) bool {
-	return madeByCluster(t, s.cluster) || s.adoptedName != "" && madeFor(t, func(name string) bool { return name == s.adoptedName })
+	if madeByCluster(t, s.cluster) {
+		return true
+	}
+	onEKS := s.Ledger.Entry(provider.ControlPlaneKey) != nil && (t["aws:eks:cluster-name"] == s.adoptedName || t["eks:eks-cluster-name"] == s.adoptedName)
+	return s.hasAdoptedName(t) && (s.Ledger.Entry(vpcKey).Adopted || onEKS)
 }
 
-// provenName returns the name of an adopted cluster, if no other in its VPC can have that: the VPC is its own, or EKS keeps names unique.
-func provenName(l *ledger) string {
-	vpc, controlPlane := l.Entry(vpcKey), l.Entry(provider.ControlPlaneKey)
-	if vpc != nil && vpc.ID != "" && (vpc.Adopted || controlPlane != nil) {
-		return l.AdoptedName()
+func (s *search) hasAdoptedName(t tags) bool {
+	return s.adoptedName != "" && madeFor(t, func(name string) bool { return name == s.adoptedName })
+}
+
+// keepIfNamed tells of a resource that has only the cluster's name to show.
+func (s *search) keepIfNamed(resourceType, name, id string, t tags) {
+	if s.hasAdoptedName(t) {
+		s.Keep(resourceType, name, id, unproven)
 	}
-	return ""
 }
 
 func madeByClusterFilter(cluster string) ec2types.Filter {
@@ -70,20 +77,23 @@ type search struct {
 	cluster string
 	// vpc is empty where no ledger tells which of the user's it was.
 	vpc string
-	// adoptedName is empty unless the name that the cluster came with proves something inside that VPC.
+	// adoptedName is the name that the cluster came with, if it came with that VPC.
 	adoptedName string
 }
 
 func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1alpha1.LedgerEntry, error) {
-	look := &search{session: s, Findings: provider.Findings{Ledger: l}, cluster: ref.Cluster, vpc: l.ID(vpcKey), adoptedName: provenName(l)}
-	var balancers, targetGroups []balancer
+	look := &search{session: s, Findings: provider.Findings{Ledger: l}, cluster: ref.Cluster, vpc: l.ID(vpcKey)}
+	if look.vpc != "" {
+		look.adoptedName = l.AdoptedName()
+	}
+	var balancers, targetGroups, others []balancer
 	var groups []ec2types.SecurityGroup
 	var interfaces []ec2types.NetworkInterface
 	var volumes []item
 	var launched launched
 	var balancersErr, groupsErr, interfacesErr, volumesErr error
 	atOnce(
-		func() { balancers, targetGroups, balancersErr = look.balancers(ctx) },
+		func() { balancers, targetGroups, others, balancersErr = look.balancers(ctx) },
 		func() { groups, groupsErr = s.securityGroups(ctx, look.inVPC()...) },
 		func() { interfaces, interfacesErr = s.interfaces(ctx, look.inVPC()...) },
 		func() { volumes, volumesErr = look.clusterVolumes(ctx) },
@@ -103,6 +113,15 @@ func (s *session) search(ctx context.Context, ref engine.Ref, l *ledger) ([]v1al
 	}
 	for _, b := range slices.Concat(targetGroups, balancers) {
 		look.Add(b.resourceType, b.Name, b.ID, append(b.uses, look.vpc, l.ID(gatewayKey))...)
+	}
+	for _, group := range groups {
+		// Until the balancers are known, a group of theirs cannot be told from one to keep.
+		if id := text(group.GroupId); balancersErr == nil && !look.Declared(id) && !slices.Contains(ownGroups, id) {
+			look.keepIfNamed(securityGroupType, text(group.GroupName), id, ec2Tags(group.Tags))
+		}
+	}
+	for _, b := range others {
+		look.keepIfNamed(b.resourceType, b.Name, b.ID, b.Tags)
 	}
 	for _, volume := range volumes {
 		look.AddVolume(volumeType, cmp.Or(volume.Tags[volumeNameTag], volume.ID), volume.ID)
@@ -137,6 +156,10 @@ func (s *search) showBalancer(interfaces []ec2types.NetworkInterface) bool {
 
 // addGroups adds the groups that the cluster made, and returns those and Slipway's own.
 func (s *search) addGroups(groups []ec2types.SecurityGroup, balancers []balancer) (own []string) {
+	made := func(group ec2types.SecurityGroup) bool {
+		tagged := ec2Tags(group.Tags)
+		return s.madeInVPC(tagged) || slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(text(group.GroupId), tagged) || s.isGroupOf(b, group) })
+	}
 	var borrowed []string
 	for _, entry := range s.Ledger.Entries {
 		if entry.Type == securityGroupType && entry.State == v1alpha1.Borrowed {
@@ -145,23 +168,28 @@ func (s *search) addGroups(groups []ec2types.SecurityGroup, balancers []balancer
 	}
 	for _, group := range groups {
 		// An adopted name may be another cluster's too, so the groups that name each other are listed for their deletes.
-		if s.adoptedName != "" && s.madeInVPC(ec2Tags(group.Tags)) {
+		if s.adoptedName != "" && made(group) {
 			borrowed = append(borrowed, text(group.GroupId))
 		}
 	}
 	for _, group := range groups {
-		id, tagged := text(group.GroupId), ec2Tags(group.Tags)
+		id := text(group.GroupId)
 		switch {
 		case s.Declared(id):
 			if !slices.Contains(borrowed, id) {
 				own = append(own, id)
 			}
-		case s.madeInVPC(tagged) || slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(id, tagged) }):
+		case made(group):
 			own = append(own, id)
 			s.Add(securityGroupType, text(group.GroupName), id, s.vpc).Outputs = map[string]string{vpcKey: text(group.VpcId), borrowedOutput: strings.Join(borrowed, " ")}
 		}
 	}
 	return own
+}
+
+// isGroupOf reports whether the cloud controller of an adopted cluster made a group for a balancer. It names that for the balancer, and tags it with no Service.
+func (s *search) isGroupOf(b balancer, group ec2types.SecurityGroup) bool {
+	return slices.Contains(b.uses, text(group.GroupId)) && text(group.GroupName) == "k8s-elb-"+b.Name && s.hasAdoptedName(ec2Tags(group.Tags))
 }
 
 // volumeNameTag is the name of the PersistentVolume that the driver made a volume for.

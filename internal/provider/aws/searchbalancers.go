@@ -36,30 +36,39 @@ func (s *search) owns(b balancer) bool {
 	})
 }
 
-// balancers returns the cluster's own. AWS filters them by nothing but name.
-func (s *search) balancers(ctx context.Context) (balancers, targetGroups []balancer, _ error) {
-	var classic, modern []balancer
+// balancers returns the cluster's own, and the VPC's others. AWS filters them by nothing but name.
+func (s *search) balancers(ctx context.Context) (balancers, targetGroups, others []balancer, _ error) {
+	var classic, modern, groups []balancer
 	var described []types.TargetGroup
 	var classicErr, modernErr, groupsErr error
 	atOnce(
 		func() { classic, classicErr = s.classicInVPC(ctx) },
 		func() { modern, modernErr = s.modernInVPC(ctx) },
-		func() { targetGroups, described, groupsErr = s.targetGroupsInVPC(ctx) },
+		func() { groups, described, groupsErr = s.targetGroupsInVPC(ctx) },
 	)
 	if err := cmp.Or(classicErr, modernErr, groupsErr); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	balancers = slices.DeleteFunc(slices.Concat(classic, modern), func(b balancer) bool { return !s.owns(b) })
-	for i := range balancers {
+	for _, b := range slices.Concat(classic, modern) {
+		if !s.owns(b) {
+			others = append(others, b)
+			continue
+		}
 		for _, group := range described {
-			if slices.Contains(group.LoadBalancerArns, balancers[i].ID) {
-				balancers[i].uses = append(balancers[i].uses, text(group.TargetGroupArn))
+			if slices.Contains(group.LoadBalancerArns, b.ID) {
+				b.uses = append(b.uses, text(group.TargetGroupArn))
 			}
 		}
+		balancers = append(balancers, b)
 	}
-	return balancers, slices.DeleteFunc(targetGroups, func(group balancer) bool {
-		return !s.madeInVPC(group.Tags) && !slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.Tags) })
-	}), nil
+	for _, group := range groups {
+		if s.madeInVPC(group.Tags) || slices.ContainsFunc(balancers, func(b balancer) bool { return b.madeWith(group.ID, group.Tags) }) {
+			targetGroups = append(targetGroups, group)
+		} else {
+			others = append(others, group)
+		}
+	}
+	return balancers, targetGroups, others, nil
 }
 
 // tagged keeps the candidates that are in the VPC and not Slipway's own, and fills in their tags.

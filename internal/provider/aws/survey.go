@@ -23,8 +23,8 @@ const (
 // clusterRecord is what Slipway reads of an AWSCluster or an AWSManagedControlPlane.
 type clusterRecord struct {
 	Spec struct {
-		EKSClusterName string
-		Network        struct {
+		EKSClusterName, RoleName string
+		Network                  struct {
 			VPC struct {
 				ID, InternetGatewayID, CarrierGatewayID string
 				Tags                                    tags

@@ -114,6 +114,13 @@ func (s *survey) addHost(host *provider.RunningHost, instance types.Instance) {
 	if host.FailureDomain, s.inUse = it.Outputs[zoneOutput], appendNew(s.inUse, text(instance.SubnetId)); it.Status != engine.Ready {
 		host.Trouble = it.Detail
 	}
+	if s.Cluster.Spec.Provider.AWS != nil {
+		s.borrowProfile(host, instance)
+	}
+}
+
+// borrowProfile gives the next machines of a host's role the instance profile that it has.
+func (s *survey) borrowProfile(host *provider.RunningHost, instance types.Instance) {
 	profiles := &s.Cluster.Spec.Provider.AWS.InstanceProfiles
 	profile, machines := &profiles.Workers, workers
 	if host.ControlPlane {

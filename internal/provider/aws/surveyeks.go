@@ -41,7 +41,7 @@ func (a managed) Survey(ctx context.Context, found *provider.Survey) error {
 	found.Cluster.Spec = v1alpha1.ClusterSpec{Provider: v1alpha1.ClusterProvider{EKS: s.spec}}
 	found.Obstacles = nil
 	addSubnets := func(ctx context.Context) error { return s.addSubnets(ctx, &s.spec.Network) }
-	err = s.run(ctx, s.findCluster, s.addVPC, s.addNodeGroups, s.addBastion, addSubnets, s.addRouting, s.addGroups, s.addRoles, s.addOIDCProvider, s.addTypesWithNoDriver)
+	err = s.run(ctx, s.findCluster, s.addVPC, s.addNodeGroups, s.addPlainInstances, addSubnets, s.addRouting, s.addGroups, s.addRoles, s.noteClusterRole, s.addOIDCProvider, s.addTypesWithNoDriver)
 	found.Name = s.eksName()
 	return err
 }
@@ -62,6 +62,11 @@ func (s *eksSurvey) findCluster(ctx context.Context) error {
 	cluster, it := clusters[0], controlPlaneItem(clusters[0])
 	if recorded := s.record.Spec.Network.VPC.ID; s.Record != nil && recorded != text(cluster.ResourcesVpcConfig.VpcId) {
 		s.Obstaclef("the cluster %s in EKS is not in its VPC, and so is another", it.ID)
+		return nil
+	}
+	// Cluster API tags it with its name in EKS, and once did with the Cluster's.
+	if s.Record != nil && it.Tags[cloudTagPrefix+s.eksName()] != "owned" && it.Tags[cloudTagPrefix+s.Name] != "owned" {
+		s.Obstaclef("the cluster %s in EKS lacks Cluster API's tag %s%[1]s=owned, and so is another", it.ID, cloudTagPrefix)
 		return nil
 	}
 	if s.Record == nil {
@@ -138,7 +143,7 @@ func (s *eksSurvey) addNodeGroups(ctx context.Context) error {
 		}
 	}
 	s.Differences = append(s.Differences, "A pool whose instance types, image or disk change gets a new node group, with encrypted disks and Slipway's own launch template.")
-	s.Notef("Nodes that are in no managed node group, and Fargate profiles, are not adopted. Delete them before the cluster.")
+	s.Notef("Fargate profiles, and nodes that are neither in a managed node group nor Cluster API's Machines, are not adopted. Delete them before the cluster.")
 	return nil
 }
 
@@ -232,19 +237,21 @@ func (s *eksSurvey) readTemplate(ctx context.Context, group *types.Nodegroup, to
 	return nil
 }
 
-func (s *eksSurvey) addBastion(ctx context.Context) error {
-	id := s.record.Status.Bastion.ID
-	if id == "" {
+// addPlainInstances takes Cluster API's bastion, and the instances of its Machines.
+func (s *eksSurvey) addPlainInstances(ctx context.Context) error {
+	if s.Record == nil {
 		return nil
 	}
-	it, err := s.lookUp(ctx, instanceType, id, "")
-	if it != nil {
-		s.take(instanceType, "", *it, s.isOwn(*it, true))
+	if len(s.Hosts) > 0 {
+		s.Lose("machines", "on EKS Slipway runs only node groups. It neither heals nor upgrades the instances of Cluster API's Machines, and deletes them with the cluster")
 	}
-	return err
+	if err := s.addInstances(ctx); err != nil {
+		return err
+	}
+	return s.addBootSecrets(ctx)
 }
 
-// addRoles owns those that Cluster API has made for this very cluster: it uses them, and they have its tag.
+// addRoles owns the nodes' roles that Cluster API has made for this very cluster: it uses them, and they have its tag.
 func (s *eksSurvey) addRoles(ctx context.Context) error {
 	if s.cluster == nil {
 		return nil
@@ -264,12 +271,24 @@ func (s *eksSurvey) addRoles(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
 		it, err := s.lookUp(ctx, roleType, name, "")
 		if it != nil {
-			s.take(roleType, keys[name], *it, s.Record != nil && it.Tags[cloudTagPrefix+s.eksName()] == "owned")
+			s.take(roleType, keys[name], *it, s.Record != nil && keys[name] != clusterRoleKey && it.Tags[cloudTagPrefix+s.eksName()] == "owned")
 		} else if err != nil {
 			return s.unlisted(roleType, err, nil, nil)
 		}
 	}
 	return nil
+}
+
+// noteClusterRole tells of the one that Cluster API has made. That is named and tagged for the Cluster alone, so each namesake in the account uses it too.
+func (s *eksSurvey) noteClusterRole(ctx context.Context) error {
+	if s.record.Spec.RoleName == "" {
+		return nil
+	}
+	it, err := s.lookUp(ctx, roleType, s.record.Spec.RoleName, "")
+	if it != nil && it.Tags[cloudTagPrefix+s.Name] == "owned" {
+		s.Resources.Keep(roleType, it.Name, it.ID, unproven)
+	}
+	return s.Resources.SkipIfDenied(roleType, s.explain(err))
 }
 
 // addOIDCProvider takes the one of the cluster's own issuer, which can serve no other.

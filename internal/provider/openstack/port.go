@@ -2,8 +2,12 @@ package openstack
 
 import (
 	"context"
+	"net/http"
 	"slices"
+	"strings"
 
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/trunks"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -25,9 +29,31 @@ func portKind() kind {
 			return slices.DeleteFunc(all, func(port ports.Port) bool { return markIn(port.Description).key == routerInterfaceKey }), err
 		}, portItem),
 		Remove: func(s *session, ctx context.Context, _ engine.Ref, id string) error {
-			return ports.Delete(ctx, s.client(neutron), id).ExtractErr()
+			err := ports.Delete(ctx, s.client(neutron), id).ExtractErr()
+			if gophercloud.ResponseCodeIs(err, http.StatusConflict) && strings.Contains(err.Error(), "PortInUseAsTrunkParent") {
+				if err := s.deleteAdoptedTrunk(ctx, id); err != nil {
+					return err
+				}
+				return ports.Delete(ctx, s.client(neutron), id).ExtractErr()
+			}
+			return err
 		},
 	}
+}
+
+// deleteAdoptedTrunk deletes the trunk that Cluster API made with a port, and gave the port's name and description. Any other holds the port back.
+func (s *session) deleteAdoptedTrunk(ctx context.Context, portID string) error {
+	port, err := ports.Get(ctx, s.client(neutron), portID).Extract()
+	if err != nil {
+		return err
+	}
+	all, err := collect(ctx, trunks.List(s.client(neutron), trunks.ListOpts{PortID: portID}), trunks.ExtractTrunks)
+	for _, trunk := range all {
+		if trunk.PortID == portID && trunk.Name == port.Name && trunk.Description == adoptedPattern.ReplaceAllString(port.Description, "") {
+			return ignoreNotFound(trunks.Delete(ctx, s.client(neutron), trunk.ID).ExtractErr())
+		}
+	}
+	return err
 }
 
 func (s *session) ports(ctx context.Context, q query) ([]ports.Port, error) {

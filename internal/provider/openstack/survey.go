@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -53,6 +52,8 @@ type survey struct {
 	// ownNetwork is true if the network was made for this cluster. Ports are all that are on it.
 	ownNetwork bool
 	ports      []ports.Port
+	// shared is true if another cluster of the same name uses its network or its groups.
+	shared bool
 }
 
 // Survey implements provider.Adopter.
@@ -72,7 +73,7 @@ func (p project) Survey(ctx context.Context, found *provider.Survey) error {
 		resourceType string
 		run          func(context.Context) error
 	}{
-		{networkType, s.addNetwork}, {subnetType, s.addSubnets}, {routerType, s.addRouter}, {securityGroupType, s.addGroups},
+		{portType, s.findNamesake}, {networkType, s.addNetwork}, {subnetType, s.addSubnets}, {routerType, s.addRouter}, {securityGroupType, s.addGroups},
 		{serverType, s.addServers}, {loadBalancerType, s.addBalancer}, {floatingIPType, s.addAddresses}, {volumeType, s.noteVolumes},
 	} {
 		k := kindOf(step.resourceType)
@@ -148,7 +149,7 @@ func (s *survey) addNetwork(ctx context.Context) error {
 	for _, network := range all {
 		switch it := networkItem(network); {
 		case it.ID == recorded:
-			s.ownNetwork = it.Name == s.usualName() && s.record.Spec.Network == nil && s.record.Spec.Subnets == nil
+			s.ownNetwork = it.Name == s.usualName() && s.record.Spec.Network == nil && s.record.Spec.Subnets == nil && !s.shared
 			if s.ownNetwork {
 				s.take(networkType, networkKey, it, true)
 			}
@@ -190,7 +191,7 @@ func (s *survey) addRouter(ctx context.Context) error {
 			attached = append(attached, port.DeviceID)
 		}
 	}
-	if s.record.Spec.Router != nil {
+	if s.record.Spec.Router != nil || s.shared {
 		return nil
 	}
 	all, err := collect(ctx, routers.List(s.client(neutron), routers.ListOpts{Name: s.usualName(), ProjectID: s.projectID()}), routers.ExtractRouters)
@@ -213,7 +214,7 @@ func (s *survey) addGroups(ctx context.Context) error {
 	for _, it := range resource.Map(all, securityGroupItem) {
 		named := strings.HasPrefix(it.Name, "k8s-cluster-"+s.base+"-secgroup-")
 		if key := keys[it.ID]; key != "" {
-			s.take(securityGroupType, key, it, named)
+			s.take(securityGroupType, key, it, named && !s.shared)
 		} else if named && status.WorkerSecurityGroup.ID == "" {
 			s.keepUnproven(securityGroupType, it)
 		}
@@ -221,87 +222,15 @@ func (s *survey) addGroups(ctx context.Context) error {
 	return err
 }
 
-// addServers takes those that are recorded, and on the cluster's own network those whose port has its description.
-func (s *survey) addServers(ctx context.Context) error {
-	for _, host := range s.Hosts {
-		var record struct {
-			Metadata struct{ Name string }
-			Spec     struct{ ProviderID string }
-			Status   struct{ InstanceID string }
-		}
-		_ = json.Unmarshal(host.Record, &record) // A Machine may have none.
-		id := record.Status.InstanceID
-		if providerID := cmp.Or(record.Spec.ProviderID, host.ProviderID); providerID != "" {
-			id = path.Base(providerID)
-		}
-		for _, port := range s.ports {
-			if id == "" && s.ownNetwork && s.madeFor(port.Description) && port.Name == record.Metadata.Name+"-0" {
-				id = port.DeviceID
-			}
-		}
-		if err := s.addServer(ctx, id, &host.Resources, host); err != nil {
-			return err
-		}
-	}
-	if err := s.addServer(ctx, s.record.Status.Bastion.ID, &s.Resources, nil); err != nil {
-		return err
-	}
-	for _, port := range s.ports {
-		if !s.Has(port.ID) && s.ownNetwork && s.madeFor(port.Description) && port.DeviceID == "" {
-			s.take(portType, "", portItem(port), true)
-		}
-	}
-	return nil
-}
-
-// addServer takes a nil host for the bastion. A port that somebody else has attached stays theirs.
-func (s *survey) addServer(ctx context.Context, id string, into *provider.Holdings, host *provider.RunningHost) error {
-	if id == "" {
-		return nil
-	}
-	all, err := s.servers(ctx, query{ID: id})
-	if len(all) == 0 {
-		return err
-	}
-	attached, err := s.portsWith(ctx, ports.ListOpts{DeviceID: id})
-	if err != nil {
-		return err
-	}
-	server, key := serverItem(all[0]), ""
-	for _, port := range attached {
-		if host != nil && into.Entry(portKey) == nil && port.NetworkID == s.record.Status.Network.ID {
-			key, server.Outputs[provider.AddressOutput] = portKey, portItem(port).Outputs[provider.AddressOutput]
-		}
-		if port.DeviceID == id && (s.madeFor(port.Description) || strings.HasPrefix(port.Name, server.Name+"-")) {
-			portItem(port).Adopt(s.Survey, into, portType, key)
-		}
-		key = ""
-	}
-	if host != nil {
-		key = provider.HostKey
-		if host.FailureDomain = ""; slices.Contains(s.spec.Zones, all[0].AvailabilityZone) {
-			host.FailureDomain = all[0].AvailabilityZone
-		}
-		if server.Status != engine.Ready {
-			host.Trouble = server.Detail
-		}
-		if into.Entry(portKey) == nil {
-			s.Obstaclef("server %s has no port of Cluster API's on the cluster's network", server.Name)
-		}
-	}
-	server.Adopt(s.Survey, into, serverType, key)
-	return nil
-}
-
 func (s *survey) addBalancer(ctx context.Context) error {
 	recorded := cmp.Or(s.record.Status.APIServerLoadBalancer.ID, s.record.Status.APIServerManagedLoadBalancer.ID)
 	all, err := s.loadBalancers(ctx, query{})
-	if err != nil && recorded != "" {
+	if err != nil && recorded != "" && !s.shared {
 		s.Resources.Own(v1alpha1.LedgerEntry{Key: balancerKey, Type: loadBalancerType, ID: recorded})
 	}
 	for _, balancer := range all {
 		if balancer.ID == recorded || recorded == "" && s.ownNetwork && s.madeFor(balancer.Description) && s.Resources.Has(balancer.VipSubnetID) {
-			s.take(loadBalancerType, balancerKey, loadBalancerItem(balancer), s.madeFor(balancer.Description))
+			s.take(loadBalancerType, balancerKey, loadBalancerItem(balancer), s.madeFor(balancer.Description) && !s.shared)
 		}
 	}
 	return err
@@ -323,7 +252,7 @@ func (s *survey) addAddresses(ctx context.Context) error {
 		}
 		inPlace := s.ownNetwork && slices.ContainsFunc(s.ports, func(port ports.Port) bool { return port.ID == ip.PortID })
 		made := s.madeFor(ip.Description) && ip.FloatingIP != chosen
-		own := made && (inPlace || slices.Contains(recorded, ip.FloatingIP))
+		own := made && !s.shared && (inPlace || slices.Contains(recorded, ip.FloatingIP))
 		if s.take(floatingIPType, key, it, own); made && !own && ip.PortID == "" {
 			s.keepUnproven(floatingIPType, it)
 		}

@@ -106,4 +106,24 @@ metadata:
 spec: {providerID: "openstack:///{{$id}}"}
 status: {instanceID: {{$id}}}
 {{- end}}
+{{- with .Failed.Server}}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: OpenStackMachine
+metadata: {name: shop-failed, {{template "member"}}}
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: OpenStackServer
+metadata:
+  name: shop-failed
+  ownerReferences: [{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: OpenStackMachine, name: shop-failed, uid: none}]
+status: {instanceID: {{.}}, resources: {ports: [{id: {{$.Failed.Port}}}]}}
+---
+apiVersion: ipam.cluster.x-k8s.io/v1beta2
+kind: IPAddressClaim
+metadata:
+  name: shop-failed-floating-ip-address
+  labels: {cluster.x-k8s.io/cluster-name: shop}
+  ownerReferences: [{apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1, kind: OpenStackServer, name: shop-failed, uid: none}]
+{{- end}}
 {{- define "member"}}labels: {cluster.x-k8s.io/cluster-name: shop}, ownerReferences: [{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, name: shop, uid: none}]{{end}}

@@ -34,9 +34,15 @@ disown_node() { # owner
 
 # reset_adopted has kubeadm undo its own work. Its etcd member is Slipway's to remove, and may be the last.
 reset_adopted() {
+  local manifest=/etc/kubernetes/manifests/etcd.yaml data
+  # The reset removes the manifest, and this may be run again.
+  if [[ -e ${manifest} ]]; then sed -n 's/^ *- --data-dir=//p' "${manifest}" >"${claim}/etcd-data"; fi
   stop_units kubelet
   timeout 120 kubeadm reset --force --skip-phases remove-etcd-member
   find /var/lib/etcd/ -mindepth 1 -maxdepth 1 ! -name lost+found -exec rm -rf --one-file-system {} + 2>/dev/null || true
+  if [[ -e ${claim}/etcd-data ]]; then
+    while read -r data; do rm -rf --one-file-system -- "${data:?}/member"; done <"${claim}/etcd-data"
+  fi
   # Some runtimes leave a pod's sandbox running, and a pool takes no host that runs containers.
   if has ctr; then
     ctr -n k8s.io tasks list -q | xargs -r ctr -n k8s.io tasks delete --force || true
