@@ -48,6 +48,7 @@ type Cluster struct {
 // +kubebuilder:validation:XValidation:rule="has(self.provider) || has(self.template)",reason=FieldValueRequired,message="or name a template",fieldPath=".provider"
 // +kubebuilder:validation:XValidation:rule="!has(self.provider) || !has(self.provider.eks) || !has(self.security) && !has(self.rotation)",message="EKS has the keys and runs the control plane; remove security and rotation, and see the settings under provider.eks"
 // +kubebuilder:validation:XValidation:rule="has(self.security) && has(self.security.encryptSecrets) && self.security.encryptSecrets || !has(oldSelf.security) || !has(oldSelf.security.encryptSecrets) || !oldSelf.security.encryptSecrets",message="cannot be turned off; keep it, or create a new cluster",fieldPath=".security.encryptSecrets"
+// +kubebuilder:validation:XValidation:rule="has(self.template) || !has(oldSelf.template) || !has(oldSelf.workers) || oldSelf.workers.all(was, has(self.workers) && self.workers.exists(w, w.name == was.name))",message="a cluster cannot lose its template and a pool at once; to keep what the template gave, start from the cluster as get -o yaml shows it",fieldPath=".workers"
 type ClusterSpec struct {
 	// template names a ClusterTemplate of the same namespace. The controllers fill in from it what is not stated here.
 	// +optional

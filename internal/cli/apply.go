@@ -27,6 +27,8 @@ import (
 )
 
 type applyFlags struct {
+	// sets tells what is applied from each of the files from all else, for a prune.
+	sets                                       map[string]string
 	files                                      []string
 	output, selector                           string
 	dryRun, detailedExitCode, recursive, prune bool
@@ -104,6 +106,7 @@ func (a *app) apply(ctx context.Context, f applyFlags) error {
 	if err != nil {
 		return err
 	}
+	f.sets = setsOf(ctx, f)
 	return a.applyDocuments(ctx, documents, f)
 }
 
@@ -140,24 +143,20 @@ func (a *app) applyDocuments(ctx context.Context, documents []*manifest.Document
 			return err
 		}
 	}
-	goals, created, err := a.applyAll(ctx, documents, f)
+	goals, err := a.applyAll(ctx, documents, f)
 	if err != nil {
 		return err
 	}
 	if len(pruned.roots) > 0 {
-		// A cluster that was renamed goes only once its successor is ready.
-		if err := a.await(ctx, f.waitFlags, created...); err != nil {
-			return fmt.Errorf("%w\nNothing was pruned", err)
-		}
-		if err := a.carryOutDeletion(ctx, pruned, f.deleteFlags()); err != nil {
+		if err := a.prune(ctx, pruned, goals, f); err != nil {
 			return err
 		}
 	}
 	return a.await(ctx, f.waitFlags, goals...)
 }
 
-// applyAll returns a goal for each of Slipway's objects, and those of the new ones apart.
-func (a *app) applyAll(ctx context.Context, documents []*manifest.Document, f applyFlags) (goals, created []goal, _ error) {
+// applyAll returns a goal for each of Slipway's objects.
+func (a *app) applyAll(ctx context.Context, documents []*manifest.Document, f applyFlags) (goals []goal, _ error) {
 	var applied []v1alpha1.Object
 	for _, d := range documents {
 		change, err := a.applyDocument(ctx, d)
@@ -166,21 +165,18 @@ func (a *app) applyAll(ctx context.Context, documents []*manifest.Document, f ap
 			err = a.markApplied(ctx, obj, d, f)
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("applying %s: %w", nameOf(d), err)
+			return nil, fmt.Errorf("applying %s: %w", nameOf(d), err)
 		}
 		if err := a.Print(outcomeOf(change) + "\n"); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if obj != nil {
 			goals, applied = append(goals, ready(obj)), append(applied, obj)
 		}
-		if obj != nil && change.Before == nil {
-			created = append(created, ready(obj))
-		}
 	}
 	a.noteSimulated(applied...)
 	a.noteLifetimes(applied...)
-	return goals, created, nil
+	return goals, nil
 }
 
 // reviewApply starts from the rehearsal that has been made, and makes another if the user was asked.

@@ -63,6 +63,8 @@ func (a *app) extend(ctx context.Context, cluster *v1alpha1.Cluster, by time.Dur
 	})
 	if err != nil {
 		return err
+	} else if latest.ExpiresAt().IsZero() {
+		return a.Print(fmt.Sprintf("%s has %s more, and its clock does not run now\n", view.KeyOf(cluster), by))
 	}
 	return a.Print(fmt.Sprintf("%s expires at %s\n", view.KeyOf(cluster), latest.ExpiresAt().UTC().Format(time.DateTime+" MST")))
 }

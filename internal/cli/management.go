@@ -22,6 +22,7 @@ import (
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/all"
+	"slipway.dev/slipway/internal/template"
 )
 
 // management is the API that holds Slipway's objects.
@@ -36,7 +37,7 @@ type management struct {
 }
 
 // fieldOwner is the commands' name in an object's managed fields.
-const fieldOwner = "slipway"
+const fieldOwner = template.Command
 
 func (m *management) addFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&m.namespaceFlag, "namespace", "n", "", "namespace of the objects")

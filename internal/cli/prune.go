@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,7 +45,7 @@ func (f applyFlags) deleteFlags() deleteFlags {
 
 // origin is the value of AppliedFromAnnotation.
 type origin struct {
-	// Path is that of -f: from the top of its git repository, so that every checkout has the same, or else absolute.
+	// Path is that of -f: its git repository and its place in that, so that every checkout has the same, or else absolute.
 	Path string `json:"path"`
 	// Namespace is the one for the objects that name none. One folder may be applied to several.
 	Namespace string `json:"namespace"`
@@ -52,26 +54,41 @@ type origin struct {
 }
 
 func (a *app) originOf(path string, obj metav1.Object, f applyFlags) string {
-	from := origin{Path: "stdin -l " + f.selector, Namespace: a.namespace, Name: obj.GetNamespace() + "/" + obj.GetName()}
-	if path != "-" {
-		from.Path = stablePath(path)
-	}
-	text, _ := json.Marshal(from) // It has only text.
+	text, _ := json.Marshal(origin{Path: f.sets[path], Namespace: a.namespace, Name: obj.GetNamespace() + "/" + obj.GetName()}) // It has only text.
 	return string(text)
 }
 
-func stablePath(path string) string {
+// setsOf returns the Path of the origin for each -f.
+func setsOf(ctx context.Context, f applyFlags) map[string]string {
+	byFlag := map[string]string{"-": "stdin -l " + f.selector}
+	for _, path := range f.files {
+		if path != "-" {
+			byFlag[path] = stablePath(ctx, path)
+		}
+	}
+	return byFlag
+}
+
+func stablePath(ctx context.Context, path string) string {
 	path, _ = filepath.Abs(path) // It has just been read.
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
 	for top := path; top != filepath.Dir(top); top = filepath.Dir(top) {
-		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
-			return "." + filepath.ToSlash(strings.TrimPrefix(path, top))
+		if _, err := os.Stat(filepath.Join(top, ".git")); err != nil {
+			continue
 		}
+		address, _ := exec.CommandContext(ctx, "git", "-C", top, "config", "--local", "remote.origin.url").Output() //nolint:gosec // The path is the user's own.
+		if name := repositoryName.FindStringSubmatch(strings.TrimSpace(string(address))); name != nil {
+			return name[1] + ":." + filepath.ToSlash(strings.TrimPrefix(path, top))
+		}
+		break
 	}
 	return path
 }
+
+// repositoryName finds OWNER/NAME at the end of a remote's address. That is the same by SSH and by HTTPS, and has no password.
+var repositoryName = regexp.MustCompile(`([^/:@]+/[^/:@]+?)(?:\.git)?/?$`)
 
 // markApplied notes on an object which folder it is from. With --prune, a file or stdin counts as one.
 func (a *app) markApplied(ctx context.Context, obj v1alpha1.Object, d *manifest.Document, f applyFlags) error {
@@ -115,18 +132,24 @@ func (a *app) findPruned(ctx context.Context, documents []*manifest.Document, f 
 	selector, _ := labels.Parse(f.selector) // It has been checked.
 	var keys []view.Key
 	var strangers []string
-	stillThere := map[string]bool{}
+	losesClusters, keepsClusters := sets.New[string](), sets.New[string]()
 	for _, obj := range objectsOf(rootsOf(forest)) {
 		key := view.KeyOf(obj)
-		ours := slices.ContainsFunc(f.files, func(path string) bool {
+		from := slices.IndexFunc(f.files, func(path string) bool {
 			return obj.GetAnnotations()[v1alpha1.AppliedFromAnnotation] == a.originOf(path, obj, f)
 		})
+		isOurCluster := from >= 0 && key.Kind == kinds.Cluster.Name
 		switch {
 		case written.Has(key):
-			stillThere[key.Kind] = stillThere[key.Kind] || ours
+			if isOurCluster {
+				keepsClusters.Insert(f.files[from])
+			}
 		case !selector.Matches(labels.Set(obj.GetLabels())) || obj.GetDeletionTimestamp() != nil || metav1.GetControllerOfNoCopy(obj) != nil:
-		case ours:
+		case from >= 0:
 			keys = append(keys, key)
+			if isOurCluster {
+				losesClusters.Insert(f.files[from])
+			}
 		case namespaces.Has(key.Namespace):
 			strangers = append(strangers, key.String())
 		}
@@ -138,9 +161,8 @@ func (a *app) findPruned(ctx context.Context, documents []*manifest.Document, f 
 		return d, nil
 	}
 	// What has nothing in common with the last apply is more likely the wrong branch, or half a checkout.
-	prunesClusters := slices.ContainsFunc(keys, func(key view.Key) bool { return key.Kind == kinds.Cluster.Name })
-	if prunesClusters && !stillThere[kinds.Cluster.Name] {
-		return d, fmt.Errorf("the files have none of the clusters that were applied from there, so nothing was applied or pruned. If all are to go: slipway delete clusters -l %q", f.selector)
+	if emptied := sets.List(losesClusters.Difference(keepsClusters)); len(emptied) > 0 {
+		return d, fmt.Errorf("the files have none of the clusters that were applied from %s, so nothing was applied or pruned. If all are to go, slipway delete takes their names", emptied[0])
 	}
 	if d, err = a.findDeletion(ctx, keys, nil, f.deleteFlags()); err == nil && (d.self != nil || d.copy != nil) {
 		err = errors.New("a cluster that would be pruned manages itself, or is another plane's: delete it by its name first")
@@ -159,4 +181,19 @@ func (a *app) approvePrune(ctx context.Context, d deletion, f applyFlags) (revie
 		f.maxDeletes = new(*f.maxDeletes - d.expected.Deletes)
 	}
 	return f.reviewFlags, err
+}
+
+// prune waits for each cluster of the files that has yet to come up, so that one that was renamed goes only once its successor is ready.
+func (a *app) prune(ctx context.Context, d deletion, applied []goal, f applyFlags) error {
+	coming := slices.DeleteFunc(slices.Clone(applied), func(g goal) bool {
+		cluster, isCluster := g.of.(*v1alpha1.Cluster)
+		return !isCluster || cluster.Status.Initialized && cluster.Status.Phase != "Provisioning"
+	})
+	if len(coming) > 0 && !f.wait {
+		return fmt.Errorf("nothing was pruned, since %s has yet to come up: run this again then, or without --wait=false", view.KeyOf(coming[0].of))
+	}
+	if err := a.await(ctx, f.waitFlags, coming...); err != nil {
+		return fmt.Errorf("%w\nNothing was pruned", err)
+	}
+	return a.carryOutDeletion(ctx, d, f.deleteFlags())
 }

@@ -65,7 +65,7 @@ func (a *app) upgradeAll(ctx context.Context, s selection, nodes []*view.Node, v
 	if err != nil {
 		return err
 	}
-	readied := map[string]bool{}
+	readied, noted := map[string]bool{}, map[string]bool{}
 	return a.rollOut(ctx, wanted, nodes, f, func(node *view.Node) (edits, error) {
 		cluster := view.Below[*v1alpha1.Cluster](node)[0]
 		if !rollout.NeedsUpgrade(cluster, version) {
@@ -76,8 +76,18 @@ func (a *app) upgradeAll(ctx context.Context, s selection, nodes []*view.Node, v
 			a.warnOfVersion(upgraded)
 			readied[on], err = true, a.fetchImage(ctx, upgraded, f.waitFlags)
 		}
+		if name := cluster.Spec.Template; err == nil && !noted[name] {
+			a.noteOwnVersion(name)
+			noted[name] = true
+		}
 		return all, err
 	})
+}
+
+func (a *app) noteOwnVersion(template string) {
+	if template != "" {
+		a.Sayf("A cluster that is upgraded so states its version, and no longer follows template %s in that. To follow it again, apply the cluster with none.", template)
+	}
 }
 
 func (a *app) upgrade(ctx context.Context, node *view.Node, version v1alpha1.Version, f waveFlags) error {
@@ -103,9 +113,7 @@ func (a *app) upgrade(ctx context.Context, node *view.Node, version v1alpha1.Ver
 	if err != nil {
 		return err
 	}
-	if cluster.Spec.Template != "" {
-		a.Sayf("Cluster %s now states its version, and no longer follows template %s in that. To follow it again, apply the cluster with none.", cluster.Name, cluster.Spec.Template)
-	}
+	a.noteOwnVersion(cluster.Spec.Template)
 	for _, deployment := range view.Below[*v1alpha1.MachineDeployment](node) {
 		held := deployment.Spec.Template.Spec.Version
 		if pool := poolOf(cluster, deployment); pool != nil && metav1.IsControlledBy(deployment, cluster) {

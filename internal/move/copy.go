@@ -56,6 +56,9 @@ func (c *copier) copyInert(ctx context.Context, b *Bundle, holder, next v1alpha1
 	delete(cluster.Annotations, v1alpha1.SelfHostedAnnotation)
 	ledger := &cluster.Status.Ledger
 	ledger.ClosedFor, ledger.Holder, ledger.TakingOver = "", "", ledger.TakingOver || c.stale
+	if lifetime := cluster.Status.Lifetime; lifetime != nil && c.stale { // It may be resumed before a reconcile has stopped its clock.
+		lifetime.Since = metav1.Time{}
+	}
 	if err := c.put(ctx, cluster, b); err != nil {
 		return err
 	}

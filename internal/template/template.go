@@ -84,11 +84,14 @@ func RenderWritten(cluster *v1alpha1.Cluster, written any, from Snapshot) (Rende
 	return r, r.share(m.inherited)
 }
 
-// manager is the template's name in a cluster's managed fields.
-const manager = "slipway-template"
+// The names of the template and of Slipway's command in a cluster's managed fields.
+const (
+	manager = "slipway-template"
+	Command = "slipway"
+)
 
 // editors are the field managers whose updates name only what their user has changed. Any other's has the defaults too.
-var editors = []string{"slipway", "kubectl-edit", "kubectl-patch"}
+var editors = []string{Command, "kubectl-edit", "kubectl-patch"}
 
 func pinsOf(cluster *v1alpha1.Cluster) *fieldpath.Set {
 	pins := &fieldpath.Set{}

@@ -167,6 +167,7 @@ func TestTheSameRolloutRunsFromKubectlOnARealKubeAPIServer(t *testing.T) {
 	})
 
 	for line, want := range map[string]string{
+		`patch cluster shop-000 --type=merge -p {"spec":{"template":null,"workers":[{"name":"web"}]}}`: "cannot lose its template and a pool at once",
 		"delete clustertemplate base": "it is the template of shop-",
 		`patch cluster shop-000 --type=merge -p {"spec":{"ttl":"4h"},"metadata":{"annotations":{"slipway.dev/protect":"true"}}}`: "cannot both be protected and delete itself",
 		`patch cluster shop-000 --type=merge -p {"spec":{"clusterNetwork":{"serviceDomain":"other.test"}}}`:                      "spec.clusterNetwork: Invalid value",

@@ -8,6 +8,6 @@
 //
 //	go test ./test/simulation                                      everything, sampled
 //	go test ./test/simulation -run Schedules -schedules=100000     many random schedules
-//	go test ./test/simulation -run Schedules -seed=N -schedules=1  replay one; -trace prints each step
+//	go test ./test/simulation -run Schedules -seed=N -schedules=1  replay one; -steps prints each step
 //	go test ./test/simulation -run CrashPoint -full                every crash point under every fault
 package simulation

@@ -84,6 +84,25 @@ func TestAClusterThatTurnsUnhealthyInTheSoakHaltsTheRollout(t *testing.T) {
 	})
 }
 
+func TestToDeleteTheClusterThatFailedLiftsNoHalt(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		template, upgraded := w.runningFleet(v1alpha1.Waves{SoakSeconds: 120}), w.watchUpgrades()
+		w.Edit(template, func() { template.Spec.Version = nextVersion })
+		w.AwaitReason(template, v1alpha1.SoakingReason)
+		canary := w.cluster("a")
+		w.killKubelet(w.Workers(canary)[0])
+		w.AwaitReason(template, v1alpha1.HaltedReason)
+		w.Delete(canary)
+		w.AwaitGone(canary)
+		w.Pass(5 * time.Minute)
+		equal(t, "the clusters that were touched", upgraded(), "a")
+
+		w.ResumeRollout(template)
+		w.Settle()
+		equal(t, "the order", upgraded(), "a b c")
+	})
+}
+
 func TestOnlyTheRolloutWaitsForAWindow(t *testing.T) {
 	scenario(t, func(t *testing.T, w *World) {
 		opens := time.Now().Add(10 * time.Minute).UTC()
@@ -164,6 +183,40 @@ func TestATTLCountsFromWhenItIsSetAndCanBeExtended(t *testing.T) {
 		equal(t, "it lives", w.Refresh(cluster) && cluster.DeletionTimestamp == nil, true)
 		w.Pass(30 * time.Second)
 		equal(t, "it lives", w.Refresh(cluster), false)
+	})
+}
+
+func TestAProtectedMachineStopsTheClockAndNoExtensionIsLost(t *testing.T) {
+	scenario(t, func(t *testing.T, w *World) {
+		cluster := w.running(1, 1)
+		w.Edit(cluster, func() { cluster.Spec.TTL = &metav1.Duration{Duration: 2 * time.Minute} })
+		w.Pass(time.Minute)
+		w.Refresh(cluster)
+		cluster.Status.Lifetime.ExtendedSeconds = 300
+		w.must(w.user.Status().Update(context.Background(), cluster))
+		machine := w.Workers(cluster)[0]
+		w.Edit(machine, func() { metav1.SetMetaDataAnnotation(&machine.ObjectMeta, v1alpha1.ProtectAnnotation, "true") })
+		w.Pass(10 * time.Minute)
+		equal(t, "it lives", w.Refresh(cluster) && cluster.DeletionTimestamp == nil, true)
+
+		w.Edit(machine, func() { delete(machine.Annotations, v1alpha1.ProtectAnnotation) })
+		w.Pass(400 * time.Second)
+		equal(t, "it lives", w.Refresh(cluster) && cluster.DeletionTimestamp == nil, true)
+		w.Pass(5 * time.Minute)
+		equal(t, "it lives", w.Refresh(cluster), false)
+	})
+}
+
+func TestAClusterThatHasLostItsFinalizerStillExpires(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *World) {
+		cluster := w.running(1, 1)
+		w.Edit(cluster, func() { cluster.Spec.TTL = &metav1.Duration{Duration: time.Minute} })
+		w.Pass(10 * time.Second)
+		w.Kill()
+		w.Pass(time.Minute)
+		w.Edit(cluster, func() { cluster.Finalizers = nil })
+		w.Start()
+		w.AwaitGone(cluster)
 	})
 }
 

@@ -16,7 +16,7 @@ var (
 	seed      = testseed.Flag("the seed of the first random schedule, and of the sample of crash points")
 	schedules = flag.Int("schedules", 1000, "how many random schedules to run")
 	full      = flag.Bool("full", false, "try every crash point under every fault, and every case of the other sampled tests")
-	trace     = flag.Bool("trace", false, "print each step of a scenario, or of the shrunk schedule of a failure")
+	trace     = flag.Bool("steps", false, "print each step of a scenario, or of the shrunk schedule of a failure")
 )
 
 func TestMain(m *testing.M) {

@@ -35,7 +35,7 @@ func TestGuaranteesHoldUnderRandomSchedules(t *testing.T) {
 		if shrunk.Conditions.Trace = traceOutput(); *trace {
 			shrunk.Run(t)
 		}
-		t.Errorf("%s\n\nShrunk from %d steps to %d, where %s\n\nReplay: go test ./test/simulation -run Schedules -seed=%d -schedules=1 -trace",
+		t.Errorf("%s\n\nShrunk from %d steps to %d, where %s\n\nReplay: go test ./test/simulation -run Schedules -seed=%d -schedules=1 -steps",
 			violation, len(schedule.Steps), len(shrunk.Steps), shrunk, schedule.Conditions.Seed)
 		return false
 	})

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/lifecycle"
@@ -91,7 +92,10 @@ func upgrade(env *lifecycle.Env, to v1alpha1.Version) change {
 			if obstacle := UpgradeObstacle(members, to); obstacle != "" {
 				return refusal(obstacle)
 			}
-			return env.Patch(ctx, cluster, func() { cluster.Spec.Version = to })
+			before := cluster.DeepCopy()
+			cluster.Spec.Version = to
+			// As after the command's own upgrade, a file that is applied with no version gives that back to the template.
+			return env.Client.Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(template.Command))
 		},
 	}
 }

@@ -43,7 +43,7 @@ func awaitUnused(ctx context.Context, s *lifecycle.Scope[*v1alpha1.ClusterTempla
 	clusters, err := kinds.List[*v1alpha1.Cluster](ctx, s.Live, kinds.Cluster, client.InNamespace(s.Object.Namespace))
 	if users := protection.UsersOf(s.Object.Name, clusters); users != nil {
 		return lifecycle.Waitf(v1alpha1.TemplateInUseReason, "it is the template of %s", lifecycle.Listing(users)).
-			WithFix("delete those clusters, or remove their spec.template: they keep what they have got.")
+			WithFix("delete those clusters, or take them off it: save each with get -o yaml, remove spec.template, and apply.")
 	}
 	return err
 }

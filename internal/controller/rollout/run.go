@@ -112,8 +112,26 @@ func (r *run) lineUp(ctx context.Context) error {
 			turn.State = v1alpha1.TurnUpdated
 		}
 	}
+	if begun && slices.ContainsFunc(turns, func(turn v1alpha1.Turn) bool { return turn.State == v1alpha1.TurnPending }) {
+		turns = append(r.failedAndGone(turns[0].Wave), turns...)
+	}
 	r.status.Revision, r.status.Clusters = r.change.revision, turns
 	return nil
+}
+
+// failedAndGone returns the turns that have halted the rollout, and whose clusters have left it. To delete one is no reason to go on to the others.
+func (r *run) failedAndGone(wave int32) (turns []v1alpha1.Turn) {
+	for _, turn := range r.inState(v1alpha1.TurnFailed) {
+		if _, stays := r.subjects[turn.UID]; !stays && !r.resumed() && !slices.Contains(r.waves.Skip, turn.Name) {
+			turn.Wave = wave
+			turns = append(turns, *turn)
+		}
+	}
+	return turns
+}
+
+func (r *run) resumed() bool {
+	return r.waves.ResumedAt != nil && !r.waves.ResumedAt.Equal(r.status.ResumedAt)
 }
 
 func (r *run) membersOf(ctx context.Context, cluster *v1alpha1.Cluster) (members []v1alpha1.Object, _ error) {
@@ -139,11 +157,10 @@ func (r *run) membersOf(ctx context.Context, cluster *v1alpha1.Cluster) (members
 
 // resume gives the clusters that have failed another turn, when the user says so.
 func (r *run) resume() {
-	asked := r.waves.ResumedAt
-	if asked == nil || asked.Equal(r.status.ResumedAt) {
+	if !r.resumed() {
 		return
 	}
-	r.status.ResumedAt = asked
+	r.status.ResumedAt = r.waves.ResumedAt
 	for _, turn := range r.inState(v1alpha1.TurnFailed) {
 		turn.State, turn.Since, turn.ReadyAt, turn.Message = v1alpha1.TurnUpdating, new(r.Now()), nil, ""
 	}

@@ -4350,10 +4350,9 @@ spec:
                     type: integer
                   since:
                     description: since is when the controllers first saw the ttl.
+                      It is missing while the clock does not run.
                     format: date-time
                     type: string
-                required:
-                - since
                 type: object
               machines:
                 description: machines counts the cluster's machines.
@@ -4522,6 +4521,13 @@ spec:
             && has(self.spec.security.encryptSecrets) && self.spec.security.encryptSecrets
             || !has(oldSelf.spec.security) || !has(oldSelf.spec.security.encryptSecrets)
             || !oldSelf.spec.security.encryptSecrets)
+        - fieldPath: .spec.workers
+          message: a cluster cannot lose its template and a pool at once; to keep
+            what the template gave, start from the cluster as get -o yaml shows it
+          rule: has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
+            && has(oldSelf.status.ledger.provider)) || !(true) || (has(self.spec.template)
+            || !has(oldSelf.spec.template) || !has(oldSelf.spec.workers) || oldSelf.spec.workers.all(was,
+            has(self.spec.workers) && self.spec.workers.exists(w, w.name == was.name)))
         - fieldPath: .spec.clusterNetwork
           message: cannot change; create a new cluster
           rule: 'has(oldSelf.spec.template) && !(has(oldSelf.status) && has(oldSelf.status.ledger)
