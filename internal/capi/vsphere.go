@@ -1,9 +1,9 @@
 package capi
 
 import (
+	"cmp"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -20,8 +20,8 @@ func init() {
 		noZones:       "list the zone's resource pool and datastore in spec.provider.vsphere.failureDomains, and name it here",
 		leftOut:       map[string]string{"VSphereVM": "it repeats its VSphereMachine"},
 		ownSetup:      isVSphereSetup,
-		convertProvider: func(s *site, _ *field) bool {
-			s.cluster.Spec.Provider.VSphere = s.vSphereCluster()
+		convertProvider: func(s *site, controlPlaneRef *field) bool {
+			s.cluster.Spec.Provider.VSphere = s.vSphereCluster(s.hasKubeVIP(controlPlaneRef))
 			return true
 		},
 		convertMachine: func(s *site, spec *field, to *v1alpha1.MachineSettings) {
@@ -30,7 +30,7 @@ func init() {
 	}
 }
 
-func (s *site) vSphereCluster() *v1alpha1.VSphereCluster {
+func (s *site) vSphereCluster(hasKubeVIP bool) *v1alpha1.VSphereCluster {
 	spec := s.infrastructure
 	to := &v1alpha1.VSphereCluster{Server: vCenterOf(spec.at("server").text()), Credentials: v1alpha1.VSphereCredentials{Thumbprint: spec.at("thumbprint").text()}}
 	if to.Credentials.Thumbprint == "" {
@@ -52,7 +52,7 @@ func (s *site) vSphereCluster() *v1alpha1.VSphereCluster {
 
 	// A cluster that runs keeps its kube-vip: two programs cannot share one address.
 	host, port := spec.at("controlPlaneEndpoint.host").text(), spec.at("controlPlaneEndpoint.port").number()
-	if _, err := netip.ParseAddr(host); err == nil && s.fetchSecret == nil && port == provider.APIPort && slices.ContainsFunc(s.objects, hasKubeVIP) {
+	if _, err := netip.ParseAddr(host); err == nil && s.fetchSecret == nil && port == provider.APIPort && hasKubeVIP {
 		to.Endpoint.VirtualIP = host
 		s.notef("Slipway keeps the virtual IP %s in kube-vip's place, and gives Services no addresses. The old cluster must not run beside the new one.", host)
 	} else {
@@ -67,8 +67,10 @@ func vCenterOf(server string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(server, "https://"), "/"), "/sdk")
 }
 
-func hasKubeVIP(o *object) bool {
-	return o.search(func(f *field) bool { return strings.Contains(f.peek(), "/manifests/kube-vip.yaml") }) != nil
+// hasKubeVIP looks only at the cluster's own control plane: another in the same files may be behind a load balancer.
+func (s *site) hasKubeVIP(ref *field) bool {
+	o := cmp.Or(ref.target, s.find(ref.at("kind").peek(), s.namespace, ref.at("name").peek()), s.find(ref.at("kind").peek(), anyNamespace, ref.at("name").peek()))
+	return o != nil && o.search(func(f *field) bool { return strings.Contains(f.peek(), "/manifests/kube-vip.yaml") }) != nil
 }
 
 var hostNaming = regexp.MustCompile(`^(hostname(ctl set-hostname)? "\{\{.*|echo "(::1|127[.]0[.]0[.]1) [^"]*localhost[^"]*" *>>? */etc/hosts|echo "\{\{ ds[.]meta_data[.]hostname \}\}" *> */etc/hostname)$`)

@@ -131,6 +131,51 @@ func TestWhatIsOutOfSightOrOutOfReachIsWaitedFor(t *testing.T) {
 	s.SetConnection(vm, types.VirtualMachineConnectionStateConnected)
 }
 
+func TestACloneThatEndsOutOfSightIsNotTakenForGone(t *testing.T) {
+	s := newSite(t, template)
+	p := s.Plane(t)
+	release := s.HoldTasks()
+	assertWaits(t, p, "vCenter is cloning it")
+	release()
+	show := s.Hide(s.firstVM(p))
+	assertWaits(t, p.Delete(), "lacks System.Read")
+	show()
+}
+
+func TestAtRestNoMachineListsTheWholeVCenterForItsRule(t *testing.T) {
+	s := newSite(t, template)
+	p := s.Plane(t).Build()
+	listings := func() (count int) {
+		from := len(p.Calls)
+		p.Skip(2 * time.Minute)
+		p.Round()
+		for _, call := range p.Calls[from:] {
+			if call.Action == "vim:CreateContainerView" {
+				count++
+			}
+		}
+		return count
+	}
+	// One is the listing that all machines share, and one is for the holder's mark.
+	if listings(); listings() > 2 {
+		t.Errorf("a round at rest lists it %d times", listings())
+	}
+}
+
+func TestAMachineThatArrivesWithNoStatusIsNotClonedAgain(t *testing.T) {
+	s := newSite(t, staticRange)
+	p := s.Plane(t).Build()
+	before, machine := s.List(t), p.Machines()[0].DeepCopy()
+	address := machine.Status.Addresses[0].Address
+	machine.Status = v1alpha1.MachineStatus{}
+	lab.Check(t, p.User.Status().Update(ctx, machine))
+	p.Run(func() bool { return len(p.Machines()[0].Status.Addresses) > 0 })
+	s.AssertListing(t, before)
+	if now := p.Machines()[0].Status.Addresses; len(now) == 0 || now[0].Address != address {
+		t.Errorf("it had %s, and now has %v", address, now)
+	}
+}
+
 func TestAUsersCloneOfANodeIsUntouched(t *testing.T) {
 	s := newSite(t, template)
 	p := s.Plane(t).Build()
@@ -183,6 +228,23 @@ func TestAUsersDiskInTheMachinesFolderIsDetached(t *testing.T) {
 	disk := devices.CreateDisk(lab.Must(devices.FindDiskController("")), datastore.Reference(), datastore.Path(file))
 	disk.CapacityInKB = 1024
 	lab.Check(t, vm.AddDevice(ctx, disk))
+	s.Revoke("VirtualMachine.Inventory.Delete")
+	assertWaits(t, p.Delete(), "lacks VirtualMachine.Inventory.Delete")
+	if left := lab.Must(vm.Device(ctx)).SelectByType(disk); len(left) != 1 {
+		t.Errorf("%d disks would be destroyed", len(left))
+	}
+	s.Finish(vm.Destroy(ctx))
+}
+
+func TestAUsersDiskInThePlaceOfTheMachinesOwnIsDetached(t *testing.T) {
+	s := newSite(t, template+", dataDisksGiB: [1]")
+	p := s.Plane(t).Build()
+	vm := s.firstVM(p)
+	disks := lab.Must(vm.Device(ctx)).SelectByType(&types.VirtualDisk{})
+	disk, _ := disks[len(disks)-1].(*types.VirtualDisk)
+	backing, _ := disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
+	backing.Uuid = "6000C290-0000-0000-0000-000000000001" // It has the key, and is another disk.
+	lab.Check(t, vm.EditDevice(ctx, disk))
 	s.Revoke("VirtualMachine.Inventory.Delete")
 	assertWaits(t, p.Delete(), "lacks VirtualMachine.Inventory.Delete")
 	if left := lab.Must(vm.Device(ctx)).SelectByType(disk); len(left) != 1 {

@@ -5,14 +5,10 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"sync"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/engine"
 )
-
-// choosing spares the machines of one process from picking the same address. What rules that out is the second look.
-var choosing sync.Mutex
 
 // claimAddresses writes a new virtual machine's static addresses into its mark, and then looks whether another has written the same.
 // Of two that do so at once, at least one sees the other, and gives way before it is ever powered on.
@@ -20,8 +16,8 @@ func (l launch) claimAddresses(ctx context.Context, made *vm) error {
 	if !slices.ContainsFunc(l.settings.Networks, func(network v1alpha1.VSphereNetwork) bool { return network.Static != nil }) {
 		return nil
 	}
-	choosing.Lock()
-	defer choosing.Unlock()
+	l.choosing.Lock()
+	defer l.choosing.Unlock()
 	const tries = 3
 	for range tries {
 		taken, err := l.takenBesides(ctx, made)

@@ -59,6 +59,9 @@ func checkGroup(spec *v1alpha1.VSphereCluster, group provider.Group, isControlPl
 		return findings
 	}
 	static, virtualIP := settings.Networks[0].Static, parseAddress(v1alpha1.IPv4(spec.Endpoint.VirtualIP))
+	if virtualIP.IsValid() && !virtualIP.Less(parseAddress(static.First)) && !parseAddress(static.Last).Less(virtualIP) {
+		findings = append(findings, validate.Mistakef(path+".networks[0].static", "it has the virtual IP, which a cluster that shares the range could take: leave that out"))
+	}
 	if subnet := netip.PrefixFrom(parseAddress(static.First), int(static.PrefixLength)).Masked(); isControlPlane && virtualIP.IsValid() &&
 		(!subnet.Contains(virtualIP) || virtualIP == parseAddress(static.Gateway)) {
 		findings = append(findings, validate.Mistakef("spec.provider.vsphere.endpoint.virtualIP", "it has to be a free address of %s, the control plane's subnet", subnet))

@@ -17,6 +17,7 @@ func TestAddressesThatCouldNotWorkAreRefused(t *testing.T) {
 		{"", "", "[]"},
 		{"2.10", "2.1", "has to be a free address"},
 		{"192.0.2.10", "198.51.100.1", "has to be a free address"},
+		{"2.10", "2.12", "it has the virtual IP"},
 		{"2.19", "2.5", "swap them"},
 		{"2.19", "2.255", "no host"},
 		{"2.1}", "3.1}", "it is not in 192.0.2.0/24"},

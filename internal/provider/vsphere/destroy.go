@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"slices"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
@@ -32,6 +31,8 @@ func (s *session) destroy(ctx context.Context, ref engine.Ref, id string) error 
 	}
 }
 
+const byHand = "register it again from its datastore, or remove it from the inventory and delete its own files."
+
 func (s *session) powerOffAndDestroy(ctx context.Context, machine *object.VirtualMachine) error {
 	found, err := s.readVM(ctx, machine.Reference())
 	if err != nil {
@@ -51,11 +52,13 @@ func (s *session) powerOffAndDestroy(ctx context.Context, machine *object.Virtua
 	if found, err = s.readVM(ctx, machine.Reference(), "config.hardware.device", "config.files.vmPathName"); err != nil {
 		return err
 	}
+	if found.Config == nil {
+		return engine.Errorf(v1alpha1.InUse, "vCenter cannot read the settings of %s, so it may have volumes that would be destroyed with it", found.Name).WithFix(byHand)
+	}
 	switch guests := found.attachedDisks(); {
 	case guests == nil:
 	case orphaned:
-		return engine.Errorf(v1alpha1.InUse, "%s is orphaned, so its %d volumes cannot be detached, and would be destroyed with it", found.Name, len(guests)).
-			WithFix("register it again from its datastore, or remove it from the inventory and delete its own files.")
+		return engine.Errorf(v1alpha1.InUse, "%s is orphaned, so its %d volumes cannot be detached, and would be destroyed with it", found.Name, len(guests)).WithFix(byHand)
 	default:
 		if err := machine.RemoveDevice(ctx, true, guests...); err != nil {
 			return err
@@ -66,9 +69,6 @@ func (s *session) powerOffAndDestroy(ctx context.Context, machine *object.Virtua
 
 // attachedDisks returns those that are not the machine's own.
 func (v *vm) attachedDisks() (attached []types.BaseVirtualDevice) {
-	if v.Config == nil {
-		return nil
-	}
 	for _, device := range v.Config.Hardware.Device {
 		if disk, isDisk := device.(*types.VirtualDisk); isDisk && !v.owns(disk) {
 			attached = append(attached, disk)
@@ -84,11 +84,23 @@ func (v *vm) owns(disk *types.VirtualDisk) bool {
 	case disk.VDiskId != nil || !hasFile: // The driver's volumes are first class disks.
 		return false
 	case v.mark.Disks != nil:
-		return slices.Contains(v.mark.Disks, disk.Key)
+		id, recorded := v.mark.Disks[disk.Key]
+		return recorded && id == uuidOf(disk)
 	case v.mark.HoldsKeys: // It has never been started.
 		return true
 	}
 	return folderOf(file.GetVirtualDeviceFileBackingInfo().FileName) == folderOf(v.Config.Files.VmPathName)
+}
+
+// uuidOf is empty for the kinds of disk that no clone is made with.
+func uuidOf(disk types.BaseVirtualDevice) string {
+	switch backing := disk.GetVirtualDevice().Backing.(type) {
+	case *types.VirtualDiskFlatVer2BackingInfo:
+		return backing.Uuid
+	case *types.VirtualDiskSeSparseBackingInfo:
+		return backing.Uuid
+	}
+	return ""
 }
 
 // folderOf leaves out the datastore: a disk that is moved to another gets a folder of the same name.

@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootstrap"
@@ -48,8 +49,10 @@ func (p vCenter) MachineResources(cluster *v1alpha1.Cluster, machine *v1alpha1.M
 	return plan.Resources
 }
 
+// hasBooted is true once its script has ended, well or not.
 func (l launch) hasBooted() bool {
-	return meta.IsStatusConditionTrue(l.machine.Status.Conditions, v1alpha1.BootstrappedCondition)
+	script := meta.FindStatusCondition(l.machine.Status.Conditions, v1alpha1.BootstrappedCondition)
+	return script != nil && (script.Status == metav1.ConditionTrue || script.Reason == v1alpha1.BootstrapFailedReason)
 }
 
 // tend takes a virtual machine from its clone to its first boot, and afterwards takes its secrets away.
@@ -84,9 +87,14 @@ func (l launch) tend(ctx context.Context, found engine.Found, own *v1alpha1.Ledg
 		}
 		delete(found.Outputs, keysOutput)
 	}
-	if found.Status == engine.Ready && l.machine.IsControlPlane() && own.Adoption == nil {
-		if err := l.keepApart(ctx, own.Cluster); err != nil { // A cluster runs without that.
-			found.Outputs["antiAffinity"] = l.explain("keep it apart from the others", err).Error()
+	if known := own.Output(provider.HostKey, ruleOutput); known != "" {
+		found.Outputs[ruleOutput] = known
+	} else if found.Status == engine.Ready && l.machine.IsControlPlane() && own.Adoption == nil {
+		// That lists the whole vCenter, so each machine does it once. A cluster runs without it.
+		if err := l.explain("keep it apart from the others", l.keepApart(ctx, own.Cluster)); err == nil {
+			found.Outputs[ruleOutput] = "kept"
+		} else if engine.ClassOf(err) == v1alpha1.Denied {
+			found.Outputs[ruleOutput] = err.Error()
 		}
 	}
 	return l.withAddress(found, own.Output(provider.HostKey, provider.AddressOutput)), nil
@@ -121,8 +129,9 @@ func (l launch) start(ctx context.Context, self types.ManagedObjectReference) er
 		return err
 	}
 	if made.mark.Disks == nil {
+		made.mark.Disks = map[int32]string{}
 		for _, disk := range object.VirtualDeviceList(made.Config.Hardware.Device).SelectByType(&types.VirtualDisk{}) {
-			made.mark.Disks = append(made.mark.Disks, disk.GetVirtualDevice().Key)
+			made.mark.Disks[disk.GetVirtualDevice().Key] = uuidOf(disk)
 		}
 	}
 	settings := l.metadata(made)

@@ -78,7 +78,7 @@ func (p vCenter) Cloud() engine.Cloud {
 	// A task is listed as soon as its call has landed, so the settle time need not cover a clone.
 	return engine.Cloud{
 		Drivers: drivers, Account: p.identify, Search: p.search,
-		CallTimeout: time.Minute, Settle: 20 * time.Second, Poll: 2 * time.Second, Recheck: time.Minute,
+		CallTimeout: callTimeout, Settle: 20 * time.Second, Poll: 2 * time.Second, Recheck: time.Minute,
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -68,14 +67,11 @@ func (s *session) deleteRule(ctx context.Context, ref engine.Ref, id string) err
 	return err
 }
 
-// ruling keeps two machines from adding a rule each, since names of rules need not differ.
-var ruling sync.Mutex
-
 // keepApart puts a cluster's running control-plane machines in a rule. One that is not on yet is left out,
 // or DRS would refuse to start the fourth machine of a rollout on three hosts.
 func (s *session) keepApart(ctx context.Context, cluster string) error {
-	ruling.Lock()
-	defer ruling.Unlock()
+	s.ruling.Lock()
+	defer s.ruling.Unlock()
 	members, err := s.controlPlaneByCompute(ctx, cluster)
 	if err != nil || len(members) == 0 {
 		return err

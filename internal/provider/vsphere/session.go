@@ -33,6 +33,7 @@ const (
 )
 
 const (
+	callTimeout = time.Minute
 	// idleLimit is well within the half hour after which a vCenter drops a session.
 	idleLimit = 5 * time.Minute
 	// refusalPause keeps a wrong password from locking its account, as five tries in three minutes do by default.
@@ -51,6 +52,10 @@ type session struct {
 	consoles provider.Consoles
 	// instance is the vCenter's UUID, once a login has worked.
 	instance atomic.Value
+	// ruling keeps two machines from adding a rule each, since names of rules need not differ.
+	ruling sync.Mutex
+	// choosing spares its machines from picking the same address. What rules that out is the second look.
+	choosing sync.Mutex
 
 	mutex     sync.Mutex
 	client    *vim25.Client
@@ -114,6 +119,7 @@ func (s *session) logIn(ctx context.Context) (*vim25.Client, error) {
 	transport.UserAgent = "slipway"
 	// govmomi's own dialer has no timeout, and takes any public CA's word over a pin.
 	transport.DefaultTransport().DialTLSContext, transport.DefaultTransport().TLSClientConfig = nil, trust
+	transport.DefaultTransport().ResponseHeaderTimeout = callTimeout // Some of its calls take no context.
 	client, err := vim25.NewClient(ctx, transport)
 	if err != nil {
 		return nil, err

@@ -39,26 +39,31 @@ func cloning(task string) *item {
 	return &item{Tags: map[string]string{}, Found: engine.Found{Status: engine.Starting, Detail: "vCenter is cloning it", Outputs: map[string]string{taskOutput: task}}}
 }
 
-// observeClone returns a machine's clone that has not ended, or the one in its ledger if that has failed, or nil.
-func (s *session) observeClone(ctx context.Context, ref engine.Ref) (failed *item, _ error) {
+// observeClone returns a machine's clone that has not ended, or the one in its ledger if that has failed, or else the object that it has made.
+func (s *session) observeClone(ctx context.Context, ref engine.Ref) (failed *item, made string, _ error) {
 	client, err := s.connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	tasks, err := cloneCandidates(ctx, client, ref.Outputs[taskOutput])
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	for _, task := range tasks {
 		recorded := task.Key == ref.Outputs[taskOutput]
-		if !isOver(task) && (recorded || strings.Contains(task.ActivationId, operationOf(ref.Owner))) {
-			return cloning(task.Key), nil
-		} else if recorded && task.Error != nil && !ref.Deleted {
+		result, _ := task.Result.(types.ManagedObjectReference)
+		switch {
+		case !recorded && !strings.Contains(task.ActivationId, operationOf(ref.Owner)):
+		case !isOver(task):
+			return cloning(task.Key), "", nil
+		case result.Value != "":
+			made = result.Value
+		case recorded && task.Error != nil && !ref.Deleted:
 			failed = cloning(task.Key)
 			failed.Status, failed.Detail = engine.Broken, s.explain("clone it", vimtask.Error{LocalizedMethodFault: task.Error}).Error()
 		}
 	}
-	return failed, nil
+	return failed, made, nil
 }
 
 // cloneCandidates asks for a task that is known by itself, since a busy vCenter lists only its latest.

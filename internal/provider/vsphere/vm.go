@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/view"
@@ -38,6 +39,7 @@ const (
 	taskOutput   = "task"
 	biosOutput   = "biosUUID"
 	keysOutput   = "holdsKeys"
+	ruleOutput   = "antiAffinity"
 	// reportedOutput has the addresses of its first adapter, on their way to the one that is recorded.
 	reportedOutput = "reported"
 )
@@ -53,9 +55,9 @@ type mark struct {
 	AdoptedAs string `json:"adoptedAs,omitempty"`
 	// Addresses has the static one of each adapter, or "".
 	Addresses []string `json:"addresses,omitempty"`
-	// Disks has the keys of those that it was made with, from its first start on.
-	Disks     []int32 `json:"disks,omitempty"`
-	HoldsKeys bool    `json:"holdsKeys,omitempty"`
+	// Disks has the UUID of each that it was made with, by its key, from its first start on. A key alone may be given out again.
+	Disks     map[int32]string `json:"disks,omitempty"`
+	HoldsKeys bool             `json:"holdsKeys,omitempty"`
 }
 
 func (m mark) String() string {
@@ -265,15 +267,20 @@ func (s *session) vmItems(ctx context.Context, q query) ([]item, error) {
 func (s *session) observeVM(ctx context.Context, instance string, ref engine.Ref) (*item, error) {
 	// The clone comes first: if it ends between the two looks, the second sees what it has made.
 	var failed *item
+	var made string
 	if ref.Outputs[objectOutput] == "" && !ref.Adopted {
-		clone, err := s.observeClone(ctx, ref)
+		clone, result, err := s.observeClone(ctx, ref)
 		if err != nil || clone != nil && clone.Status == engine.Starting {
 			return clone, err
 		}
-		failed = clone
+		failed, made = clone, result
 	}
-	found, err := s.findVM(ctx, instance, ref.Outputs[objectOutput], "recentTask")
+	found, err := s.findVM(ctx, instance, cmp.Or(ref.Outputs[objectOutput], made), "recentTask")
 	switch {
+	case made != "" && fault.Is(err, &types.NoPermission{}): // vCenter soon forgets the task, so its result has to reach the ledger.
+		unseen := cloning(ref.Outputs[taskOutput])
+		unseen.Outputs[objectOutput], unseen.Detail = made, s.explain("read what it has cloned", err).Error()
+		return unseen, nil
 	case err != nil:
 		return nil, err
 	case found == nil && failed == nil && ref.Outputs[objectOutput]+ref.Outputs[taskOutput] == "" && !ref.Adopted:
