@@ -175,14 +175,8 @@ func (a *app) setUpStore(ctx context.Context, cluster *v1alpha1.Cluster, f *stor
 	if _, err := edit(ctx, a.api, cluster, change, client.DryRunAll); err != nil {
 		return console.BadInput(err)
 	}
-	stored, err := opened.List(ctx, store.SubjectOf(cluster))
-	if err != nil {
-		return fmt.Errorf("%s cannot be used, so nothing was changed: %w", f.URL, err)
-	}
-	if len(stored) > 0 {
-		if _, err := opened.Backup(ctx, stored[0]); errors.Is(err, store.ErrOtherKey) {
-			return console.BadInputf("--key-file %s: the snapshots of cluster %s in that store have another key: give its file, or for a new key another --store", f.keyFile, cluster.Name)
-		}
+	if err := a.checkKey(ctx, opened, cluster, f); err != nil {
+		return err
 	}
 	secret, err := secrets.Get(ctx, a.api, cluster, f.SecretName)
 	if err != nil {
@@ -211,6 +205,26 @@ func (a *app) setUpStore(ctx context.Context, cluster *v1alpha1.Cluster, f *stor
 	}
 	secret.Data = values
 	return a.api.Update(ctx, secret)
+}
+
+// checkKey refuses one that cannot read the cluster's own snapshots. If there are none, it tries another cluster's.
+func (a *app) checkKey(ctx context.Context, opened *store.Store, cluster *v1alpha1.Cluster, f *storeFlags) error {
+	latest, err := opened.Latest(ctx, func(store.Subject) bool { return true })
+	if err != nil {
+		return fmt.Errorf("%s cannot be used, so nothing was changed: %w", f.URL, err)
+	} else if len(latest) == 0 {
+		return nil
+	}
+	own := slices.IndexFunc(latest, func(snapshot store.Snapshot) bool { return snapshot.Cluster == store.SubjectOf(cluster) })
+	tried := latest[max(own, 0)]
+	switch _, err := opened.Backup(ctx, tried); {
+	case !errors.Is(err, store.ErrOtherKey):
+	case own >= 0:
+		return console.BadInputf("--key-file %s: the snapshots of cluster %s in that store have another key: give its file, or for a new key another --store", f.keyFile, cluster.Name)
+	default:
+		a.Sayf("Warning: the snapshots of cluster %s in that store have another key than %s, so slipway restore will need each key, with --cluster.", tried.Cluster.Name, f.keyFile)
+	}
+	return nil
 }
 
 func (a *app) snapshots() snapshots.Sources {

@@ -37,10 +37,15 @@ func (s Subject) folder() string { return path.Join(s.Namespace, s.Name, s.ID) }
 
 // Location returns the URL of a cluster's folder in its store, or "" if it has none.
 func Location(cluster *v1alpha1.Cluster) string {
-	if cluster.Store() == nil {
+	where := cluster.Store()
+	if where == nil {
 		return ""
 	}
-	return strings.TrimRight(cluster.Store().URL, "/") + "/" + SubjectOf(cluster).folder()
+	root := where.URL
+	if bucket, isBucket := strings.CutPrefix(root, "s3://"); isBucket && where.Endpoint != "" { // Another server may have a bucket of that name.
+		root = strings.TrimRight(where.Endpoint, "/") + "/" + bucket
+	}
+	return strings.TrimRight(root, "/") + "/" + SubjectOf(cluster).folder()
 }
 
 // A snapshot's objects have its name, and these endings.

@@ -82,8 +82,12 @@ func (s *Scrubber) LearnSecret(secret *corev1.Secret) {
 	}
 }
 
-// freeText has the fields whose text is the user's own, and may hold anything.
-var freeText = []string{"content", "preKubeadmCommands", "postKubeadmCommands", "userData", "kubeletConfiguration", "extraArgs", "kubeletExtraArgs", "annotations"}
+var (
+	// scripts are the fields whose text may show in a log too.
+	scripts = []string{"content", "preKubeadmCommands", "postKubeadmCommands", "userData", "configuration"}
+	// freeText has the fields whose text is the user's own, and may hold anything.
+	freeText = append([]string{"kubeletConfiguration", "extraArgs", "kubeletExtraArgs", "annotations", "settings"}, scripts...)
+)
 
 // ownAnnotations are those that hold nothing of the user's.
 var ownAnnotations = []string{
@@ -118,7 +122,7 @@ func (s *Scrubber) blank(value any, field string, free bool) any {
 			return value
 		}
 		// An annotation or a flag is often a name that the rest has to keep.
-		if slices.Contains(freeText[:4], field) {
+		if slices.Contains(scripts, field) {
 			s.learn(value)
 		} else if field == "value" && word.FindString(value) == value {
 			s.add(value)

@@ -55,7 +55,13 @@ func (r *remote) RewriteSecrets(ctx context.Context) error {
 		group.SetLimit(8)
 		for _, secret := range page.Items {
 			group.Go(func() error {
-				_, err := r.client.CoreV1().Secrets(secret.Namespace).Update(ctx, &secret, metav1.UpdateOptions{})
+				secrets := r.client.CoreV1().Secrets(secret.Namespace)
+				_, err := secrets.Update(ctx, &secret, metav1.UpdateOptions{})
+				if apierrors.IsNotFound(err) { // That is the answer too if only its namespace is gone, and it would then keep a key that is dropped.
+					if _, err = secrets.Get(ctx, secret.Name, metav1.GetOptions{}); err == nil {
+						err = errors.New("its namespace is gone: make that again, or delete the Secret")
+					}
+				}
 				if ignoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 					return fmt.Errorf("writing Secret %s/%s: %w", secret.Namespace, secret.Name, err)
 				}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 )
 
@@ -19,25 +20,51 @@ func WriteSealed(to io.Writer, database []byte) error {
 
 // CheckSnapshot reads an etcd snapshot, and fails unless it is whole.
 func CheckSnapshot(snapshot io.Reader) error {
-	_, err := SearchSnapshot(snapshot)
-	return err
+	return scanSnapshot(snapshot, 0, func([]byte) {})
 }
 
-// SearchSnapshot is CheckSnapshot, and also reports whether the snapshot holds one of some marks.
-func SearchSnapshot(snapshot io.Reader, marks ...[]byte) (found bool, _ error) {
-	// The end of each chunk is kept for the next: it may be the checksum, or the start of a mark.
-	kept := sha256.Size
-	for _, mark := range marks {
-		kept = max(kept, len(mark))
+// IsSnapshotOf is CheckSnapshot, and also reports whether the snapshot's cluster trusts one of some CAs. A simulated one begins with its ID.
+// That either is somewhere in it would prove nothing: a management cluster has those of all that it manages.
+func IsSnapshotOf(snapshot io.Reader, id string, authorities [][]byte) (own bool, _ error) {
+	const lead = 64
+	overlap, first := 0, true
+	for _, certificate := range authorities {
+		overlap = max(overlap, lead+len(certificate))
 	}
+	err := scanSnapshot(snapshot, overlap, func(window []byte) {
+		own = own || first && id != "" && bytes.Contains(window[:min(len(window), lead)], []byte(id)) ||
+			slices.ContainsFunc(authorities, func(certificate []byte) bool { return publishes(window, bytes.TrimSpace(certificate)) })
+		first = false
+	})
+	return own && err == nil, err
+}
+
+// trustKey ends the key under which a cluster publishes its own CA in ConfigMaps, as protobuf has it before the value.
+var trustKey = regexp.MustCompile(`(?s)(\x06ca\.crt|\x0eclient-ca-file)\x12.{1,3}$`)
+
+func publishes(window, certificate []byte) bool {
+	const longestKey = 20
+	for len(certificate) > 0 {
+		before, after, found := bytes.Cut(window, certificate)
+		if !found || trustKey.Match(before[max(0, len(before)-longestKey):]) {
+			return found
+		}
+		window = after
+	}
+	return false
+}
+
+// scanSnapshot shows visit all of a snapshot, in windows that overlap, and checks that it is whole.
+func scanSnapshot(snapshot io.Reader, overlap int, visit func(window []byte)) error {
+	kept := max(overlap, sha256.Size) // The end of a chunk may be the checksum.
 	var window bytes.Buffer
 	hash := sha256.New()
 	for {
 		_, err := io.CopyN(&window, snapshot, searchChunk)
 		if err != nil && !errors.Is(err, io.EOF) {
-			return false, err
+			return err
 		}
-		found = found || slices.ContainsFunc(marks, func(mark []byte) bool { return len(mark) > 0 && bytes.Contains(window.Bytes(), mark) })
+		visit(window.Bytes())
 		if err != nil {
 			break
 		}
@@ -45,7 +72,7 @@ func SearchSnapshot(snapshot io.Reader, marks ...[]byte) (found bool, _ error) {
 	}
 	hash.Write(window.Next(max(0, window.Len()-sha256.Size)))
 	if !bytes.Equal(window.Bytes(), hash.Sum(nil)) {
-		return false, errors.New("it is not a whole etcd snapshot: its checksum does not match")
+		return errors.New("it is not a whole etcd snapshot: its checksum does not match")
 	}
-	return found, nil
+	return nil
 }

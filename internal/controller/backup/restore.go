@@ -63,6 +63,8 @@ func follow(ctx context.Context, s *restoreScope, cluster *v1alpha1.Cluster) (re
 	name := snapshots.InStore(fmt.Sprintf("%.4x", sha256.Sum256([]byte(request.Name))), request.Spec.Snapshot)
 	status, asked := controlPlane.Status, controlPlane.Annotations[v1alpha1.RestoreAnnotation]
 	switch last := status.RefusedRestore; {
+	case slices.Contains(status.Restored, name) && request.Status.Phase == "":
+		return &lifecycle.Waitf(v1alpha1.AlreadyRestoredReason, "an earlier request of this name has restored that snapshot").WithFix("to restore it again, give this one another name.").Wait, nil
 	case slices.Contains(status.Restored, name):
 		request.Status.Phase = restored
 		return nil, nil

@@ -171,11 +171,11 @@ func leaveStore(ctx context.Context, s *scope) error {
 	defer cancel()
 	opened, err := s.Snapshots().Store(ctx, cluster)
 	if err == nil {
+		err = opened.MarkDeleted(ctx, store.SubjectOf(cluster)) // It is first, since a long listing may use the time up.
 		// A plane that came back from the store has taken none of what the receipt is to list.
 		if kept, listErr := opened.List(ctx, store.SubjectOf(cluster)); listErr == nil {
 			cluster.Status.Backup.Snapshots = store.NewestNames(kept)
 		}
-		err = opened.MarkDeleted(ctx, store.SubjectOf(cluster))
 	}
 	if err != nil {
 		s.Warn(cluster, v1alpha1.StoreFailedReason, "Its store was not told of the delete: %v", err)

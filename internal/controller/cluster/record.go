@@ -22,6 +22,9 @@ func keepRecord(ctx context.Context, s *scope) {
 		record := recordOf(cluster)
 		if record.Keyring, _, err = secrets.LoadKeyring(ctx, s.Live, cluster); err == nil {
 			record.Keyring.Signing, record.Keyring.Trusted = nil, nil
+			if record.Keyring.Phase != "" { // The record would be stored under the earlier key, or under none.
+				record.Keyring.EncryptionKeys = nil
+			}
 			err = workload.WriteRecord(ctx, inside.Client(), record)
 		}
 	}

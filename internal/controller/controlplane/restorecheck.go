@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"bytes"
 	"errors"
 	"io"
 
@@ -55,16 +54,11 @@ func RestoreUnderWay(cluster *v1alpha1.Cluster) *lifecycle.Wait {
 
 // CheckSnapshot says why the target cannot be restored from the gzipped snapshot that open gives, or returns nil.
 func (t RestoreTarget) CheckSnapshot(open func() (io.ReadCloser, error)) *lifecycle.Wait {
-	// A real cluster keeps its CA's certificate in ConfigMaps, which are stored as they are. A simulated one names its ID.
-	marks := [][]byte{[]byte(t.Cluster.Status.Ledger.Owner)}
-	for _, certificate := range t.Authorities {
-		marks = append(marks, bytes.TrimSpace(certificate))
-	}
 	var own bool
 	gzipped, err := open()
 	if err == nil {
 		err = store.Unzip(gzipped, func(snapshot io.Reader) (err error) {
-			own, err = workload.SearchSnapshot(snapshot, marks...)
+			own, err = workload.IsSnapshotOf(snapshot, t.Cluster.Status.Ledger.Owner, t.Authorities)
 			return err
 		})
 	}

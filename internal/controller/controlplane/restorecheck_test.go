@@ -12,7 +12,7 @@ import (
 
 func TestConditionsOfARestore(t *testing.T) {
 	var snapshot bytes.Buffer
-	if err := workload.WriteSealed(&snapshot, []byte("a database that holds THE CA among much else")); err != nil {
+	if err := workload.WriteSealed(&snapshot, []byte("a database that holds \x06ca.crt\x12\x07THE CA\n among much else")); err != nil {
 		t.Fatal(err)
 	}
 	for want, edit := range map[string]func(*RestoreTarget){
