@@ -66,6 +66,10 @@ func (a *app) storing(ctx context.Context, documents []*manifest.Document, chang
 				clusters[key], differs[key], reached = cluster, true, append(reached, cluster)
 			}
 		}
+		a.warnOfOrder(&changed.Spec.Waves, reached)
+		if skipped := changed.Spec.Waves.Skip; len(skipped) > 0 {
+			a.Sayf("Note: template %s leaves out %s, until you take that out of spec.waves.skip.", changed.Name, lifecycle.Listing(skipped))
+		}
 		o.waves[view.KeyOf(changed)] = rollout.Order(&changed.Spec.Waves, reached)
 	}
 	var refusals []error

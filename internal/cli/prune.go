@@ -33,8 +33,13 @@ func (f applyFlags) checkPrune() error {
 		return err
 	case f.prune == selector.Empty():
 		return console.BadInputf("--prune and -l go together: -l has the labels of what may be pruned, such as -l fleet=shop")
-	case f.prune && !f.recursive && manifest.SkipsFolders(f.files):
+	case !f.prune:
+		return nil
+	case !f.recursive && manifest.SkipsFolders(f.files):
 		return console.BadInputf("--prune would take what is in the subfolders for removed: add -R")
+	}
+	if links := manifest.LinkedFolders(f.files); links != nil {
+		return console.BadInputf("--prune would take what is behind the link %s for removed: add -f %[1]s", links[0])
 	}
 	return nil
 }

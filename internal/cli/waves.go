@@ -121,13 +121,18 @@ func (a *app) rollOut(ctx context.Context, wanted *v1alpha1.ClusterRollout, node
 	var clusters []*v1alpha1.Cluster
 	var every edits
 	var refusals error
-	unchanged := map[string]bool{}
+	unchanged := map[string]v1alpha1.TurnState{}
 	for _, node := range nodes {
 		if checkAlive(node) != nil || elsewhere(node) != nil {
 			continue
 		}
 		own, err := editsOf(node)
-		every, refusals, unchanged[node.GetName()] = append(every, own...), errors.Join(refusals, err), own == nil
+		every, refusals = append(every, own...), errors.Join(refusals, err)
+		if own == nil && v1alpha1.IsReady(node.Object) {
+			unchanged[node.GetName()] = v1alpha1.TurnUpdated
+		} else if own == nil {
+			unchanged[node.GetName()] = v1alpha1.TurnUpdating
+		}
 		clusters = append(clusters, view.Below[*v1alpha1.Cluster](node)[0])
 	}
 	if refusals != nil {
@@ -135,13 +140,14 @@ func (a *app) rollOut(ctx context.Context, wanted *v1alpha1.ClusterRollout, node
 	}
 	turns := rollout.Order(&wanted.Spec.Waves, clusters)
 	for i := range turns {
-		if unchanged[turns[i].Name] {
-			turns[i].State = v1alpha1.TurnUpdated
+		if state := unchanged[turns[i].Name]; state != "" {
+			turns[i].State = state
 		}
 	}
 	if label := wanted.Spec.Waves.ByLabel; label != "" && !slices.ContainsFunc(clusters, func(c *v1alpha1.Cluster) bool { return labels.Set(c.Labels).Has(label) }) {
 		return console.BadInputf("--wave-by: none of these clusters has the label %s", label)
 	}
+	a.warnOfOrder(&wanted.Spec.Waves, clusters)
 	if f.dryRun {
 		return errors.Join(a.Print(view.Waves(turns)+"\n"), a.previewEdits(ctx, f.reviewFlags, every))
 	}
@@ -159,6 +165,25 @@ func (a *app) rollOut(ctx context.Context, wanted *v1alpha1.ClusterRollout, node
 		return a.explainAPI(err)
 	}
 	return a.finish(ctx, f.waitFlags, &view.Node{Object: stored}, outcome, stored)
+}
+
+// warnOfOrder tells of what may be a typing mistake, and would send the last wave first.
+func (a *app) warnOfOrder(waves *v1alpha1.Waves, clusters []*v1alpha1.Cluster) {
+	if waves.ByLabel == "" || len(clusters) == 0 {
+		return
+	}
+	present := sets.New[string]()
+	for _, cluster := range clusters {
+		if value, labelled := cluster.Labels[waves.ByLabel]; labelled {
+			present.Insert(value)
+		}
+	}
+	unused, unlisted := sets.List(sets.New(waves.Order...).Difference(present)), sets.List(present.Difference(sets.New(waves.Order...)))
+	if len(present) == 0 {
+		a.Sayf("Warning: no cluster has the label %s, so all are in one wave.", waves.ByLabel)
+	} else if len(unused) > 0 && len(unlisted) > 0 {
+		a.Sayf("Warning: no cluster has %s=%s, and those with %[1]s=%[3]s come last, since the order lacks that.", waves.ByLabel, unused[0], unlisted[0])
+	}
 }
 
 // submitRollout takes up the command's earlier rollout if that is under way, and else puts a new one in its place.

@@ -80,6 +80,7 @@ const (
 	PoolEmptied          Reason = "PoolEmptied"
 	ControlPlaneShrunk   Reason = "ControlPlaneShrunk"
 	ProtectionLifted     Reason = "ProtectionLifted"
+	LifetimeShortened    Reason = "LifetimeShortened"
 	DeletedWithNamespace Reason = "DeletedWithNamespace"
 )
 

@@ -24,6 +24,7 @@ func (f *forecaster) store(objects []v1alpha1.Object) {
 	for _, obj := range objects {
 		if cluster, ok := obj.(*v1alpha1.Cluster); ok {
 			f.passDown(cluster)
+			f.changeLifetime(cluster)
 		}
 		if before := f.now[refOf(obj)]; before != nil {
 			lifted := LiftedProtection(before, obj)
@@ -72,6 +73,20 @@ func (f *forecaster) passDown(cluster *v1alpha1.Cluster) {
 			f.warnOfRemoval(cluster, was.Name, count)
 		}
 	}
+}
+
+// changeLifetime warns of a ttl that ends a cluster sooner. It counts from when the first was set, so it may have run out already.
+func (f *forecaster) changeLifetime(cluster *v1alpha1.Cluster) {
+	ref, ttl := refOf(cluster), cluster.Spec.TTL
+	before, exists := f.now[ref].(*v1alpha1.Cluster)
+	if !exists || ttl == nil || before.Spec.TTL != nil && before.Spec.TTL.Duration <= ttl.Duration {
+		return
+	}
+	when := ttl.Duration.String() + " after its clock starts"
+	if end := before.ExpiresAt(); !end.IsZero() {
+		when = "at " + end.Add(ttl.Duration-before.Spec.TTL.Duration).UTC().Format(time.DateTime+" MST") + ", or at once if that has passed"
+	}
+	f.warn(LifetimeShortened, ref, 0, "has cluster %s delete itself %s", cluster.Name, when)
 }
 
 // changeKeys stands for the restarts of all phases by one.

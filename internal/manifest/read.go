@@ -111,6 +111,28 @@ func WithSubfolders(paths []string) (all []string, _ error) {
 // SkipsFolders reports whether there are manifests below some paths that Read would not read.
 func SkipsFolders(paths []string) bool { return skippedFolders(paths) != nil }
 
+// LinkedFolders returns the links below some paths that lead to a folder, or nowhere, and that no path names. Read follows none.
+func LinkedFolders(paths []string) (links []string) {
+	for _, path := range paths {
+		// What is no folder, or cannot be read, has nothing to tell of.
+		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			link := filepath.Join(path, name)
+			switch {
+			case err != nil || name == ".":
+			case entry.IsDir() && hidden(entry):
+				return fs.SkipDir
+			case entry.Type()&fs.ModeSymlink == 0 || hidden(entry):
+			case !slices.ContainsFunc(paths, func(named string) bool { return filepath.Clean(named) == link }):
+				if target, err := os.Stat(link); err != nil || target.IsDir() {
+					links = append(links, link)
+				}
+			}
+			return nil //nolint:nilerr // See above.
+		})
+	}
+	return links
+}
+
 func filesAt(path string) (files []string, _ error) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // Opening it will tell.

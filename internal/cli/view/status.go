@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/console"
 	"slipway.dev/slipway/internal/controller/cluster"
 	"slipway.dev/slipway/internal/controller/family"
+	"slipway.dev/slipway/internal/controller/lifecycle"
 	"slipway.dev/slipway/internal/provider/all"
 )
 
@@ -79,8 +80,8 @@ func FleetOf(roots []*Node, now time.Time) Fleet {
 		case *v1alpha1.Cluster:
 			fleet.Clusters = append(fleet.Clusters, summarize(root, obj, now))
 		case v1alpha1.Rollout:
-			if _, status := obj.GetWaves(); status.Waiting != nil {
-				fleet.Rollouts = append(fleet.Rollouts, RolloutSummary{root.Key(), status.Phase, status.Total, status.Updated, status.Waiting.Message})
+			if _, status := obj.GetWaves(); unfinished(obj) != "" {
+				fleet.Rollouts = append(fleet.Rollouts, RolloutSummary{root.Key(), status.Phase, status.Total, status.Updated, unfinished(obj)})
 			}
 		}
 	}
@@ -88,6 +89,24 @@ func FleetOf(roots []*Node, now time.Time) Fleet {
 		return cmp.Or(slices.Index(urgency, a.State)-slices.Index(urgency, b.State), family.TrueFirst(a.BackupFailing, b.BackupFailing), family.TrueFirst(a.Endings != nil, b.Endings != nil))
 	})
 	return fleet
+}
+
+// unfinished says what a rollout waits for, or which clusters a template goes on leaving out. Else it is empty.
+func unfinished(rollout v1alpha1.Rollout) string {
+	_, status := rollout.GetWaves()
+	if status.Waiting != nil {
+		return status.Waiting.Message
+	}
+	var skipped []string
+	for _, turn := range status.Clusters {
+		if turn.State == v1alpha1.TurnSkipped {
+			skipped = append(skipped, turn.Name)
+		}
+	}
+	if _, lasts := rollout.(*v1alpha1.ClusterTemplate); !lasts || skipped == nil {
+		return ""
+	}
+	return "it leaves out " + lifecycle.Listing(skipped) + ", until you take that out of spec.waves.skip"
 }
 
 func summarize(n *Node, c *v1alpha1.Cluster, now time.Time) ClusterSummary {

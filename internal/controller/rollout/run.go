@@ -40,7 +40,8 @@ func (r *run) step(ctx context.Context) error {
 	}
 	r.judge()
 	if r.waves.CalledOff == r.change.revision {
-		return lifecycle.Waitf(v1alpha1.CalledOffReason, "it was called off with %d of %d clusters updated", len(r.inState(v1alpha1.TurnUpdated)), len(r.status.Clusters))
+		return lifecycle.Waitf(v1alpha1.CalledOffReason, "it was called off with %d of %d clusters updated; slipway rollout resume %s takes it up again",
+			len(r.inState(v1alpha1.TurnUpdated)), len(r.status.Clusters), r.itself())
 	}
 	if halt := r.halt(); halt != nil {
 		return halt
@@ -200,10 +201,14 @@ func (r *run) halt() error {
 	if failed == nil {
 		return nil
 	}
-	itself := strings.ToLower(v1alpha1.KindOf(r.of)) + " " + r.of.GetName() + lifecycle.NamespaceFlag(r.of)
 	return lifecycle.Waitf(v1alpha1.HaltedReason, "it has halted in wave %d of %d, at cluster %s: %s", failed[0].Wave, r.lastWave(), failed[0].Name, failed[0].Message).
 		WithFix("correct its spec, and it begins anew. Or mend the cluster, and then: slipway rollout resume %s\nTo go on without the cluster, add --skip %s. To call it off: slipway rollout cancel %[1]s",
-			itself, failed[0].Name)
+			r.itself(), failed[0].Name)
+}
+
+// itself is how a command names the rollout.
+func (r *run) itself() string {
+	return strings.ToLower(v1alpha1.KindOf(r.of)) + " " + r.of.GetName() + lifecycle.NamespaceFlag(r.of)
 }
 
 // admit begins the turns that are due, and returns what holds the next one back. A paused cluster has its turn once it is resumed.
