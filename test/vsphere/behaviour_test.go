@@ -156,8 +156,8 @@ func TestAtRestNoMachineListsTheWholeVCenterForItsRule(t *testing.T) {
 		}
 		return count
 	}
-	// One is the listing that all machines share, and one is for the holder's mark.
-	if listings(); listings() > 2 {
+	// One is the listing that all machines share.
+	if listings(); listings() > 1 {
 		t.Errorf("a round at rest lists it %d times", listings())
 	}
 }
