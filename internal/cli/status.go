@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,7 +52,12 @@ func (a *app) status(ctx context.Context, f statusFlags) error {
 	var last view.Fleet
 	shown := slices.Concat(kinds.Family, kinds.Rollouts)
 	return a.repeat(ctx, f.watch, namespace, shown, func(from client.Reader, first bool) error {
-		objects, err := listAll(ctx, from, namespace, shown)
+		var objects []v1alpha1.Object
+		if first {
+			objects, err = listForStatus(ctx, from, namespace)
+		} else { // The copy is in memory.
+			objects, err = listAll(ctx, from, namespace, shown)
+		}
 		if err != nil {
 			return a.explainAPI(err)
 		}
@@ -66,6 +72,50 @@ func (a *app) status(ctx context.Context, f statusFlags) error {
 		last = fleet
 		return a.printFleet(fleet, f, first)
 	})
+}
+
+// listForStatus leaves out the ControlPlane and the pools of a cluster that is ready in all its machines. They
+// are most of a fleet, and have nothing to add to its own status. It returns parents before their children.
+func listForStatus(ctx context.Context, from client.Reader, namespace string) ([]v1alpha1.Object, error) {
+	const mostByName = 100 // With more, a proxy may find the URL too long.
+	poolKinds := []kinds.Kind{kinds.MachineDeployment, kinds.MachineSet, kinds.Machine}
+	var lists [4][]v1alpha1.Object
+	var group errgroup.Group
+	list := func(into *[]v1alpha1.Object, of []kinds.Kind, selector string) {
+		group.Go(func() error {
+			parsed, err := labels.Parse(selector)
+			if err == nil {
+				*into, err = listAll(ctx, from, namespace, of, client.MatchingLabelsSelector{Selector: parsed})
+			}
+			return err
+		})
+	}
+	list(&lists[0], append([]kinds.Kind{kinds.Cluster}, kinds.Rollouts...), "")
+	list(&lists[1], poolKinds, "!"+v1alpha1.PoolLabel)
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var unsettled []string
+	for _, obj := range lists[0] {
+		if cluster, ok := obj.(*v1alpha1.Cluster); ok && (!v1alpha1.IsReady(cluster) || cluster.Status.ReadyMachines != cluster.Status.Machines) {
+			unsettled = append(unsettled, cluster.Name)
+		}
+	}
+	if unsettled != nil {
+		theirs := v1alpha1.ClusterNameLabel
+		if len(unsettled) <= mostByName {
+			theirs += " in (" + strings.Join(unsettled, ",") + ")"
+		}
+		list(&lists[2], []kinds.Kind{kinds.ControlPlane}, theirs)
+		list(&lists[3], poolKinds, theirs+","+v1alpha1.PoolLabel)
+	}
+	err := group.Wait()
+	objects := slices.Concat(lists[:]...)
+	depth := func(obj v1alpha1.Object) int {
+		return slices.IndexFunc(kinds.Family, func(kind kinds.Kind) bool { return kind.Name == v1alpha1.KindOf(obj) })
+	}
+	slices.SortFunc(objects, func(a, b v1alpha1.Object) int { return cmp.Or(depth(a)-depth(b), kinds.ByName(a, b)) })
+	return objects, err
 }
 
 // scope returns the namespace that a listing is of, or "" for all.

@@ -112,12 +112,13 @@ func (a *app) forest(ctx context.Context, namespaces ...string) (view.Forest, er
 }
 
 // listAll reads some kinds side by side, and returns their objects in that order. One that is not served has none, and nor has a rollout or a task that may not be read.
-func listAll(ctx context.Context, from client.Reader, namespace string, of []kinds.Kind) ([]v1alpha1.Object, error) {
+func listAll(ctx context.Context, from client.Reader, namespace string, of []kinds.Kind, options ...client.ListOption) ([]v1alpha1.Object, error) {
+	options = append(options, client.InNamespace(namespace))
 	lists := make([][]v1alpha1.Object, len(of))
 	var group errgroup.Group
 	for i, kind := range of {
 		group.Go(func() (err error) {
-			lists[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, client.InNamespace(namespace))
+			lists[i], err = kinds.List[v1alpha1.Object](ctx, from, kind, options...)
 			if _, isRollout := kind.New().(v1alpha1.Rollout); (isRollout || kinds.IsTask(kind.New())) && apierrors.IsForbidden(err) {
 				return nil
 			}
