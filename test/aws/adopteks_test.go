@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -23,6 +24,8 @@ func TestInABorrowedVPCTheNameOfAnAdoptedClusterProvesNothing(t *testing.T) {
 	lab.Sample(t, 3)
 	c := newCloud(t, plainEKS)
 	stacks := c.addStacks()
+	gateway := lab.Must(c.ec2.CreateInternetGateway(ctx, nil)).InternetGateway.InternetGatewayId
+	lab.Must(c.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: gateway, VpcId: &stacks.vpc}))
 	// Terraform's module tags its nodes' group so, and a cluster of another kind may have the same name.
 	group := c.addGroup(stacks.vpc, "shop-node", "kubernetes.io/cluster/shop", "owned")
 	strangers := c.addNetworkBalancer("shop", stacks.vpc, stacks.subnets[0])

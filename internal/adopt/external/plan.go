@@ -172,7 +172,8 @@ func identify(obj v1alpha1.Object, id string, created time.Time) {
 
 func (p *Plan) addSecrets() {
 	for _, secret := range p.Secrets {
-		secret.Namespace = p.Cluster.Namespace
+		// With the type that the API gives it, it is like the one that an earlier cluster has brought.
+		secret.Namespace, secret.Type = p.Cluster.Namespace, cmp.Or(secret.Type, corev1.SecretTypeOpaque)
 	}
 	p.Bundle.Secrets = slices.Concat(p.Secrets, keySecrets(p.Bundle.Cluster, p.Keys))
 }

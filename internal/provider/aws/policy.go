@@ -124,11 +124,12 @@ func Policy(providerName string) string {
 	// Karpenter names a profile for its cluster, whose name ends in an ID.
 	karpenters := statement{Resource: []string{"arn:*:iam::*:instance-profile/*-??????????_*"}, Action: actions("iam", "DeleteInstanceProfile RemoveRoleFromInstanceProfile")}
 	launched := statement{Resource: everything, Condition: map[string]map[string]string{"StringLike": {"aws:ResourceTag/" + nodePoolTag: "*"}}}
+	adopted := statement{Resource: everything, Condition: map[string]map[string]string{"StringLike": {"aws:ResourceTag/" + resource.AdoptedTag: "*"}}}
 	for _, action := range Actions(providerName) {
 		in := &anything
 		switch service, name, _ := strings.Cut(action, ":"); {
 		case name == "TerminateInstances" && !slices.Contains(typesOf[providerName], instanceType):
-			in = &launched
+			in, adopted.Action = &launched, []string{action}
 		case service == "logs" && name != "DescribeLogGroups":
 			in = &logs
 		case strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Get"):
@@ -141,7 +142,7 @@ func Policy(providerName string) string {
 		}
 		in.Action = append(in.Action, action)
 	}
-	statements := slices.DeleteFunc([]statement{anything, identities, linked, secrets, logs, karpenters, launched}, func(s statement) bool { return s.Action == nil })
+	statements := slices.DeleteFunc([]statement{anything, identities, linked, secrets, logs, karpenters, launched, adopted}, func(s statement) bool { return s.Action == nil })
 	document, _ := json.MarshalIndent(allow(statements...), "", "  ") // It has only strings.
 	return string(document) + "\n"
 }

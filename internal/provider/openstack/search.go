@@ -89,7 +89,7 @@ func (s *search) addBalancers(ctx context.Context, onNetwork []ports.Port) (own 
 		own = append(own, balancer)
 	}
 	// These are found by a second search, when the balancers are gone and the subnet is still in use.
-	if api := s.Ledger.Entry(balancerKey); err == nil && own == nil && api != nil && !api.State.MayExist() && api.State != v1alpha1.Abandoned {
+	if api := s.Ledger.Entry(balancerKey); err == nil && own == nil && api != nil && !api.State.MayExist() && api.State != v1alpha1.Abandoned && api.State != v1alpha1.Borrowed {
 		subnet := s.Ledger.ID(subnetKey)
 		monitorsNothing := s.Ledger.Entry(networkKey) != nil && !slices.ContainsFunc(all, func(b loadbalancers.LoadBalancer) bool { return b.VipSubnetID == subnet })
 		for _, port := range onNetwork {
