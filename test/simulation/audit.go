@@ -196,8 +196,7 @@ func (a *audit) passEnded(ended *pass, requeued bool) {
 		}
 	}
 	// A hand-over replaces the status and leaves the generation, so a cache that has yet to show it looks current.
-	cluster, isCluster := ended.seen.(*v1alpha1.Cluster)
-	beforeHandOver := isCluster && !cluster.HeldBy(a.id)
+	beforeHandOver := ended.seenCluster != nil && !ended.seenCluster.HeldBy(a.id)
 	if ended.seen.GetGeneration() == obj.GetGeneration() && !a.standsBy(obj) && !beforeHandOver {
 		a.checkWaitIsExplained(obj)
 		// A pass that is disturbed may store its ledger alone. The wait catches up with the next write.

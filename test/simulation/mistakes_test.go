@@ -117,3 +117,16 @@ func TestAClusterThatOutlivesItsAuthorityIsStillLookedAfter(t *testing.T) {
 		equal(t, "workers", len(w.Workers(cluster)), 1)
 	})
 }
+
+func TestAWorkerThatLostItsFinalizerInAnOutageGoesBeforeTheControlPlane(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *World) {
+		cluster := w.running(1, 2)
+		w.Kill()
+		for _, worker := range w.Workers(cluster) {
+			w.Edit(worker, func() { worker.Finalizers = nil })
+		}
+		w.Delete(cluster)
+		w.Start()
+		w.AwaitGone(cluster)
+	})
+}

@@ -84,8 +84,12 @@ func (a *audit) beginLineage(obj v1alpha1.Object) {
 }
 
 func (a *audit) clusterOf(obj v1alpha1.Object) *v1alpha1.Cluster {
+	return clusterAmong(a.API.Objects, obj)
+}
+
+func clusterAmong(objects memapi.Objects, obj v1alpha1.Object) *v1alpha1.Cluster {
 	key := memapi.Key{Kind: "Cluster", ObjectKey: client.ObjectKey{Namespace: obj.GetNamespace(), Name: v1alpha1.ClusterOf(obj)}}
-	cluster, _ := a.API.Objects.Find(key).(*v1alpha1.Cluster)
+	cluster, _ := objects.Find(key).(*v1alpha1.Cluster)
 	return cluster
 }
 

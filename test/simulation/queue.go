@@ -30,8 +30,10 @@ type queue struct {
 type pass struct {
 	key memapi.Key
 	// seen is the object as the cache had it at the start. It is nil if the cache had none.
-	seen    v1alpha1.Object
-	started time.Time
+	seen v1alpha1.Object
+	// seenCluster is its cluster as the cache had that, or nil.
+	seenCluster *v1alpha1.Cluster
+	started     time.Time
 	// disturbed is true if the pass may not have been able to store what it found.
 	disturbed bool
 	// again is true if a request came due while the pass ran.
@@ -68,6 +70,9 @@ func (q *queue) AddAfter(request reconcile.Request, delay time.Duration) {
 func (q *queue) start(request reconcile.Request) {
 	current := &pass{key: memapi.Key{Kind: q.controller.Kind, ObjectKey: request.NamespacedName}, started: time.Now()}
 	current.seen, _ = q.process.cache.Objects.Find(current.key).(v1alpha1.Object)
+	if current.seen != nil {
+		current.seenCluster = clusterAmong(q.process.cache.Objects, current.seen)
+	}
 	q.running[request] = current
 	q.process.idleWorker().run(current, func() {
 		result, err := q.controller.Reconciler.Reconcile(q.process.alive, request)

@@ -168,11 +168,23 @@ func deleteAll[T v1alpha1.Object](ctx context.Context, env *lifecycle.Env, obj v
 			if err := Guard(member); err != nil {
 				return err
 			}
+			if err := holdForTeardown(ctx, env, member); err != nil {
+				return client.IgnoreNotFound(err)
+			}
 			return env.Delete(ctx, member)
 		})
 		return cmp.Or(refused, goFirst(reason, members))
 	}
 	return nil
+}
+
+// holdForTeardown puts back a finalizer that a machine has lost, which its own reconcile may not have got to. Else it would go before its host.
+func holdForTeardown(ctx context.Context, env *lifecycle.Env, member v1alpha1.Object) error {
+	machine, isMachine := member.(*v1alpha1.Machine)
+	if !isMachine || machine.DeletionTimestamp != nil || machine.Status.Ledger.ObjectUID != machine.UID || controllerutil.ContainsFinalizer(machine, v1alpha1.Finalizer) {
+		return nil
+	}
+	return env.Patch(ctx, machine, func() { controllerutil.AddFinalizer(machine, v1alpha1.Finalizer) })
 }
 
 func goFirst[T v1alpha1.Object](reason string, members []T) error {
