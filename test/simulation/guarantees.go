@@ -327,7 +327,9 @@ func (a *audit) checkHostHoldsNoVote(call sim.Call) {
 		return
 	}
 	cluster := a.clusterWithID(call.Ref.Cluster)
-	if cluster == nil || a.ending(cluster) || !cluster.Initialized() {
+	// A copy under another name may claim the ID of a Cluster that was deleted, and is gone before its machines.
+	orphaned := a.moving.pass.seen != nil && a.clusterOf(a.moving.pass.seen) == nil
+	if cluster == nil || a.ending(cluster) || !cluster.Initialized() || orphaned {
 		return
 	}
 	if a.leave() != v1alpha1.LeaveAtOnce {

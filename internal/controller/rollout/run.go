@@ -52,7 +52,7 @@ func (r *run) step(ctx context.Context) error {
 		return err
 	}
 	updating := r.inState(v1alpha1.TurnUpdating)
-	for _, turn := range updating {
+	for _, turn := range r.toChange(updating) {
 		if err := r.apply(ctx, turn); err != nil {
 			return err
 		} else if turn.State == v1alpha1.TurnFailed {
@@ -247,12 +247,20 @@ func (r *run) admit() error {
 	return nil
 }
 
+// toChange returns those of some turns whose clusters lack the change, as far as there is room. A cluster that was
+// only watched, since it had not settled, may come to lack it, and was never counted against maxAtOnce.
+func (r *run) toChange(updating []*v1alpha1.Turn) []*v1alpha1.Turn {
+	lacking := slices.DeleteFunc(slices.Clone(updating), func(turn *v1alpha1.Turn) bool {
+		s := r.subjects[turn.UID]
+		return !r.change.lacks(s.Cluster, s.members)
+	})
+	room := int(r.waves.MaxAtOnce) - (len(updating) - len(lacking))
+	return lacking[:max(0, min(room, len(lacking)))]
+}
+
 // apply changes a cluster whose turn it is, unless the API server shows that it may not or need not be changed.
 func (r *run) apply(ctx context.Context, turn *v1alpha1.Turn) error {
 	s, cluster := r.subjects[turn.UID], &v1alpha1.Cluster{}
-	if !r.change.lacks(s.Cluster, s.members) {
-		return nil
-	}
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.Cluster), cluster); err != nil {
 		return client.IgnoreNotFound(err)
 	}
