@@ -102,7 +102,11 @@ func (a *audit) checkTurnHasCome(seen v1alpha1.Rollout, written v1alpha1.Object)
 			return other.UID == uid && follows && other.DeletionTimestamp == nil && other.HeldBy(a.id) && !v1alpha1.IsReady(other) && !inState(v1alpha1.TurnSkipped, uid)
 		})
 	})
-	if a.changing[key] = append(others, cluster.UID); len(others) >= int(waves.MaxAtOnce) {
+	a.changing[key] = others
+	if _, isCluster := written.(*v1alpha1.Cluster); !isCluster || !v1alpha1.IsReady(written) { // Else it had nothing to change in the spec.
+		a.changing[key] = append(others, cluster.UID)
+	}
+	if len(others) >= int(waves.MaxAtOnce) {
 		a.violate(NoSurprise, "%s changes %s while %d others are changing", memapi.KeyOf(seen), memapi.KeyOf(written), len(others))
 	}
 }

@@ -56,6 +56,19 @@ func TestARotationEndsTheOldKeysWhereverThePlaneIsKilled(t *testing.T) {
 	}
 }
 
+func TestARotationStraightAfterAnotherStartsFromItsKeys(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *World) {
+		cluster := w.running(1, 1)
+		w.Rotate(cluster, false)
+		w.awaitKeys(cluster, "the old keys are being dropped", func(keys v1alpha1.KeysStatus) bool { return keys.Phase == v1alpha1.DroppingPhase })
+		first := cluster.Status.Keys.RotatedFor
+		w.HoldCache("Secret", time.Minute)
+		w.Pass(time.Second)
+		w.Rotate(cluster, false)
+		w.awaitKeys(cluster, "the second is through", func(keys v1alpha1.KeysStatus) bool { return !keys.RotatedFor.Equal(first) && keys.Phase == "" })
+	})
+}
+
 func TestAClusterIsMovedAndDeletedInEveryPhaseOfARotation(t *testing.T) {
 	for _, phase := range []v1alpha1.KeysPhase{v1alpha1.TrustingPhase, v1alpha1.SwitchingPhase, v1alpha1.DroppingPhase} {
 		for _, moves := range []bool{false, true} {

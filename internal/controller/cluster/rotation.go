@@ -42,8 +42,13 @@ func turnKeys(ctx context.Context, s *scope, r ring, controlPlaneReady bool) err
 	}
 	next := r.Next(cluster.Spec.Security)
 	if r.Phase == "" {
+		// The copy in memory may still have the pairs that a rotation has just dropped.
+		present, err := secrets.LoadPKI(ctx, s.Live, cluster)
+		if err != nil {
+			return err
+		}
 		now := s.Clock.Now()
-		if next, err = r.Begin(cluster.Spec.Security, RotationAskedFor(cluster, r.RotatedFor, now), r.PKI, now); err != nil {
+		if next, err = r.Begin(cluster.Spec.Security, RotationAskedFor(cluster, r.RotatedFor, now), present, now); err != nil {
 			return err
 		}
 	}
