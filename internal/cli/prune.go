@@ -83,7 +83,7 @@ func stablePath(ctx context.Context, path string) string {
 		if _, err := os.Stat(filepath.Join(top, ".git")); err != nil {
 			continue
 		}
-		address, _ := exec.CommandContext(ctx, "git", "-C", top, "config", "--local", "remote.origin.url").Output() //nolint:gosec // The path is the user's own.
+		address, _ := exec.CommandContext(ctx, "git", "-C", top, "config", "--local", "remote.origin.url").Output() // With no remote, it has no other checkout.
 		if name := repositoryName.FindStringSubmatch(strings.TrimSpace(string(address))); name != nil {
 			return name[1] + ":." + filepath.ToSlash(strings.TrimPrefix(path, top))
 		}
