@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +26,7 @@ import (
 	"slipway.dev/slipway/internal/provider"
 	"slipway.dev/slipway/internal/provider/all"
 	"slipway.dev/slipway/internal/versions"
+	"slipway.dev/slipway/internal/yamljson"
 )
 
 const defaultPool = "workers"
@@ -212,8 +214,8 @@ func (a *app) preflight(ctx context.Context, cluster *v1alpha1.Cluster, f create
 
 // withDefaults returns a cluster as the API would store it, or as it is if it is too wrong for that.
 func withDefaults(cluster *v1alpha1.Cluster) *v1alpha1.Cluster {
-	text, _ := yaml.Marshal(cluster) // It has only plain values.
-	if documents, err := manifest.Parse("flags", text); err == nil {
+	text, _ := json.Marshal(cluster) // It has only plain values.
+	if documents, err := manifest.Parse("flags", yamljson.Escape(text)); err == nil {
 		obj, _ := documents[0].WithDefaults()
 		if filled, ok := obj.(*v1alpha1.Cluster); ok {
 			return filled

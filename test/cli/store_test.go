@@ -28,7 +28,7 @@ func TestAnS3StoreThatIsDeniedOrDownShowsAndHoldsNoDelete(t *testing.T) {
 	user.Run("etcd snapshot shop --wait=false")
 	user.Await("status", "backup fails, backed up")
 	user.Run("delete cluster shop --yes --timeout 1m")
-	lab.AssertContains(t, user.Run("receipt shop"), "s3://backups/clusters/default/shop/")
+	lab.AssertContains(t, user.Run("receipt shop"), s3.Endpoint+"/backups/clusters/default/shop/")
 	if log := lab.Must(os.ReadFile(user.Plane().LogPath())); bytes.Contains(log, []byte(lab.S3Secret)) {
 		t.Error("the plane's log has the store's secret key")
 	}
