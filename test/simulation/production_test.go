@@ -125,6 +125,8 @@ func TestARestoreFromTheStoreHappensOnceWhereverThePlaneIsKilled(t *testing.T) {
 
 			w.Delete(request)
 			w.Create(request)
+			w.AwaitReason(request, v1alpha1.AlreadyRestoredReason)
+			w.Delete(request)
 			w.Settle()
 			equal(t, "the control plane after the same request again", names(w.ControlPlanes(cluster)), restored)
 		})
