@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -86,14 +88,20 @@ func Start(t testing.TB, command *exec.Cmd) (stop func(os.Signal)) {
 	return stop
 }
 
-// FreePort returns one of the loopback's.
+var portsTried atomic.Int64
+
+// FreePort returns one of the loopback's. It is below those that the kernel hands out, which any program could get before this one is used.
 func FreePort(t testing.TB) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	Check(t, err)
-	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	Check(t, err)
-	return port
+	const first, count = 20000, 12000
+	for range count {
+		port := strconv.FormatInt(first+(int64(os.Getpid())*997+portsTried.Add(1))%count, 10)
+		if listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:"+port); err == nil {
+			listener.Close()
+			return port
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // Kubectl returns a function that runs the real kubectl against a cluster, with some input.
