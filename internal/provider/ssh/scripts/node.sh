@@ -59,6 +59,7 @@ install_supplies() {
   will_change "${node_paths[@]}"
   # A containerd that was here keeps its own folders, and what is in them.
   will_change "${containerd_root:?}" /run/containerd /run/nri
+  mkdir -p "${claim}/root" "${claim}/images" # A host that has all that it needs was sent nothing.
   tar -xzf "${claim}/private.tar.gz" -C "${claim}/root"
   while IFS= read -r -d '' file; do
     will_change "/${file}"
