@@ -74,6 +74,7 @@ func (r *Reconciler[T]) runStages(ctx context.Context, s *Scope[T], cachedCluste
 	if err := r.Role.CheckHolder(ctx, s, cachedCluster); err != nil {
 		return err
 	}
+	r.Role.Track(s) // One that has its ID already may vanish before this reconcile gets to its claim.
 	if err := checkSize(s.Object); err != nil {
 		return err
 	}
